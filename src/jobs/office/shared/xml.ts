@@ -1,0 +1,101 @@
+import { Array, Data, Effect, Stream } from "effect"
+import { Xml } from "effect/encoding"
+
+/** An element under its local name, because the services vary their prefixes. */
+export interface XmlNode {
+  readonly name: string
+  readonly attributes: Readonly<Record<string, string>>
+  readonly children: Array<XmlNode>
+  text: string
+}
+
+/** The text is not XML that can safely be read. `reason` completes the phrase "it is…". */
+export class UnreadableXml extends Data.TaggedError("UnreadableXml")<{ readonly reason: string }> {
+  override get message() {
+    return `The document is ${this.reason}.`
+  }
+}
+
+const maxElements = 500_000
+const maxDepth = 64
+// Small enough that other jobs get their turn while a large document is read.
+const chunkBytes = 64 * 1024
+
+/** Reads one well-formed UTF-8 document. Refuses HTML, a DOCTYPE (and with it entities), and cut-off input. */
+export const parseXml = Effect.fnUntraced(function* (input: string | Uint8Array) {
+  const bytes = typeof input === "string" ? Buffer.from(input) : input
+  const document: XmlNode = { name: "", attributes: {}, children: [], text: "" }
+  const open = [document]
+  let elements = 0
+
+  const accept = (event: Xml.Event): string | undefined => {
+    const parent = open.at(-1) ?? document
+    if (event._tag === "Doctype") return "XML with a DOCTYPE, which is refused because it can declare entities"
+    if (event._tag === "Text") parent.text += event.text
+    if (event._tag === "EndElement") open.pop()
+    if (event._tag !== "StartElement") return undefined
+    if (++elements > maxElements) return `XML of more than ${maxElements} elements`
+    const name = event.name.slice(event.name.indexOf(":") + 1)
+    const node = { name, attributes: event.attributes, children: [], text: "" }
+    parent.children.push(node)
+    open.push(node)
+    return undefined
+  }
+
+  if (/^\s*<(!doctype html|html)/i.test(new TextDecoder().decode(bytes.subarray(0, 200)))) {
+    return yield* new UnreadableXml({ reason: "an HTML page, not XML" })
+  }
+  const chunks = Array.makeBy(Math.ceil(bytes.length / chunkBytes), (i) =>
+    bytes.subarray(i * chunkBytes, (i + 1) * chunkBytes),
+  )
+  yield* Stream.fromIterable(chunks, { chunkSize: 1 }).pipe(
+    Stream.pipeThroughChannel(Xml.decode({ maxDepth, maxTokenSize: Infinity })),
+    Stream.mapError((error) => new UnreadableXml({ reason: `cut-off or malformed XML (${error.message})` })),
+    Stream.runForEachArray((events) => {
+      for (const event of events) {
+        const reason = accept(event)
+        if (reason !== undefined) return new UnreadableXml({ reason })
+      }
+      return chunks.length > 1 ? Effect.yieldNow : Effect.void
+    }),
+  )
+  return document.children[0] ?? document
+})
+
+/** The first element along a path of local names. */
+export const child = (node: XmlNode | undefined, ...path: ReadonlyArray<string>): XmlNode | undefined =>
+  path.reduce((parent, name) => parent?.children.find((candidate) => candidate.name === name), node)
+
+/** Every direct child with this local name. */
+export const children = (node: XmlNode | undefined, name: string): ReadonlyArray<XmlNode> =>
+  node?.children.filter((candidate) => candidate.name === name) ?? []
+
+/** The trimmed text along a path, or null where the element is absent or empty. */
+export const textAt = (node: XmlNode | undefined, ...path: ReadonlyArray<string>): string | null =>
+  child(node, ...path)?.text.trim() || null
+
+/** An element to write, or nothing: absent parts are left out of their parent. */
+export type XmlPart = Xml.Element | undefined
+
+/** An element with children. */
+export const element = (
+  name: string,
+  parts: ReadonlyArray<XmlPart | string>,
+  attributes: Readonly<Record<string, string>> = {},
+): Xml.Element => ({ name, attributes, children: parts.filter((part) => part !== undefined) })
+
+/** One text element for each field that has a value, in the order given. */
+export const fields = (
+  values: Readonly<Record<string, string | number | boolean | null | undefined>>,
+): ReadonlyArray<XmlPart> =>
+  Object.entries(values).map(([name, value]) =>
+    value === null || value === undefined ? undefined : element(name, [String(value)]),
+  )
+
+/** Writes a whole document, with its text escaped. */
+export const renderXml = (root: Xml.Element): string =>
+  Stream.fromArray<Xml.Event>([{ _tag: "Declaration", version: "1.0", encoding: "UTF-8" }, ...Xml.toEvents(root)]).pipe(
+    Stream.pipeThroughChannel(Xml.encodeString()),
+    Stream.mkString,
+    Effect.runSync,
+  )
