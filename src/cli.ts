@@ -1,0 +1,23 @@
+/** What a pack's commands are built from. It loads no engine, database or server code. */
+export { CommandFailed, exitAsFailed } from "./programs/cli/kit/errors.ts"
+export {
+  durationFlag,
+  idArgument,
+  numberFlag,
+  optional,
+  textArgument,
+  textFlag,
+  timeFlag,
+  toggleFlag,
+} from "./programs/cli/kit/flags.ts"
+export { apiClient, type App, type CommandEntry, Host } from "./programs/cli/kit/host.ts"
+export { count, details, JsonOutput, print, progressBar, table } from "./programs/cli/kit/output.ts"
+export {
+  defaultZone,
+  expectedDuration,
+  expectedTime,
+  formatDuration,
+  formatTime,
+  parseDuration,
+  parseTime,
+} from "./programs/cli/kit/time.ts"

@@ -1,0 +1,58 @@
+import type { Duration } from "effect"
+import { Argument, Flag } from "effect/cli"
+import { expectedDuration, expectedTime, parseDuration, parseTime } from "./time.ts"
+
+/** A flag that takes a time. One without an offset is in the default zone. */
+export const timeFlag = (name: string, description: string): Flag.Flag<Date> =>
+  Flag.String(name).pipe(
+    Flag.withMetavar("TIME"),
+    Flag.withDescription(description),
+    Flag.filterMap(
+      (text) => parseTime(text),
+      () => expectedTime,
+    ),
+  )
+
+/** A flag that takes a duration such as `90s` or `2 days`. */
+export const durationFlag = (name: string, description: string): Flag.Flag<Duration.Duration> =>
+  Flag.String(name).pipe(
+    Flag.withMetavar("DURATION"),
+    Flag.withDescription(description),
+    Flag.filterMap(parseDuration, () => expectedDuration),
+  )
+
+/** A flag that takes a whole number within bounds. */
+export const numberFlag = (name: string, description: string, min = 1, max?: number): Flag.Flag<number> =>
+  Flag.Int(name).pipe(
+    Flag.withMetavar("N"),
+    Flag.withDescription(description),
+    Flag.filter(
+      (value) => value >= min && value <= (max ?? Number.MAX_SAFE_INTEGER),
+      () => (max === undefined ? `a whole number, ${min} or more` : `a whole number from ${min} to ${max}`),
+    ),
+  )
+
+/** A flag that takes text. */
+export const textFlag = (name: string, description: string): Flag.Flag<string> =>
+  Flag.String(name).pipe(Flag.withMetavar(name.toUpperCase()), Flag.withDescription(description))
+
+/** A flag that takes no value, and is false unless given. */
+export const toggleFlag = (name: string, description: string): Flag.Flag<boolean> =>
+  Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))
+
+/** Lets a flag be left out, which gives `undefined`. */
+export const optional = <A>(flag: Flag.Flag<A>): Flag.Flag<A | undefined> => Flag.withDefault(flag, undefined)
+
+/** A positional argument that takes text. */
+export const textArgument = (name: string, description: string): Argument.Argument<string> =>
+  Argument.String(name).pipe(Argument.withDescription(description))
+
+/** The positional id of a job, a batch or the like. */
+export const idArgument = (description: string): Argument.Argument<number> =>
+  Argument.Int("id").pipe(
+    Argument.withDescription(description),
+    Argument.filter(
+      (id) => id > 0,
+      () => "an id, which is a whole number above 0",
+    ),
+  )

@@ -1,0 +1,66 @@
+import { DateTime, Duration, Option } from "effect"
+
+/** The zone of schedules that name none, and of times that people type and read. */
+export const defaultZone = (): string => process.env["CRONQUEUE_ZONE"] || "Europe/Budapest"
+
+const timePattern =
+  /^(\d{4})[-./] ?(\d{1,2})[-./] ?(\d{1,2})\.?(?:[T ] *(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,](\d+))?)?)? *(Z|UTC|GMT|[+-]\d{2}(?::?\d{2})?)?$/i
+
+/** What `parseTime` accepts, for error messages. */
+export const expectedTime = "a time with the year first, such as 2027-03-14T09:00:00Z or 2027-03-14 09:00"
+
+/**
+ * Reads a time with the year first; one without an offset is in `zone`. `Date.parse` would guess at 01/02/2027,
+ * roll 30 February into March, and use the machine's zone.
+ */
+export const parseTime = (text: string, zone: string = defaultZone()): Option.Option<Date> => {
+  const match = timePattern.exec(text.trim())
+  if (match === null) return Option.none()
+  const [, year, month, day, hour, minute, second, fraction = "", offset] = match
+  const pad = (part = "0") => part.padStart(2, "0")
+  const clock = `${year}-${pad(month)}-${pad(day)}T${pad(hour)}:${pad(minute)}:${pad(second)}`
+  const asUtc = new Date(`${clock}.${fraction.padEnd(3, "0").slice(0, 3)}Z`)
+  if (asUtc.toJSON()?.startsWith(clock) !== true) return Option.none()
+  if (offset !== undefined && /^[a-z]/i.test(offset)) return Option.some(asUtc)
+  const timeZone = offset === undefined ? zone : `${offset.slice(0, 3)}:${offset.length > 3 ? offset.slice(-2) : "00"}`
+  return Option.map(DateTime.makeZoned(asUtc, { timeZone, adjustForTimeZone: true }), DateTime.toDateUtc)
+}
+
+const units: ReadonlyArray<readonly [spelling: RegExp, millis: number]> = [
+  [/^(ms|millis?|milliseconds?)$/, 1],
+  [/^(s|secs?|seconds?)$/, 1000],
+  [/^(m|mins?|minutes?)$/, 60_000],
+  [/^(h|hrs?|hours?)$/, 3_600_000],
+  [/^(d|days?)$/, 86_400_000],
+  [/^(w|weeks?)$/, 604_800_000],
+]
+
+/** What `parseDuration` accepts, for error messages. */
+export const expectedDuration = 'a duration with its unit, such as 90s, 1h30m or "2 days"'
+
+/** Reads `90s`, `1h30m`, `2 days` or `PT5M`. */
+export const parseDuration = (text: string): Option.Option<Duration.Duration> => {
+  const compact = text.toLowerCase().replaceAll(/\s/g, "")
+  if (compact.startsWith("p")) return Duration.fromIso(compact.toUpperCase())
+  if (!/^(\d+(\.\d+)?[a-z]+)+$/.test(compact)) return Option.none()
+  let total = 0
+  for (const [, amount, unit = ""] of compact.matchAll(/([\d.]+)([a-z]+)/g)) {
+    total += Number(amount) * (units.find(([spelling]) => spelling.test(unit))?.[1] ?? Number.NaN)
+  }
+  return Number.isFinite(total) ? Option.some(Duration.millis(total)) : Option.none()
+}
+
+/** A time for people, `2027-03-14 09:00:00+01:00`, in a form that every time flag reads back. */
+export const formatTime = (time: Date | string, zone: string = defaultZone()): string =>
+  DateTime.formatIsoOffset(DateTime.makeZonedUnsafe(time, { timeZone: zone }))
+    .replace("T", " ")
+    .replace(/\.\d+/, "")
+
+/** A length of time for people, in its two largest units: `250ms`, `3m 20s`, `2d 4h`. */
+export const formatDuration = (millis: number): string =>
+  millis < 1
+    ? "0ms"
+    : Duration.format(Duration.millis(millis < 1000 ? Math.round(millis) : Math.round(millis / 1000) * 1000))
+        .split(" ")
+        .slice(0, 2)
+        .join(" ")
