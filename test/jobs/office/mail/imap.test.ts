@@ -1,0 +1,53 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Effect, Redacted, Stream } from "effect"
+import { Imap } from "../../../../src/jobs/office/mail/imap.ts"
+import type { MailLogin } from "../../../../src/jobs/office/mail/login.ts"
+import { hasDovecot, imapSecret, useDovecot } from "../support/dovecot.ts"
+
+describe.skipIf(!hasDovecot)("IMAP", () => {
+  const newAccount = useDovecot()
+  const open = (account: MailLogin & { user: string }, { secret = imapSecret, mailbox = "INBOX" } = {}) =>
+    Imap.use((imap) =>
+      imap.open(
+        { ...account, auth: { user: account.user, method: "password", secret: Redacted.make(secret) } },
+        mailbox,
+      ),
+    ).pipe(Effect.provide(Imap.layer))
+
+  it.live("gives attachments but not the body's logos, and leaves the message unread", () =>
+    Effect.gen(function* () {
+      const account = newAccount()
+      yield* account.deliver({
+        from: "Ügyfélszolgálat <info@supplier.test>",
+        subject: "Októberi számla",
+        html: '<img src="cid:logo">',
+        attachments: [
+          { filename: "logo.png", content: "png", cid: "logo" },
+          { filename: "számla ő.pdf", content: "content" },
+        ],
+      })
+      const mailbox = yield* open(account)
+      const [message] = yield* Stream.runCollect(mailbox.after(0, new Date(0)))
+      expect(message).toMatchObject({ from: "Ügyfélszolgálat <info@supplier.test>", subject: "Októberi számla" })
+      const files = yield* mailbox.attachments(message!)
+      expect(files.map(({ name, content }) => [name, Buffer.from(content).toString()])).toEqual([
+        ["számla ő.pdf", "content"],
+      ])
+      expect(yield* Stream.runCollect(mailbox.after(message!.uid, new Date(0)))).toEqual([])
+      expect(yield* account.withClient((client) => client.status("INBOX", { unseen: true }))).toMatchObject({
+        unseen: 1,
+      })
+    }),
+  )
+
+  it.live("tells a wrong password, a missing folder and a server without encryption apart", () =>
+    Effect.gen(function* () {
+      const account = newAccount()
+      const refused = yield* Effect.flip(open(account, { secret: "wrong-secret" }))
+      expect(refused._tag).toBe("MailLoginRefused")
+      expect(refused.message).not.toContain("wrong-secret")
+      expect((yield* Effect.flip(open(account, { mailbox: "Számlák" }))).message).toContain('has no folder "Számlák"')
+      expect((yield* Effect.flip(open({ ...account, security: "starttls" }))).message).toContain("STARTTLS")
+    }),
+  )
+})
