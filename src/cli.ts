@@ -21,3 +21,5 @@ export {
   parseDuration,
   parseTime,
 } from "./programs/cli/kit/time.ts"
+export { readTextFile } from "./programs/cli/kit/files.ts"
+export { nearest, suggest } from "./programs/cli/kit/suggest.ts"
