@@ -1,0 +1,36 @@
+/** `rival`: a PostgreSQL queue that cronqueue's targets are set against. The others are for reference. */
+export const contenders = {
+  cronqueue: { rival: false, label: "cronqueue", settings: "Its defaults, with history and fairness on" },
+  "graphile-tuned": {
+    rival: true,
+    label: "graphile-worker, tuned",
+    settings:
+      "`concurrentJobs` 24, `maxPoolSize` 25, `localQueue.size` 500, `completeJobBatchDelay` 0. Keeps no history",
+  },
+  "pg-boss-tuned": {
+    rival: true,
+    label: "pg-boss, tuned",
+    settings: "`batchSize` 2,000, `localConcurrency` 2, `burstWhenBatchFull`, LISTEN/NOTIFY on, a pool of 25",
+  },
+  "bullmq-postgres": {
+    rival: true,
+    label: "BullMQ on PostgreSQL, tuned",
+    settings: "`concurrency` 24, a pool of 25",
+  },
+  graphile: { rival: true, label: "graphile-worker, defaults", settings: "One job at a time, logging off" },
+  "pg-boss": { rival: true, label: "pg-boss, defaults", settings: "One job every two seconds" },
+  "bullmq-redis": {
+    rival: false,
+    label: "BullMQ on Redis",
+    settings: "`concurrency` 200. Redis syncs its log once a second, so it is less durable than the others",
+  },
+  sql: {
+    rival: false,
+    label: "plain SQL",
+    settings: "Two loops that claim 1,000 rows and move them to a history table. No leases, retries or fairness",
+  },
+} as const
+
+export type ContenderName = keyof typeof contenders
+
+export const contenderNames = Object.keys(contenders) as ContenderName[]

@@ -1,0 +1,97 @@
+import { once } from "node:events"
+import type { Figures, Trial } from "../scenario.ts"
+import { type Child, startChild } from "../support/child.ts"
+import { query, serverCpu } from "../support/database.ts"
+import { startRedis } from "../support/redis.ts"
+import { sum } from "../support/statistics.ts"
+import { now, until } from "../support/time.ts"
+import type { Load, QueueMethods, Work } from "./queue-process.ts"
+
+export type QueueProcess = Child<QueueMethods>
+
+const isPostgres = (url: string) => url.startsWith("postgres:")
+
+/** An empty store of the kind that the contender needs. */
+export async function storeFor(trial: Trial): Promise<string> {
+  if (trial.contender !== "bullmq-redis") return trial.database()
+  const redis = await startRedis()
+  trial.defer(redis.stop)
+  return redis.url
+}
+
+export async function startQueue(trial: Trial, url: string): Promise<QueueProcess> {
+  const child = startChild<QueueMethods>(new URL("queue-process.ts", import.meta.url))
+  trial.defer(() => stopQueue(child))
+  await child.call.open(trial.contender, url)
+  return child
+}
+
+/** Lets it exit by itself, so that `--cpu-prof` can write its profile. */
+export async function stopQueue({ process: child }: QueueProcess): Promise<void> {
+  if (!child.connected) return
+  child.disconnect()
+  await once(child, "exit")
+}
+
+export async function analyze(url: string): Promise<void> {
+  if (isPostgres(url)) await query(url, "analyze")
+}
+
+/** Throws if a job ran twice or, where `jobs` is given, if one of the first `jobs` did not run. */
+export async function checkRanOnce(workers: readonly QueueProcess[], jobs = 0): Promise<void> {
+  const counts = await Promise.all(workers.map((worker) => worker.call.runs()))
+  for (let n = 0; n < (counts[0]?.length ?? 0); n++) {
+    let runs = 0
+    for (const count of counts) runs += count[n] ?? 0
+    if (runs > 1 || (runs === 0 && n < jobs)) throw new Error(`Job ${n} ran ${runs} times.`)
+  }
+}
+
+export interface Drain extends Work {
+  /** Stops a slow drain here and reports its rate so far. Without it, an unfinished drain is an error. */
+  readonly cutOffMs?: number
+}
+
+/** Times the workers from the first job's start until the store has recorded the last one's end. */
+export async function drain(
+  url: string,
+  workers: readonly [QueueProcess, ...QueueProcess[]],
+  { cutOffMs, ...work }: Drain,
+) {
+  const poll = () => Promise.all(workers.map((worker) => worker.call.progress()))
+  const storeCpu = () => (isPostgres(url) ? serverCpu(url) : NaN)
+  const [before, storeCpuBefore] = await Promise.all([poll(), storeCpu()])
+  await Promise.all(workers.map((worker) => worker.call.work(work)))
+
+  const memory: { share: number; rss: number }[] = []
+  let [latest, started, endedAt] = [before, 0, 0]
+  const drained = await until(async () => {
+    latest = await poll()
+    started = sum(latest.map((progress) => progress.started))
+    memory.push({ share: started / work.jobs, rss: Math.max(...latest.map((progress) => progress.rss)) })
+    endedAt = now()
+    return started >= work.jobs && workers[0].call.isDrained()
+  }, cutOffMs ?? 180_000)
+  if (!drained && cutOffMs === undefined) throw new Error(`The drain stalled after ${started} of ${work.jobs} jobs.`)
+
+  const storeCpuUsed = (await storeCpu()) - storeCpuBefore
+  await checkRanOnce(workers, drained ? work.jobs : 0)
+  const seconds = (endedAt - Math.min(...latest.map(({ firstAt }) => firstAt).filter(Number.isFinite))) / 1000
+  const cpu = sum(latest.map((progress) => progress.cpu)) - sum(before.map((progress) => progress.cpu))
+  const figures: Figures = {
+    "drain (jobs/s)": started / seconds,
+    "Node CPU a job (µs)": cpu / started,
+    "PostgreSQL CPU a job (µs)": storeCpuUsed / started,
+  }
+  return { figures, seconds, memory }
+}
+
+/** Loads a backlog, refreshes the planner's statistics, and drains it. */
+export async function loadAndDrain(trial: Trial, url: string, plan: Load & Drain & { readonly processes?: number }) {
+  const first = await startQueue(trial, url)
+  const others = await Promise.all(Array.from({ length: (plan.processes ?? 1) - 1 }, () => startQueue(trial, url)))
+  const loadMs = await first.call.load(plan)
+  await analyze(url)
+  const drained = await drain(url, [first, ...others], plan)
+  return { ...drained, enqueued: { "bulk enqueue (jobs/s)": (plan.jobs / loadMs) * 1000 } }
+}

@@ -1,0 +1,165 @@
+import { mkdtempSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import type { ContenderName } from "../contenders/names.ts"
+import type { Scenario } from "../scenario.ts"
+import { query } from "../support/database.ts"
+import { analyze, drain, loadAndDrain, startQueue, stopQueue, storeFor } from "./drive.ts"
+
+const leaders = ["cronqueue", "graphile-tuned", "pg-boss-tuned"] as const
+
+const plainDrain: Scenario = {
+  name: "drain",
+  title: "Bulk enqueue and drain",
+  method: "100,000 jobs that do nothing are enqueued 5,000 a call, then drained by one process.",
+  contenders: [...leaders, "sql"],
+  async measure(trial) {
+    const { enqueued, figures } = await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000) })
+    return { ...enqueued, ...figures }
+  },
+}
+
+const shortBacklogs: Partial<Record<ContenderName, number>> = {
+  "bullmq-redis": 15_000,
+  "bullmq-postgres": 2000,
+  graphile: 500,
+  "pg-boss": 2,
+}
+
+const slowerDrains: Scenario = {
+  name: "drain-slower",
+  title: "The slower contenders",
+  method:
+    "The same drain with a shorter backlog, since the full one would take from many seconds to two days: " +
+    "15,000 jobs for BullMQ on Redis, 2,000 on PostgreSQL, 500 for graphile-worker and 2 for pg-boss.",
+  contenders: ["bullmq-redis", "bullmq-postgres", "graphile", "pg-boss"],
+  async measure(trial) {
+    const jobs = Math.max(2, trial.size(shortBacklogs[trial.contender] ?? 0))
+    const { figures, seconds } = await loadAndDrain(trial, await storeFor(trial), { jobs })
+    // The clock starts with the first job, so between two jobs there is only one interval.
+    return { ...figures, "drain (jobs/s)": (jobs - 1) / seconds }
+  },
+}
+
+const staleStatistics: Scenario = {
+  name: "stale",
+  title: "A backlog that the planner does not know of",
+  method: "The drain of 100,000 jobs with statistics taken while the queue was empty, cut off after 3 s.",
+  contenders: leaders,
+  rounds: 3,
+  async measure(trial) {
+    const [url, jobs] = [await trial.database(), trial.size(100_000)]
+    const queue = await startQueue(trial, url)
+    const tables = await query<{ name: string }>(
+      url,
+      "select relid::regclass::text as name from pg_stat_user_tables join pg_class on oid = relid where relkind = 'r'",
+    )
+    await query(url, tables.map(({ name }) => `alter table ${name} set (autovacuum_enabled = off);`).join(""))
+    await analyze(url)
+    await queue.call.load({ jobs })
+    return (await drain(url, [queue], { jobs, cutOffMs: 3000 })).figures
+  },
+}
+
+const manyTenants: Scenario = {
+  name: "tenants",
+  title: "1,000 tenants",
+  method: "The drain of 100,000 jobs, spread evenly over 1,000 tenants that take turns.",
+  measure: async (trial) =>
+    (await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000), tenants: 1000 })).figures,
+}
+
+const scheduledForLater: Scenario = {
+  name: "later",
+  title: "A million jobs scheduled for later",
+  method: "The drain of 100,000 jobs while 1,000,000 others wait for tomorrow.",
+  async measure(trial) {
+    const url = await trial.database({
+      name: "later",
+      async load(template) {
+        const queue = await startQueue(trial, template)
+        await queue.call.load({ jobs: trial.size(1_000_000), manner: "tomorrow" })
+        await stopQueue(queue)
+        // Rows that have waited any time have been vacuumed. Without this, autovacuum would do it during the drain.
+        await query(template, "vacuum")
+      },
+    })
+    return (await loadAndDrain(trial, url, { jobs: trial.size(100_000) })).figures
+  },
+}
+
+const million: Scenario = {
+  name: "million",
+  title: "Ten times the backlog",
+  method: "A new process drains 1,000,000 jobs. Memory is its resident set, sampled every 10 ms.",
+  rounds: 1,
+  async measure(trial) {
+    const [url, jobs] = [await trial.database(), trial.size(1_000_000)]
+    const producer = await startQueue(trial, url)
+    await producer.call.load({ jobs })
+    await stopQueue(producer)
+    await analyze(url)
+    const { figures, memory } = await drain(url, [await startQueue(trial, url)], { jobs })
+    const peak = (upTo: number) => Math.max(...memory.map(({ share, rss }) => (share <= upTo ? rss : 0))) / 1e6
+    return { ...figures, "peak memory by half way (MB)": peak(0.5), "peak memory (MB)": peak(Infinity) }
+  },
+}
+
+const processes = (count: number): Scenario => ({
+  name: `processes-${count}`,
+  title: `${count} processes`,
+  method: `The drain of 100,000 jobs by ${count} processes, which share the machine's cores with PostgreSQL.`,
+  rounds: 3,
+  measure: async (trial) =>
+    (await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000), processes: count })).figures,
+})
+
+const shortJobs: Scenario = {
+  name: "jobs-5ms",
+  title: "Jobs of 5 ms",
+  method: "5,000 jobs that each wait 5 ms, 24 at a time for every contender, so 4,800 a second is the ceiling.",
+  contenders: leaders,
+  rounds: 3,
+  measure: async (trial) =>
+    (await loadAndDrain(trial, await trial.database(), { jobs: trial.size(5000), jobMs: 5, slots: 24 })).figures,
+}
+
+const largePayloads: Scenario = {
+  name: "payload-10kb",
+  title: "Payloads of 10 KB",
+  method: "3,000 jobs with 10 KB of random text each, enqueued 500 a call.",
+  contenders: leaders,
+  rounds: 3,
+  async measure(trial) {
+    const plan = { jobs: trial.size(3000), payloadBytes: 10_000 }
+    const { enqueued, figures } = await loadAndDrain(trial, await trial.database(), plan)
+    return { ...enqueued, ...figures }
+  },
+}
+
+const embedded: Scenario = {
+  name: "embedded",
+  title: "The embedded database",
+  method: "10,000 jobs that do nothing, on PGlite in a folder. The database runs inside the Node process.",
+  rounds: 3,
+  async measure(trial) {
+    const folder = mkdtempSync(join(tmpdir(), "cronqueue-bench-"))
+    trial.defer(() => rmSync(folder, { recursive: true, force: true }))
+    const { enqueued, figures, memory } = await loadAndDrain(trial, folder, { jobs: trial.size(10_000) })
+    return { ...enqueued, ...figures, "peak memory (MB)": Math.max(...memory.map(({ rss }) => rss)) / 1e6 }
+  },
+}
+
+export const throughput = [
+  plainDrain,
+  slowerDrains,
+  staleStatistics,
+  manyTenants,
+  scheduledForLater,
+  million,
+  processes(2),
+  processes(4),
+  shortJobs,
+  largePayloads,
+  embedded,
+]
