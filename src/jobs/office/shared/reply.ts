@@ -1,5 +1,11 @@
 import { ByteSize, Data, Duration, Effect, Predicate, Stream } from "effect"
-import { FetchHttpClient, type Headers, type HttpClient, type HttpClientRequest } from "effect/http"
+import {
+  FetchHttpClient,
+  type Headers,
+  type HttpClient,
+  type HttpClientError,
+  type HttpClientRequest,
+} from "effect/http"
 
 /** A whole HTTP reply, whatever its status. */
 export interface Reply {
@@ -48,7 +54,9 @@ export const readReply = (
           (error) => error.reason._tag === "EmptyBodyError",
           () => Stream.empty,
         ),
-        Stream.limitBytes(ByteSize.bytes(maxBytes), () => Stream.fail(new ReplyTooLarge({ service, maxBytes }))),
+        Stream.limitBytes<HttpClientError.HttpClientError | ReplyTooLarge, never>(ByteSize.bytes(maxBytes), () =>
+          Stream.fail(new ReplyTooLarge({ service, maxBytes })),
+        ),
         Stream.mkUint8Array,
         Effect.map((body) => ({ status: response.status, headers: response.headers, body })),
       ),

@@ -1,0 +1,108 @@
+import { Schema } from "effect"
+import { directions } from "./protocol.ts"
+
+const Text = Schema.NullOr(Schema.String)
+const Day = Text.annotate({ description: "A date, as 2026-01-31" })
+const Decimal = Text.annotate({ description: "An exact decimal, as text" })
+const Index = Schema.NullOr(Schema.Int)
+
+const amounts = { net: Decimal, vat: Decimal, gross: Decimal, netHuf: Decimal, vatHuf: Decimal, grossHuf: Decimal }
+
+const vatTreatment = {
+  /** A fraction, as NAV gives it: 0.27. On a simplified invoice it is the VAT content of the gross amount. */
+  vatRate: Decimal,
+  /** Where no plain rate applies: NAV's code for why, such as `AAM`, or `REVERSE_CHARGE`. */
+  vatCase: Text,
+}
+
+/** A party to an invoice. A private person has no name, address or tax number. */
+export const InvoicePartner = Schema.Struct({
+  role: Schema.Literals(["supplier", "customer", "fiscal_representative"]),
+  name: Text,
+  taxNumber: Text,
+  vatCode: Text,
+  countyCode: Text,
+  groupMemberTaxNumber: Text,
+  /** A community VAT number or a third state's tax id. */
+  foreignTaxId: Text,
+  vatStatus: Text,
+  country: Text,
+  postalCode: Text,
+  city: Text,
+  street: Text,
+  bankAccount: Text,
+  bankAccountValid: Schema.NullOr(Schema.Boolean),
+}).annotate({ identifier: "InvoicePartner" })
+export type InvoicePartner = typeof InvoicePartner.Type
+
+/** One line of an invoice. */
+export const InvoiceLine = Schema.Struct({
+  position: Schema.Int,
+  lineNumber: Decimal,
+  description: Text,
+  quantity: Decimal,
+  unit: Text,
+  unitPrice: Decimal,
+  discount: Decimal,
+  ...vatTreatment,
+  ...amounts,
+  /** On a modifying invoice: `CREATE` or `MODIFY`, and the line of the original that it concerns. */
+  operation: Text,
+  originalLineNumber: Decimal,
+}).annotate({ identifier: "InvoiceLine" })
+export type InvoiceLine = typeof InvoiceLine.Type
+
+/** An invoice's total at one VAT rate. */
+export const InvoiceVatTotal = Schema.Struct({ position: Schema.Int, ...vatTreatment, ...amounts }).annotate({
+  identifier: "InvoiceVatTotal",
+})
+export type InvoiceVatTotal = typeof InvoiceVatTotal.Type
+
+/** What an invoice says about itself as a whole. */
+const facts = {
+  category: Text,
+  issueDate: Day,
+  deliveryDate: Day,
+  paymentDate: Day,
+  paymentMethod: Text,
+  supplierName: Text,
+  customerTaxNumber: Text,
+  customerName: Text,
+  currency: Text,
+  exchangeRate: Decimal,
+  ...amounts,
+  originalNumber: Text,
+  modificationIndex: Index,
+}
+
+const parts = {
+  partners: Schema.Array(InvoicePartner),
+  lines: Schema.Array(InvoiceLine),
+  vatTotals: Schema.Array(InvoiceVatTotal),
+}
+
+/** All that is read from an invoice's XML. */
+export type InvoiceContent = Schema.Struct<typeof facts & typeof parts>["Type"]
+
+/** A stored invoice. Until it is downloaded it has only what NAV's digest gave. */
+export const Invoice = Schema.Struct({
+  id: Schema.Int,
+  companyId: Schema.String,
+  direction: Schema.Literals(directions),
+  number: Schema.String,
+  supplierTaxNumber: Schema.String,
+  batchIndex: Index,
+  operation: Text,
+  ...facts,
+  labels: Schema.Array(Schema.String),
+  reportedAt: Schema.NullOr(Schema.Date),
+  downloaded: Schema.Boolean,
+  lineCount: Schema.Int,
+  /** Why the last download failed. */
+  downloadError: Text,
+}).annotate({ identifier: "Invoice" })
+export type Invoice = typeof Invoice.Type
+
+/** A stored invoice with its partners, lines and totals by VAT rate. */
+export const InvoiceDetail = Schema.Struct({ ...Invoice.fields, ...parts }).annotate({ identifier: "InvoiceDetail" })
+export type InvoiceDetail = typeof InvoiceDetail.Type
