@@ -1,0 +1,57 @@
+import { Schema } from "effect"
+import { HttpApiEndpoint } from "effect/http-api"
+import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
+import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
+import { apiGroup, BodyLimit, summary } from "./group.ts"
+import { bulkBodyLimit, NewJob, Notify, omissible } from "./jobs.ts"
+
+export const BatchState = Schema.Literals(["open", "running", "cancelling", "succeeded", "failed", "cancelled"])
+
+/** It is done when `completed + failed + skipped` reaches `total`. `GET /jobs?batch=` lists its items. */
+export const BatchInfo = Schema.Struct({
+  id: Id,
+  name: Schema.String,
+  tenant: Schema.NullOr(Schema.String),
+  state: BatchState,
+  total: Schema.Int,
+  completed: Schema.Int,
+  failed: Schema.Int,
+  skipped: Schema.Int,
+  found: Schema.Finite,
+  createdAt: Instant,
+  finishedAt: Schema.NullOr(Instant),
+}).annotate({ identifier: "Batch" })
+export type BatchInfo = typeof BatchInfo.Type
+
+export const NewBatch = Schema.Struct({
+  name: Name,
+  items: Schema.optional(Schema.Array(NewJob)),
+  /** Keep taking items, enqueued with `batch`, until it is closed. */
+  open: omissible(Schema.Boolean),
+  tenant: omissible(Name),
+  user: omissible(Name),
+  feature: omissible(Name),
+  notify: omissible(Notify),
+  followUp: omissible(NewJob),
+}).annotate({ identifier: "NewBatch" })
+
+const one = { params: { id: Id }, success: BatchInfo }
+
+export const BatchesApi = apiGroup(
+  "batches",
+  HttpApiEndpoint.get("list", "/batches", {
+    query: { ...idPageQuery, state: Schema.optional(BatchState) },
+    success: pageOf(BatchInfo),
+  }).annotateMerge(summary("List batches, newest first")),
+  HttpApiEndpoint.post("create", "/batches", { payload: NewBatch, success: BatchInfo })
+    .annotate(BodyLimit, bulkBodyLimit)
+    .annotateMerge(summary("Create a batch with its items, all or nothing")),
+  HttpApiEndpoint.get("get", "/batches/:id", one).annotateMerge(summary("Show a batch's progress")),
+  HttpApiEndpoint.post("close", "/batches/:id/close", one).annotateMerge(
+    summary("Close an open batch, so that it can finish"),
+  ),
+  HttpApiEndpoint.post("cancel", "/batches/:id/cancel", one).annotateMerge(
+    summary("Cancel a batch's unfinished items"),
+  ),
+  HttpApiEndpoint.post("retryFailed", "/batches/:id/retry", one).annotateMerge(summary("Retry a batch's failed items")),
+)

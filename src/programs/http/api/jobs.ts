@@ -1,0 +1,83 @@
+import { Schema } from "effect"
+import { HttpApiEndpoint } from "effect/http-api"
+import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
+import { JobDetail, JobFilter, JobSummary } from "../../../services/operations/views/jobs.ts"
+import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
+import { Why } from "../../../services/operations/views/why.ts"
+import { apiGroup, BodyLimit, summary } from "./group.ts"
+
+/** The most that a request with many jobs may weigh. */
+export const bulkBodyLimit = 64 * 1024 * 1024
+
+/** Other languages write an absent field as null. */
+export const omissible = <S extends Schema.Top>(schema: S) => Schema.optional(Schema.NullOr(schema))
+
+/** `true` to e-mail the result to the user, or an address. */
+export const Notify = Schema.Union([Schema.Boolean, Schema.String])
+
+export const NewJob = Schema.Struct({
+  type: Name,
+  payload: Schema.optional(Schema.Json),
+  tenant: omissible(Name),
+  /** At most one unfinished job has the same type, tenant and key. */
+  key: omissible(Name),
+  /** Replace the unfinished job that has this key, where by default that one stays. */
+  replace: omissible(Schema.Boolean),
+  at: omissible(Instant),
+  /** Counted from the database's clock. */
+  delaySeconds: omissible(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))),
+  priority: omissible(Schema.Int),
+  user: omissible(Name),
+  feature: omissible(Name),
+  batch: omissible(Id),
+  notify: omissible(Notify),
+}).annotate({ identifier: "NewJob" })
+export type NewJob = typeof NewJob.Type
+
+export const Enqueued = Schema.Struct({ id: Id, duplicate: Schema.Boolean }).annotate({ identifier: "Enqueued" })
+
+/** Jobs by id, or all that match a filter. Give one of the two. */
+export const JobSelection = Schema.Struct({
+  ids: Schema.optional(Schema.Array(Id).check(Schema.isMaxLength(10_000))),
+  filter: Schema.optional(JobFilter),
+}).annotate({ identifier: "JobSelection" })
+export type JobSelection = typeof JobSelection.Type
+
+export const Changed = Schema.Struct({ changed: Schema.Int }).annotate({ identifier: "Changed" })
+
+const params = { id: Id }
+
+export const JobsApi = apiGroup(
+  "jobs",
+  HttpApiEndpoint.get("list", "/jobs", {
+    query: { ...JobFilter.fields, ...idPageQuery, brief: Schema.optional(Schema.Boolean) },
+    success: pageOf(JobSummary),
+  }).annotateMerge(summary("List unfinished and finished jobs, newest first. `brief` leaves out payloads over 1 KB")),
+  HttpApiEndpoint.post("enqueue", "/jobs", { payload: NewJob, success: Enqueued }).annotateMerge(
+    summary("Enqueue a job"),
+  ),
+  HttpApiEndpoint.post("enqueueMany", "/jobs/bulk", {
+    payload: Schema.Struct({ jobs: Schema.Array(NewJob) }),
+    success: Schema.Struct({ jobs: Schema.Array(Enqueued) }),
+  })
+    .annotate(BodyLimit, bulkBodyLimit)
+    .annotateMerge(summary("Enqueue many jobs, all or nothing")),
+  HttpApiEndpoint.post("retryMany", "/jobs/retry", { payload: JobSelection, success: Changed }).annotateMerge(
+    summary("Retry jobs by id or by filter. A filter with no state means failed jobs"),
+  ),
+  HttpApiEndpoint.post("cancelMany", "/jobs/cancel", { payload: JobSelection, success: Changed }).annotateMerge(
+    summary("Cancel unfinished jobs by id or by filter"),
+  ),
+  HttpApiEndpoint.get("get", "/jobs/:id", { params, success: JobDetail }).annotateMerge(
+    summary("Show a job with its runs, logs and result"),
+  ),
+  HttpApiEndpoint.get("why", "/jobs/:id/why", { params, success: Why }).annotateMerge(
+    summary("Say what a job is waiting for, or why it ended as it did"),
+  ),
+  HttpApiEndpoint.post("retry", "/jobs/:id/retry", { params, success: JobDetail }).annotateMerge(
+    summary("Retry a job"),
+  ),
+  HttpApiEndpoint.post("cancel", "/jobs/:id/cancel", { params, success: JobDetail }).annotateMerge(
+    summary("Cancel a job. One that is running is interrupted"),
+  ),
+)

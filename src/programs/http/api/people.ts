@@ -1,0 +1,83 @@
+import { Schema } from "effect"
+import { HttpApiEndpoint } from "effect/http-api"
+import { Instant, Name } from "../../../services/operations/views/fields.ts"
+import { pageOf, pageQuery } from "../../../services/operations/views/page.ts"
+import { apiGroup, summary } from "./group.ts"
+import { omissible } from "./jobs.ts"
+
+export const EntitlementInfo = Schema.Struct({
+  user: Schema.String,
+  feature: Schema.String,
+  until: Schema.NullOr(Instant),
+}).annotate({ identifier: "Entitlement" })
+
+const entitlement = { user: Name, feature: Name }
+
+export const EntitlementsApi = apiGroup(
+  "entitlements",
+  HttpApiEndpoint.get("list", "/entitlements", { query: pageQuery, success: pageOf(EntitlementInfo) }).annotateMerge(
+    summary("List who may use which feature"),
+  ),
+  HttpApiEndpoint.put("grant", "/entitlements/:user/:feature", {
+    params: entitlement,
+    payload: Schema.Struct({ until: omissible(Instant) }),
+    success: EntitlementInfo,
+  }).annotateMerge(summary("Entitle a user to a feature, for good or until a time")),
+  HttpApiEndpoint.delete("revoke", "/entitlements/:user/:feature", { params: entitlement }).annotateMerge(
+    summary("End an entitlement"),
+  ),
+)
+
+export const RecipientInfo = Schema.Struct({
+  id: Schema.String,
+  email: Schema.NullOr(Schema.String),
+  locale: Schema.String,
+  administrator: Schema.Boolean,
+  tenants: Schema.Array(Schema.String),
+}).annotate({ identifier: "Recipient" })
+
+const Email = Schema.String.check(
+  Schema.isMaxLength(254),
+  Schema.isPattern(/^[^\s@,<>]+@[^\s@,<>]+$/, { expected: "one e-mail address" }),
+)
+
+export const RecipientsApi = apiGroup(
+  "recipients",
+  HttpApiEndpoint.get("list", "/recipients", { query: pageQuery, success: pageOf(RecipientInfo) }).annotateMerge(
+    summary("List the people who get notifications"),
+  ),
+  HttpApiEndpoint.put("save", "/recipients/:id", {
+    params: { id: Name },
+    payload: Schema.Struct({
+      email: omissible(Email),
+      locale: Schema.optional(Schema.Literals(["en", "hu"])),
+      administrator: Schema.optional(Schema.Boolean),
+      tenants: Schema.optional(Schema.Array(Name)),
+    }),
+    success: RecipientInfo,
+  }).annotateMerge(summary("Add or replace a recipient")),
+  HttpApiEndpoint.delete("remove", "/recipients/:id", { params: { id: Name } }).annotateMerge(
+    summary("Remove a recipient"),
+  ),
+)
+
+export const GroupInfo = Schema.Struct({ name: Schema.String, tenants: Schema.Array(Schema.String) }).annotate({
+  identifier: "Group",
+})
+
+const membership = {
+  params: { name: Name },
+  payload: Schema.Struct({ tenants: Schema.Array(Name) }),
+  success: GroupInfo,
+}
+
+export const GroupsApi = apiGroup(
+  "groups",
+  HttpApiEndpoint.get("list", "/groups", { query: pageQuery, success: pageOf(GroupInfo) }).annotateMerge(
+    summary("List groups of tenants"),
+  ),
+  HttpApiEndpoint.post("add", "/groups/:name/add", membership).annotateMerge(summary("Add tenants to a group")),
+  HttpApiEndpoint.post("remove", "/groups/:name/remove", membership).annotateMerge(
+    summary("Take tenants out of a group"),
+  ),
+)

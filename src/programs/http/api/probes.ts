@@ -1,0 +1,36 @@
+import { Schema } from "effect"
+import { HttpApiEndpoint, HttpApiGroup, HttpApiSchema } from "effect/http-api"
+import { PassReport, Status } from "../../../services/operations/views/status.ts"
+import { Guard, OpenTo, summary } from "./group.ts"
+import { passLimits } from "./system.ts"
+
+const Text = Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/plain; charset=utf-8" }))
+const tick = { query: passLimits, success: PassReport }
+
+/** For hosts that have only a crontab. */
+export const CronApi = HttpApiGroup.make("cron")
+  .add(
+    HttpApiEndpoint.get("tick", "/cron/tick", tick).annotateMerge(summary("Run one pass")),
+    HttpApiEndpoint.post("tickByPost", "/cron/tick", tick).annotateMerge(summary("Run one pass")),
+    HttpApiEndpoint.get("status", "/cron/status", {
+      query: { format: Schema.optional(Schema.Literals(["text", "json"])) },
+      success: [Text, Status],
+    }).annotateMerge(summary("Show status as plain text, or as JSON by `format` or the Accept header")),
+  )
+  .annotateEndpoints(OpenTo, "cron")
+  .middleware(Guard)
+
+/** For load balancers and monitoring. */
+export const ProbesApi = HttpApiGroup.make("probes")
+  .add(
+    HttpApiEndpoint.get("healthz", "/healthz", { success: Text })
+      .annotate(OpenTo, "public")
+      .annotateMerge(summary("Answer while the process is alive")),
+    HttpApiEndpoint.get("readyz", "/readyz", { success: Text })
+      .annotate(OpenTo, "public")
+      .annotateMerge(summary("Answer 200 while the database does, and 503 otherwise")),
+    HttpApiEndpoint.get("metrics", "/metrics", {
+      success: Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/plain; version=0.0.4; charset=utf-8" })),
+    }).annotateMerge(summary("Show metrics in Prometheus's format")),
+  )
+  .middleware(Guard)

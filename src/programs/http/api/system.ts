@@ -1,0 +1,78 @@
+import { Schema } from "effect"
+import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
+import { AuditEntry } from "../../../services/operations/views/audit.ts"
+import { Name } from "../../../services/operations/views/fields.ts"
+import {
+  BreakerInfo,
+  Chart,
+  ChartRange,
+  JobCounts,
+  Overview,
+  WorkerInfo,
+} from "../../../services/operations/views/overview.ts"
+import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
+import { PassReport, Status } from "../../../services/operations/views/status.ts"
+import { apiGroup, summary } from "./group.ts"
+
+export const Session = Schema.Struct({
+  name: Schema.String,
+  role: Schema.Literals(["admin", "read"]),
+  /** False where the server asks for no token. */
+  signedIn: Schema.Boolean,
+  packs: Schema.Array(Schema.String),
+  /** The default zone of schedules. */
+  zone: Schema.String,
+}).annotate({ identifier: "Session" })
+
+export const passLimits = {
+  budgetSeconds: Schema.optional(Schema.Finite.check(Schema.isBetween({ minimum: 5, maximum: 55 }))),
+  maxJobs: Schema.optional(Schema.Int.check(Schema.isGreaterThan(0))),
+}
+
+/** An event on this instance's bus: its tag, and its other fields as JSON. */
+export const LiveEvent = Schema.Struct({ event: Schema.String, data: Schema.Json }).annotate({
+  identifier: "LiveEvent",
+})
+
+export const SystemApi = apiGroup(
+  "system",
+  HttpApiEndpoint.get("session", "/session", { success: Session }).annotateMerge(
+    summary("Say who is calling and what they may do"),
+  ),
+  HttpApiEndpoint.get("status", "/status", { success: Status }).annotateMerge(
+    summary("Say whether the engine is well"),
+  ),
+  HttpApiEndpoint.get("overview", "/overview", { success: Overview }).annotateMerge(
+    summary("Show counts, backlog, workers, breakers and switches"),
+  ),
+  HttpApiEndpoint.get("counts", "/overview/counts", { success: JobCounts }).annotateMerge(
+    summary("Count jobs by state"),
+  ),
+  HttpApiEndpoint.get("chart", "/overview/chart", {
+    query: { range: Schema.optional(ChartRange), type: Schema.optional(Name) },
+    success: Chart,
+  }).annotateMerge(summary("Chart throughput, failures and wait, by default for the last hour")),
+  HttpApiEndpoint.get("types", "/types", { success: Schema.Array(Schema.String) }).annotateMerge(
+    summary("List the job types that can be enqueued"),
+  ),
+  HttpApiEndpoint.get("tenants", "/tenants", {
+    query: { prefix: Schema.optional(Name) },
+    success: Schema.Array(Schema.String),
+  }).annotateMerge(summary("Suggest up to 20 tenants that have had jobs")),
+  HttpApiEndpoint.get("workers", "/workers", { success: Schema.Array(WorkerInfo) }).annotateMerge(
+    summary("List workers"),
+  ),
+  HttpApiEndpoint.get("breakers", "/breakers", { success: Schema.Array(BreakerInfo) }).annotateMerge(
+    summary("List breakers"),
+  ),
+  HttpApiEndpoint.get("audit", "/audit", {
+    query: { ...idPageQuery, action: Schema.optional(Name) },
+    success: pageOf(AuditEntry),
+  }).annotateMerge(summary("List who did what, newest first")),
+  HttpApiEndpoint.get("events", "/events", {
+    success: HttpApiSchema.StreamSse({ data: LiveEvent, keepAlive: "15 seconds" }),
+  }).annotateMerge(summary("Follow this instance's events. A reader that falls behind misses some")),
+  HttpApiEndpoint.post("tick", "/tick", { payload: Schema.Struct(passLimits), success: PassReport }).annotateMerge(
+    summary("Run one pass"),
+  ),
+)

@@ -1,0 +1,76 @@
+import { ByteSize, Cause, Context, Effect, Layer, Predicate, SchemaIssue } from "effect"
+import { HttpIncomingMessage, HttpServerError, HttpServerRequest } from "effect/http"
+import { HttpApiError } from "effect/http-api"
+import { isSqlError, type SqlError } from "effect/sql/SqlError"
+import { type Access, admit, CurrentCaller } from "./access.ts"
+import { InternalError, InvalidRequest, TooLarge, Unavailable } from "./api/errors.ts"
+import { audienceOf, BodyLimit, Guard } from "./api/group.ts"
+
+const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1()
+
+const describeIssues = (error: HttpApiError.HttpApiSchemaError) =>
+  formatIssues(error.cause.issue)
+    .issues.slice(0, 3)
+    .map(({ path = [], message }) => {
+      const place = path.map((part) => String(typeof part === "object" ? part.key : part)).join(".")
+      return `${place || "body"}: ${message}`.slice(0, 300)
+    })
+    .join("; ")
+
+const unexpected = (cause: unknown) =>
+  Effect.andThen(
+    Effect.logError("A request failed", cause),
+    new InternalError({ message: "The request failed inside the server. Its log has the cause." }),
+  )
+
+const explainSqlError = (error: SqlError) => {
+  const { cause } = error.reason
+  const state = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
+  // Class 22 is a value that PostgreSQL cannot take, such as NUL in text.
+  if (state.startsWith("22") && cause instanceof Error) {
+    return Effect.fail(
+      new InvalidRequest({ message: `The database cannot take a value in this request: ${cause.message}.` }),
+    )
+  }
+  if (/^(23|42)/.test(state)) return unexpected(error)
+  return Effect.andThen(
+    Effect.logWarning("The database did not answer a request", error),
+    new Unavailable({ message: "The database did not answer. Check that it is up, then try again." }),
+  )
+}
+
+const tooLarge = (limit: number) =>
+  new TooLarge({ message: `The request's body is over this route's limit of ${limit} bytes. Send less at a time.` })
+
+const explain = <E>(cause: Cause.Cause<E>, bodyLimit: number) => {
+  if (Cause.hasInterruptsOnly(cause)) return Effect.failCause(cause)
+  const error = Cause.squash(cause)
+  if (isSqlError(error)) return explainSqlError(error)
+  if (HttpApiError.HttpApiSchemaError.is(error)) {
+    const inResponse = error.kind === "Body" || error.kind === "ResponseHeaders"
+    return inResponse ? unexpected(error.cause) : Effect.fail(new InvalidRequest({ message: describeIssues(error) }))
+  }
+  // A body of undeclared length is cut off while it is read.
+  if (HttpServerError.isHttpServerError(error) && error.reason._tag === "RequestParseError") {
+    return Effect.fail(tooLarge(bodyLimit))
+  }
+  return Cause.hasFails(cause) ? Effect.failCause(cause) : unexpected(cause)
+}
+
+export const guardLayer = (access: Access) =>
+  Layer.succeed(Guard, (handle, { endpoint }) =>
+    Effect.gen(function* () {
+      const request = yield* HttpServerRequest.HttpServerRequest
+      const caller = yield* admit(access, request, audienceOf(endpoint))
+      const limit = Context.get(endpoint.annotations, BodyLimit)
+      if (Number(request.headers["content-length"]) > limit) return yield* tooLarge(limit)
+      return yield* handle.pipe(
+        Effect.provideService(CurrentCaller, caller),
+        Effect.provideService(HttpIncomingMessage.MaxBodySize, ByteSize.bytes(limit)),
+        Effect.catchCause(
+          (cause): Effect.Effect<never, Effect.Error<ReturnType<typeof explain<Effect.Error<typeof handle>>>>> =>
+            explain(cause, limit),
+        ),
+      )
+    }),
+  )

@@ -1,0 +1,100 @@
+import { Schema } from "effect"
+import { Id, Instant, LocalizedText, Name } from "./fields.ts"
+
+export const unfinishedStates = ["scheduled", "ready", "running"] as const
+export const finishedStates = ["succeeded", "failed", "cancelled", "skipped", "expired"] as const
+
+export const JobState = Schema.Literals([...unfinishedStates, ...finishedStates])
+export type JobState = typeof JobState.Type
+
+/** Which jobs. Every field that is given has to match. */
+export const JobFilter = Schema.Struct({
+  state: Schema.optional(JobState),
+  type: Schema.optional(Name),
+  tenant: Schema.optional(Name),
+  batch: Schema.optional(Id),
+  schedule: Schema.optional(Id),
+  parent: Schema.optional(Id),
+  /** Text in the payload, key or error, in either letter case. A page of a search can be short, or empty, and have a next. */
+  search: Schema.optional(Name),
+})
+export type JobFilter = typeof JobFilter.Type
+
+/** A job in a list. */
+export const JobSummary = Schema.Struct({
+  id: Id,
+  type: Schema.String,
+  tenant: Schema.NullOr(Schema.String),
+  state: JobState,
+  attempts: Schema.Int,
+  runAt: Instant,
+  payload: Schema.Json,
+  /** The message of the error that failed the job, or that it waits to retry after. */
+  error: Schema.NullOr(Schema.String),
+  summary: Schema.NullOr(LocalizedText),
+  key: Schema.NullOr(Schema.String),
+  priority: Schema.Int,
+  createdAt: Instant,
+  startedAt: Schema.NullOr(Instant),
+  finishedAt: Schema.NullOr(Instant),
+  batchId: Schema.NullOr(Id),
+  scheduleId: Schema.NullOr(Id),
+  parentId: Schema.NullOr(Id),
+}).annotate({ identifier: "JobSummary" })
+export type JobSummary = typeof JobSummary.Type
+
+export const RunLogLine = Schema.Struct({ at: Schema.String, level: Schema.String, message: Schema.String })
+
+export const RunError = Schema.Struct({
+  message: Schema.String,
+  class: Schema.optional(Schema.String),
+  tag: Schema.optional(Schema.String),
+  /** The technical cause, such as a stack trace. */
+  cause: Schema.optional(Schema.String),
+  localized: Schema.optional(Schema.Record(Schema.String, Schema.String)),
+})
+
+/** One run of a job that has ended. */
+export const JobRun = Schema.Struct({
+  run: Schema.Int,
+  attempt: Schema.Int,
+  /** A finished state, or why another run followed: retried, snoozed, deferred, interrupted or lost. */
+  outcome: Schema.String,
+  runAt: Instant,
+  startedAt: Schema.NullOr(Instant),
+  finishedAt: Instant,
+  workerId: Schema.NullOr(Schema.Int),
+  error: Schema.NullOr(RunError),
+  reason: Schema.NullOr(Schema.String),
+  logs: Schema.Array(RunLogLine),
+}).annotate({ identifier: "JobRun" })
+export type JobRun = typeof JobRun.Type
+
+export const JobProgress = Schema.Struct({
+  done: Schema.Finite,
+  total: Schema.optional(Schema.Finite),
+  message: Schema.optional(Schema.String),
+})
+
+/** Everything about one job. */
+export const JobDetail = Schema.Struct({
+  ...JobSummary.fields,
+  user: Schema.NullOr(Schema.String),
+  feature: Schema.NullOr(Schema.String),
+  scheduledFor: Schema.NullOr(Schema.String),
+  trigger: Schema.NullOr(Schema.String),
+  triggeredBy: Schema.NullOr(Schema.String),
+  result: Schema.Json,
+  found: Schema.NullOr(Schema.Finite),
+  /** Why it was skipped, cancelled or expired. */
+  reason: Schema.NullOr(Schema.String),
+  checkpoint: Schema.Json,
+  cancelRequested: Schema.Boolean,
+  /** The worker, progress and log of the attempt that is running now. */
+  workerId: Schema.NullOr(Schema.Int),
+  progress: Schema.NullOr(JobProgress),
+  logs: Schema.Array(RunLogLine),
+  /** The last 100 runs that ended, oldest first. */
+  runs: Schema.Array(JobRun),
+}).annotate({ identifier: "JobDetail" })
+export type JobDetail = typeof JobDetail.Type

@@ -1,0 +1,18 @@
+import { Schema } from "effect"
+
+/** One cause. `code` and `facts` are stable, so that a client can word it in another language. */
+export const Reason = Schema.Struct({
+  code: Schema.String,
+  message: Schema.String,
+  /** What would change it, where something can. */
+  remedy: Schema.NullOr(Schema.String),
+  /** The names, numbers and ISO times that the message mentions. */
+  facts: Schema.Record(Schema.String, Schema.Union([Schema.String, Schema.Finite, Schema.Null])),
+}).annotate({ identifier: "Reason" })
+export type Reason = typeof Reason.Type
+
+/** What a job or schedule is waiting for, or why it did not run. The weightiest reason comes first. */
+export const Why = Schema.Struct({ state: Schema.String, reasons: Schema.Array(Reason) }).annotate({
+  identifier: "Why",
+})
+export type Why = typeof Why.Type
