@@ -59,7 +59,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
   const { packs = [], dashboard = packagedDashboard, tickCommand } = options
   const path = mountPathOf(options)
   const modules = [...engineApi, ...packs.flatMap((pack) => pack.api)] as Array<
-    ApiModule<Cronqueue | NeedsOf<P["api"][number]>>
+    ApiModule<Cronqueue | Mount | NeedsOf<P["api"][number]>>
   >
   const groups = modules.map((module) => module.group)
   const document = Function.memoize((all: typeof groups) => HttpServerResponse.jsonUnsafe(openApiDocument(all, path)))
@@ -76,7 +76,13 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
     Layer.provide([
       guardLayer(access),
       HttpServer.layerServices,
-      Layer.succeed(Mount, { path, access, tickCommand, packs: packs.map((pack) => pack.name) }),
+      Layer.succeed(Mount, {
+        path,
+        access,
+        tickCommand,
+        scope: yield* Effect.scope,
+        packs: packs.map((pack) => pack.name),
+      }),
     ]),
     Layer.provideMerge(Layer.fresh(HttpRouter.layer)),
     Layer.build,

@@ -13,7 +13,7 @@ export const recordAudit = Effect.fnUntraced(function* (entry: {
   const { sql } = yield* Cronqueue
   yield* sql`
     insert into cronqueue.audit (actor, action, target, details)
-    values (${entry.actor}, ${entry.action}, ${entry.target}, ${json(entry.details ?? null)}::jsonb)`
+    values (${entry.actor}, ${entry.action}, ${entry.target}, ${json(entry.details)})`
 })
 
 export const listAudit = Effect.fnUntraced(function* (query: {

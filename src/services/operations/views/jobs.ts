@@ -1,8 +1,9 @@
 import { Schema } from "effect"
+import { finalOutcomes } from "../../../domain/outcome.ts"
 import { Id, Instant, LocalizedText, Name } from "./fields.ts"
 
 export const unfinishedStates = ["scheduled", "ready", "running"] as const
-export const finishedStates = ["succeeded", "failed", "cancelled", "skipped", "expired"] as const
+export const finishedStates = finalOutcomes
 
 export const JobState = Schema.Literals([...unfinishedStates, ...finishedStates])
 export type JobState = typeof JobState.Type
@@ -51,7 +52,7 @@ export const RunError = Schema.Struct({
   tag: Schema.optional(Schema.String),
   /** The technical cause, such as a stack trace. */
   cause: Schema.optional(Schema.String),
-  localized: Schema.optional(Schema.Record(Schema.String, Schema.String)),
+  localized: Schema.optional(LocalizedText),
 })
 
 /** One run of a job that has ended. */
@@ -85,6 +86,8 @@ export const JobDetail = Schema.Struct({
   trigger: Schema.NullOr(Schema.String),
   triggeredBy: Schema.NullOr(Schema.String),
   result: Schema.Json,
+  /** The result was too large to keep. */
+  resultCut: Schema.Boolean,
   found: Schema.NullOr(Schema.Finite),
   /** Why it was skipped, cancelled or expired. */
   reason: Schema.NullOr(Schema.String),

@@ -1,0 +1,96 @@
+import { Effect } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
+import { getJob } from "../../../services/operations/job-detail.ts"
+import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
+import { plural } from "../../../services/operations/reasons.ts"
+import type { JobFilter } from "../../../services/operations/views/jobs.ts"
+import { whyJob } from "../../../services/operations/why.ts"
+import { insertJobs } from "../../../services/queue/insert.ts"
+import { cancelJobs, retryJobs } from "../../../services/queue/withdraw.ts"
+import { Conflict, InvalidRequest } from "../api/errors.ts"
+import { type JobSelection, JobsApi } from "../api/jobs.ts"
+import { audit } from "../audit.ts"
+import { asInvalid, asNotFound, implement } from "../implement.ts"
+import { asInvalidItem, requireKnownTypes, toRequest } from "./new-jobs.ts"
+
+interface Action {
+  readonly name: string
+  readonly apply: (ids: ReadonlyArray<number>) => Effect.Effect<ReadonlyArray<number>, SqlError, Cronqueue>
+  /** What a filter with no state means. */
+  readonly states: ReadonlyArray<NonNullable<JobFilter["state"]>>
+  readonly refusal: (state: string) => string
+}
+
+const retry: Action = {
+  name: "job.retry",
+  apply: (ids) => retryJobs(ids),
+  states: ["failed"],
+  refusal: (state) => `cannot be retried: its state is ${state}.`,
+}
+
+const cancel: Action = {
+  name: "job.cancel",
+  apply: (ids) => cancelJobs(ids),
+  states: ["scheduled", "ready", "running"],
+  refusal: (state) => `cannot be cancelled: it has already ended as ${state}.`,
+}
+
+const findJob = (id: number) => Effect.catchTag(getJob(id), "JobNotFound", asNotFound)
+
+const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
+  const changed = yield* transaction(
+    Effect.tap(action.apply([id]), (ids) => (ids.length === 0 ? Effect.void : audit(action.name, `job ${id}`, { id }))),
+  )
+  const job = yield* findJob(id)
+  return changed.length > 0 ? job : yield* new Conflict({ message: `Job ${id} ${action.refusal(job.state)}` })
+})
+
+/** Works a page at a time, newest first, so that it holds few locks and never catches jobs enqueued after it began. */
+const applyToMany = Effect.fnUntraced(function* (action: Action, { ids, filter }: JobSelection) {
+  if ((ids === undefined) === (filter === undefined)) {
+    return yield* new InvalidRequest({
+      message: "Give either ids or a filter. An empty filter, {}, matches every job.",
+    })
+  }
+  let changed = 0
+  const apply = (some: ReadonlyArray<number>) => Effect.map(action.apply(some), (done) => (changed += done.length))
+  const applyToMatches = Effect.fnUntraced(function* (matches: JobFilter) {
+    let cursor: string | undefined
+    do {
+      const page = yield* listJobIds({ ...matches, cursor, limit: 1000 })
+      if (page.items.length > 0) yield* apply(page.items)
+      cursor = page.nextCursor ?? undefined
+    } while (cursor !== undefined)
+  })
+  const states = filter?.state === undefined ? action.states : [filter.state]
+  const work = ids
+    ? Effect.asVoid(apply(ids))
+    : Effect.forEach(states, (state) => applyToMatches({ ...filter, state }), { discard: true })
+  // What was done is logged even where the rest fails, or the caller goes away.
+  yield* Effect.onExit(work, () =>
+    changed === 0
+      ? Effect.void
+      : audit(action.name, plural(changed, "job"), { changed, filter, ids: ids?.slice(0, 100) }),
+  )
+  return { changed }
+})
+
+export const jobsApi = implement(JobsApi, {
+  list: ({ query }) => listJobs(query),
+  get: ({ params }) => findJob(params.id),
+  why: ({ params }) => Effect.catchTag(whyJob(params.id), "JobNotFound", asNotFound),
+  enqueue: Effect.fnUntraced(function* ({ payload }) {
+    yield* requireKnownTypes([payload])
+    const [enqueued] = yield* Effect.catchTag(insertJobs([toRequest(payload)]), "InvalidJob", asInvalid)
+    return enqueued!
+  }),
+  enqueueMany: Effect.fnUntraced(function* ({ payload }) {
+    yield* requireKnownTypes(payload.jobs)
+    return { jobs: yield* Effect.catchTag(insertJobs(payload.jobs.map(toRequest)), "InvalidJob", asInvalidItem) }
+  }),
+  retry: ({ params }) => applyToOne(retry, params.id),
+  cancel: ({ params }) => applyToOne(cancel, params.id),
+  retryMany: ({ payload }) => applyToMany(retry, payload),
+  cancelMany: ({ payload }) => applyToMany(cancel, payload),
+})

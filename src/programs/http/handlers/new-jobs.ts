@@ -1,0 +1,44 @@
+import { Duration, Effect } from "effect"
+import type { InvalidJob } from "../../../domain/errors.ts"
+import type { JobRequest } from "../../../domain/job-request.ts"
+import { Cronqueue } from "../../../services/cronqueue.ts"
+import { suggest } from "../../cli/kit/suggest.ts"
+import { InvalidRequest } from "../api/errors.ts"
+import type { NewJob } from "../api/jobs.ts"
+
+/** The types that this instance or any other has declared. */
+export const knownTypes = Effect.gen(function* () {
+  const { sql, registry } = yield* Cronqueue
+  const published = yield* sql<{ name: string }>`select name from cronqueue.job_type`
+  return [...new Set([...published.map((row) => row.name), ...registry.types.keys()])].toSorted()
+})
+
+/** A mistyped name would wait for ever, so HTTP takes only the types that someone has declared. */
+export const requireKnownTypes = Effect.fnUntraced(function* (jobs: ReadonlyArray<{ readonly type: string }>) {
+  const { registry } = yield* Cronqueue
+  if (jobs.every(({ type }) => registry.types.has(type))) return
+  const known = yield* knownTypes
+  const stranger = jobs.find(({ type }) => !known.includes(type))
+  if (stranger === undefined) return
+  const hint = known.length === 0 ? "Add a handler in cronqueue.yaml or with --app." : suggest(stranger.type, known)
+  yield* new InvalidRequest({ message: `No instance or config file declares the job type "${stranger.type}". ${hint}` })
+})
+
+export const toRequest = (job: NewJob): JobRequest => ({
+  type: job.type,
+  payload: job.payload,
+  tenant: job.tenant ?? undefined,
+  key: job.key ?? undefined,
+  replace: job.replace ?? undefined,
+  at: job.at ?? undefined,
+  delay: typeof job.delaySeconds === "number" ? Duration.seconds(job.delaySeconds) : undefined,
+  priority: job.priority ?? undefined,
+  user: job.user ?? undefined,
+  feature: job.feature ?? undefined,
+  batch: job.batch ?? undefined,
+  notify: job.notify ?? undefined,
+})
+
+/** Says which of many jobs was refused, counting from 1. */
+export const asInvalidItem = ({ index, message }: InvalidJob) =>
+  Effect.fail(new InvalidRequest({ message: index === undefined ? message : `Job ${index + 1}: ${message}` }))

@@ -1,0 +1,36 @@
+import { Duration, Effect, Fiber } from "effect"
+import { HttpServerRequest } from "effect/http"
+import { readStatus } from "../../../services/operations/status.ts"
+import { tick } from "../../tick.ts"
+import { isOpen } from "../access.ts"
+import { InternalError } from "../api/errors.ts"
+import { Mount } from "../mount.ts"
+
+/** Runs a pass that outlives its request: a caller that stops waiting must not interrupt the jobs. */
+export const runPass = Effect.fnUntraced(function* (limits: {
+  readonly budgetSeconds?: number | undefined
+  readonly maxJobs?: number | undefined
+}) {
+  const { scope } = yield* Mount
+  const budget = limits.budgetSeconds === undefined ? undefined : Duration.seconds(limits.budgetSeconds)
+  const pass = yield* Effect.forkIn(tick({ budget, maxJobs: limits.maxJobs }), scope)
+  return yield* Effect.mapError(Fiber.join(pass), ({ message }) => new InternalError({ message }))
+})
+
+// The Host header is the caller's text, and this goes into a shell.
+const plainHost = /^[\w.:[\]-]+$/
+
+const curlCommand = Effect.gen(function* () {
+  const { path, access } = yield* Mount
+  const { host = "", "x-forwarded-proto": protocol } = (yield* HttpServerRequest.HttpServerRequest).headers
+  if (!plainHost.test(host)) return "cronqueue tick"
+  const variable = access.cronSecret ? "CRONQUEUE_SECRET" : isOpen(access) ? undefined : "CRONQUEUE_ADMIN_TOKEN"
+  const header = variable === undefined ? "" : ` -H "Authorization: Bearer $${variable}"`
+  return `curl -fsS -o /dev/null -X POST${header} '${protocol === "https" ? "https" : "http"}://${host}${path}/cron/tick'`
+})
+
+/** Status, with the crontab line that reaches this very server. */
+export const servedStatus = Effect.gen(function* () {
+  const { tickCommand } = yield* Mount
+  return yield* readStatus(tickCommand ?? (yield* curlCommand))
+})

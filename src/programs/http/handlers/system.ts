@@ -1,0 +1,45 @@
+import { Effect, type Schema, Stream } from "effect"
+import { Cronqueue } from "../../../services/cronqueue.ts"
+import { listAudit } from "../../../services/operations/audit.ts"
+import { listBreakers, listWorkers } from "../../../services/operations/fleet.ts"
+import { countJobs, readChart, readOverview, suggestTenants } from "../../../services/operations/overview.ts"
+import { CurrentCaller, isOpen } from "../access.ts"
+import { SystemApi } from "../api/system.ts"
+import { implement } from "../implement.ts"
+import { Mount } from "../mount.ts"
+import { knownTypes } from "./new-jobs.ts"
+import { runPass, servedStatus } from "./pass.ts"
+
+export const systemApi = implement(SystemApi, {
+  session: Effect.fnUntraced(function* () {
+    const { name, role } = yield* CurrentCaller
+    const { access, packs } = yield* Mount
+    const { settings } = yield* Cronqueue
+    return {
+      name,
+      role: role === "admin" ? role : ("read" as const),
+      signedIn: !isOpen(access),
+      packs,
+      zone: settings.zone,
+    }
+  }),
+  status: () => servedStatus,
+  overview: () => readOverview,
+  counts: () => countJobs,
+  chart: ({ query }) => readChart(query.range ?? "1h", query.type),
+  types: () => knownTypes,
+  tenants: ({ query }) => suggestTenants(query.prefix),
+  workers: () => listWorkers,
+  breakers: () => listBreakers,
+  audit: ({ query }) => listAudit(query),
+  events: () =>
+    Effect.map(Cronqueue, ({ bus }) =>
+      bus.stream.pipe(
+        Stream.filter((event) => event._tag !== "Poll"),
+        // Sent at once, so that a client knows from when on it misses nothing.
+        Stream.merge(Stream.succeed({ _tag: "Connected" })),
+        Stream.map(({ _tag, ...data }) => ({ event: _tag, data: JSON.parse(JSON.stringify(data)) as Schema.Json })),
+      ),
+    ),
+  tick: ({ payload }) => runPass(payload),
+})

@@ -1,0 +1,136 @@
+import { Effect } from "effect"
+import type { SqlClient } from "effect/sql"
+import { Cronqueue } from "../cronqueue.ts"
+import { numbers } from "../database/values.ts"
+import { finishedColumns, isLastWord, summaryColumns, unfinishedColumns } from "./job-rows.ts"
+import { finishedStates, type JobFilter, type JobState, type JobSummary, unfinishedStates } from "./views/jobs.ts"
+import { type Page, rowsForPage, toPage } from "./views/page.ts"
+
+type Sql = SqlClient.SqlClient
+
+/** Which jobs, and which page of them. */
+export interface JobQuery extends JobFilter {
+  /** Default 50. */
+  readonly limit?: number | undefined
+  /** The `nextCursor` of the page before. */
+  readonly cursor?: string | undefined
+  /** Gives null for a payload over 1 KB. */
+  readonly brief?: boolean | undefined
+}
+
+/** A search looks through this many jobs for each page, since no index covers the text. */
+const searchedPerPage = 10_000
+/** How many of the newest unfinished jobs are tried before the indexes are. */
+const triedFirst = 20_000
+
+const beforeCursor = (sql: Sql, { cursor }: JobQuery) =>
+  cursor === undefined ? sql`true` : sql`id < ${cursor}::bigint`
+
+const matching = (sql: Sql, query: JobQuery) =>
+  sql.and([
+    beforeCursor(sql, query),
+    ...(query.type === undefined ? [] : [sql`type = ${query.type}`]),
+    ...(query.tenant === undefined ? [] : [sql`tenant = ${query.tenant} and tenant <> ''`]),
+    ...(query.batch === undefined ? [] : [sql`batch_id = ${query.batch}::bigint`]),
+    ...(query.schedule === undefined ? [] : [sql`schedule_id = ${query.schedule}::bigint`]),
+    ...(query.parent === undefined ? [] : [sql`parent_id = ${query.parent}::bigint`]),
+  ])
+
+// States go in as literals, which lets the planner use the partial indexes. They come from the fixed lists.
+const inStates = (sql: Sql, column: string, states: ReadonlyArray<JobState>) =>
+  sql.literal(`${column} in (${states.map((state) => `'${state}'`).join(", ")})`)
+
+const idsOf = (rows: ReadonlyArray<{ id: number }>) => rows.map((row) => row.id)
+
+/** One tenant's ready jobs. Their index starts with type, band and priority, so this hops from each of those to the next. */
+const readyOfTenant = (sql: Sql, query: JobQuery) => sql`
+  with recursive lane as (
+    (select type, band, priority from cronqueue.job where state = 'ready' order by type, band, priority limit 1)
+    union all
+    select following.* from lane, lateral (
+      select type, band, priority from cronqueue.job
+      where state = 'ready' and (type, band, priority) > (lane.type, lane.band, lane.priority)
+      order by type, band, priority limit 1) following
+  )
+  select found.id from lane, lateral (
+    select id from cronqueue.job
+    where state = 'ready' and type = lane.type and band = lane.band and priority = lane.priority and ${matching(sql, query)}
+    offset 0) found`
+
+/**
+ * The job table has only the indexes that running jobs needs. So a filter that many jobs pass is answered from the
+ * newest rows, and one that few pass from each state's own index.
+ */
+const unfinishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: number) {
+  const { sql } = yield* Cronqueue
+  const states = unfinishedStates.filter((state) => (query.state ?? state) === state)
+  if (states.length === 0) return []
+  const amongNewest = yield* sql<{ id: number }>`
+    select id::float8 from (
+      select id, state, type, tenant, batch_id, schedule_id, parent_id from cronqueue.job
+      where ${beforeCursor(sql, query)} order by id desc limit ${Math.max(triedFirst, wanted)}
+    ) j where ${inStates(sql, "state", states)} and ${matching(sql, query)} order by j.id desc limit ${wanted}`
+  if (amongNewest.length === wanted) return idsOf(amongNewest)
+
+  const hasOwnIndex = (query.batch ?? query.schedule ?? query.parent) !== undefined
+  const found = yield* Effect.forEach(states, (state) => {
+    const all =
+      state === "ready" && query.tenant !== undefined && !hasOwnIndex
+        ? readyOfTenant(sql, query)
+        : sql`select id from cronqueue.job where ${inStates(sql, "state", [state])} and ${matching(sql, query)} offset 0`
+    return sql<{ id: number }>`select id::float8 from (${all}) j order by j.id desc limit ${wanted}`
+  })
+  return idsOf(found.flat())
+})
+
+const finishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: number) {
+  const { sql } = yield* Cronqueue
+  const states = finishedStates.filter((state) => (query.state ?? state) === state)
+  if (states.length === 0) return []
+  return idsOf(
+    yield* sql<{ id: number }>`
+      select id::float8 from cronqueue.history h
+      where ${inStates(sql, "outcome", states)} and ${matching(sql, query)} and ${isLastWord(sql)}
+      order by h.id desc limit ${wanted}`,
+  )
+})
+
+const newestIds = Effect.fnUntraced(function* (query: JobQuery, wanted: number) {
+  // In this order, a job that ends between the two is found twice rather than not at all.
+  const ids = [...(yield* unfinishedIds(query, wanted)), ...(yield* finishedIds(query, wanted))]
+  return [...new Set(ids)].toSorted((a, b) => b - a).slice(0, wanted)
+})
+
+/** The jobs with these ids, as they are now. */
+export const jobsWithIds = (sql: Sql, ids: ReadonlyArray<number>) => sql`(
+  select found.* from unnest(${numbers(ids)}) wanted(id), lateral (
+    select ${unfinishedColumns(sql)} from cronqueue.job j where j.id = wanted.id
+    union all
+    (select ${finishedColumns(sql)} from cronqueue.history h where h.id = wanted.id order by h.run desc limit 1)
+    limit 1) found
+) job`
+
+/** One page of the ids of matching jobs, newest first. */
+export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {
+  const { sql } = yield* Cronqueue
+  const wanted = rowsForPage(query)
+  if (query.search === undefined) return toPage(yield* newestIds(query, wanted), query, String)
+  const searched = yield* newestIds(query, searchedPerPage)
+  const hits = yield* sql<{ id: number }>`
+    select id::float8 from ${jobsWithIds(sql, searched)}
+    where strpos(lower(concat_ws(' ', payload::text, unique_key, details->'error'->>'message') collate "default"), lower(${query.search}::text)) > 0
+    order by job.id desc limit ${wanted}`
+  const page = toPage(idsOf(hits), query, String)
+  const unsearched = searched.length === searchedPerPage ? String(searched.at(-1)) : null
+  return { ...page, nextCursor: page.nextCursor ?? unsearched }
+})
+
+/** Unfinished and finished jobs that match, newest first, a page at a time. */
+export const listJobs = Effect.fnUntraced(function* (query: JobQuery = {}) {
+  const { sql } = yield* Cronqueue
+  const { items: ids, nextCursor } = yield* listJobIds(query)
+  const jobs = yield* sql<JobSummary>`
+    select ${summaryColumns(sql, query.brief)} from ${jobsWithIds(sql, ids)} order by job.id desc`
+  const page: Page<JobSummary> = { items: jobs.filter((job) => (query.state ?? job.state) === job.state), nextCursor }
+  return page
+})

@@ -1,0 +1,139 @@
+import { Cause, Effect, type Schema } from "effect"
+import { Cronqueue } from "../cronqueue.ts"
+import { listSources } from "../schedules/sources.ts"
+import type { StatusSectionContent } from "../status-section.ts"
+import { readBacklog } from "./backlog.ts"
+import { type Fleet, readFleet } from "./fleet.ts"
+import { describeTypes } from "./overview.ts"
+import {
+  addHandler,
+  breakerOpen,
+  inMaintenance,
+  masterOff,
+  plural,
+  reason,
+  startEngine,
+  timeText,
+  workerSilent,
+} from "./reasons.ts"
+import { vacuumWarnings } from "./vacuum.ts"
+import type { TypeBacklog } from "./views/overview.ts"
+import type { Status } from "./views/status.ts"
+
+/** One broken section must not take the page down: that is when the page is needed. */
+const readSection = (name: string, read: Effect.Effect<StatusSectionContent, unknown>) =>
+  read.pipe(
+    Effect.timeout("5 seconds"),
+    Effect.map((content) => ({ ...content, data: JSON.parse(JSON.stringify(content.data ?? null)) as Schema.Json })),
+    Effect.catchCause((cause) => {
+      const problem = Cause.prettyErrors(cause)[0]?.message || "it took over 5 seconds"
+      const problems = [`The status section "${name}" could not be read: ${problem}`]
+      return Effect.succeed({ title: name, lines: [], problems, warnings: [], data: null })
+    }),
+    Effect.map((content) => ({ name, ...content })),
+  )
+
+const heartbeatProblems = ({ beating, heartbeatAt: at, now }: Fleet) => {
+  if (beating) return []
+  if (at === null) return [reason("no_heartbeat", "No worker is running, and no pass has ever run.", startEngine)]
+  const seconds = Math.round((now.getTime() - at.getTime()) / 1000)
+  const message = `The last heartbeat was at ${timeText(at)}, ${plural(seconds, "second")} ago, so jobs are not running.`
+  return [reason("stale_heartbeat", message, startEngine, { at, seconds })]
+}
+
+const unbound = ({ type, ready: jobs }: TypeBacklog) =>
+  reason(
+    "no_handler",
+    `No running instance has a handler for "${type}", which has ${plural(jobs, "job")} waiting.`,
+    addHandler,
+    { type, jobs },
+  )
+
+const stepFailing = ({ name, error }: Status["failingSteps"][number]) =>
+  reason(
+    "step_failing",
+    `The step "${name}" is failing: ${error}`,
+    "It is tried again by itself; the log has the cause.",
+    { name, error },
+  )
+
+const sourceProblems = Effect.map(listSources, (sources) =>
+  sources.flatMap(({ name, error, problems }) => [
+    ...(error === null
+      ? []
+      : [
+          reason(
+            "source_failing",
+            `The source "${name}" is failing: ${error}`,
+            "Its schedules stay as they were until it can be read.",
+            { name, error },
+          ),
+        ]),
+    ...problems.map(({ key, message: error }) =>
+      reason(
+        "bad_entry",
+        `The source "${name}" has a bad entry, "${key}": ${error}`,
+        "Correct it in the source. The other entries are not affected.",
+        { name, key, error },
+      ),
+    ),
+  ]),
+)
+
+/** Whether the engine is well, and what it is doing. `tickCommand` is what the crontab line should run. */
+export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
+  const { sql, registry } = yield* Cronqueue
+  const fleet = yield* readFleet
+  const types = yield* describeTypes(yield* readBacklog, fleet)
+  const failingSteps = yield* sql<Status["failingSteps"][number]>`
+    select name, error, failing_since as since from cronqueue.step where error is not null order by name`
+  const sections = yield* Effect.forEach(registry.sections, ([name, read]) => readSection(name, read), {
+    concurrency: 4,
+  })
+  const ofSections = (kind: "problems" | "warnings") =>
+    sections.flatMap((section) =>
+      (section[kind] ?? []).map((message) => reason("section", message, null, { name: section.name })),
+    )
+
+  const unboundTypes = types.filter(({ type, ready }) => ready > 0 && fleet.lacksHandler(type))
+  const problems = [
+    ...heartbeatProblems(fleet),
+    ...unboundTypes.map(unbound),
+    ...failingSteps.map(stepFailing),
+    ...(yield* sourceProblems),
+    ...fleet.breakers.filter((breaker) => breaker.open).map(breakerOpen),
+    ...ofSections("problems"),
+  ]
+  // An operator chose the first two, so they are no faults.
+  const warnings = [
+    ...(fleet.isOn("master") === false ? [masterOff] : []),
+    ...(fleet.isOn("maintenance") ? [inMaintenance] : []),
+    ...fleet.workers.filter((worker) => worker.suspect).map(workerSilent),
+    ...(yield* vacuumWarnings),
+    ...ofSections("warnings"),
+  ]
+  const { lockedBy, lockedAt, summary } = fleet.pass
+  const report: Status = {
+    ok: problems.length === 0,
+    now: fleet.now,
+    problems,
+    warnings,
+    heartbeatAt: fleet.heartbeatAt,
+    lock: lockedBy === null || lockedAt === null ? null : { workerId: lockedBy, since: lockedAt },
+    lastPass: summary,
+    workers: fleet.workers,
+    switches: fleet.switches,
+    pauses: fleet.pauses,
+    breakers: fleet.breakers,
+    backlog: types.filter(({ scheduled, ready, running }) => scheduled + ready + running > 0),
+    unboundTypes: unboundTypes.map(({ type }) => type),
+    failingSteps,
+    sections: sections.map(({ name, title, lines, data }) => ({ name, title, lines, data })),
+    // cron reads a bare % as a new line.
+    crontab: `* * * * * ${tickCommand.replaceAll("%", "\\%")}`,
+  }
+  return report
+})
+
+/** Whether the engine is well, and what it is doing: what `cronqueue status` shows. */
+export const status = readStatus("cronqueue tick")
