@@ -1,4 +1,5 @@
 /** What a pack's commands are built from. It loads no engine, database or server code. */
+export { expectedDuration, parseDuration } from "./domain/duration.ts"
 export { CommandFailed, exitAsFailed } from "./programs/cli/kit/errors.ts"
 export {
   durationFlag,
@@ -12,14 +13,7 @@ export {
 } from "./programs/cli/kit/flags.ts"
 export { apiClient, type App, type CommandEntry, Host } from "./programs/cli/kit/host.ts"
 export { count, details, JsonOutput, print, progressBar, table } from "./programs/cli/kit/output.ts"
-export {
-  defaultZone,
-  expectedDuration,
-  expectedTime,
-  formatDuration,
-  formatTime,
-  parseDuration,
-  parseTime,
-} from "./programs/cli/kit/time.ts"
+export { defaultZone, expectedTime, formatDuration, formatTime, parseTime } from "./programs/cli/kit/time.ts"
 export { readTextFile } from "./programs/cli/kit/files.ts"
 export { nearest, suggest } from "./programs/cli/kit/suggest.ts"
+export { allPages } from "./programs/cli/kit/pages.ts"

@@ -1,6 +1,7 @@
 import type { Duration } from "effect"
 import { Argument, Flag } from "effect/cli"
-import { expectedDuration, expectedTime, parseDuration, parseTime } from "./time.ts"
+import { expectedDuration, parseDuration } from "../../../domain/duration.ts"
+import { expectedTime, parseTime } from "./time.ts"
 
 /** A flag that takes a time. One without an offset is in the default zone. */
 export const timeFlag = (name: string, description: string): Flag.Flag<Date> =>

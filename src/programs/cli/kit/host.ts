@@ -4,6 +4,7 @@ import { HttpClient } from "effect/http"
 import { HttpApiClient, type HttpApiGroup } from "effect/http-api"
 import type { SqlClient } from "effect/sql"
 import type { Cronqueue } from "../../../services/cronqueue.ts"
+import type { MigrationSet } from "../../../services/database/migrations.ts"
 import type { Registry } from "../../../services/registry.ts"
 
 /** A Layer of handlers, sources and steps, with what the binary provides to it. */
@@ -32,6 +33,20 @@ export class Host extends Context.Service<
   {
     /** Reaches the API: in this process, or through the `serve` that holds the embedded database. */
     readonly httpClient: Effect.Effect<HttpClient.HttpClient, unknown, Scope.Scope | Command.Environment>
+    /** The same for `tick`, which gets nothing where another `tick` holds the embedded database. */
+    readonly httpClientForPass: Effect.Effect<
+      HttpClient.HttpClient | undefined,
+      unknown,
+      Scope.Scope | Command.Environment
+    >
+    /** The migrations of the engine and of every pack. */
+    readonly migrations: Effect.Effect<ReadonlyArray<MigrationSet>>
+    /** Brings the database up to date, and gives the steps that it applied. */
+    readonly migrate: Effect.Effect<
+      ReadonlyArray<{ readonly schema: string; readonly step: string }>,
+      unknown,
+      Scope.Scope | Command.Environment
+    >
     /** What the user configured: cronqueue.yaml and `--app`. Opens no database. */
     readonly configuredApp: Effect.Effect<App, unknown, Command.Environment>
     /** The configured app together with every pack's layer: what `serve` runs. */
