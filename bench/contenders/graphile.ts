@@ -6,7 +6,7 @@ export async function openGraphile(url: string, tuned: boolean): Promise<Queue> 
   const tuning = {
     concurrentJobs: 24,
     maxPoolSize: 25,
-    localQueue: { size: 500 },
+    localQueue: { size: 5000 },
     completeJobBatchDelay: 0,
     failJobBatchDelay: 0,
   }
@@ -16,9 +16,10 @@ export async function openGraphile(url: string, tuned: boolean): Promise<Queue> 
   return {
     enqueue: ({ payload }) => utils.addJob("work", payload),
     enqueueMany: (jobs) => utils.addJobs(jobs.map(({ payload }) => ({ identifier: "work", payload }))),
+    // Where jobs take time, it gets the local queue that its own documentation recommends.
     work: (handler, { slots }) =>
       run({
-        preset: { worker: { ...worker, ...(slots ? { concurrentJobs: slots } : {}) } },
+        preset: { worker: { ...worker, ...(slots ? { concurrentJobs: slots, localQueue: { size: 500 } } : {}) } },
         taskList: { work: (payload) => handler(payload as Payload) },
         parsedCronItems: [],
         noHandleSignals: true,

@@ -1,5 +1,6 @@
 // One contender in a process of its own: it enqueues, works, and counts what its handler was given.
 import { randomBytes } from "node:crypto"
+import { appendFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { ContenderName } from "../contenders/names.ts"
 import { open } from "../contenders/open.ts"
@@ -22,6 +23,8 @@ export interface Work extends WorkOptions {
   readonly jobMs?: number
   /** Jobs with a lower number take no time. */
   readonly slowFrom?: number
+  /** A file that gets each job's number when its wait is over, and outlives the process. */
+  readonly journal?: string
   /** Notes when each job started. */
   readonly timed?: boolean
 }
@@ -91,13 +94,14 @@ const methods = {
     return enqueuedAt
   },
 
-  async work({ jobs, jobMs, slowFrom = 0, timed, ...options }: Work) {
+  async work({ jobs, jobMs, slowFrom = 0, journal, timed, ...options }: Work) {
     runs = new Uint8Array(jobs)
     startedAt = new Float64Array(timed ? jobs : 0)
     await queue.work(({ n }) => {
       if (started++ === 0) firstAt = now()
       if (timed) startedAt[n] = now()
       runs[n] = (runs[n] ?? 0) + 1
+      if (journal) return sleep(jobMs).then(() => appendFileSync(journal, `${n}\n`))
       return jobMs && n >= slowFrom ? sleep(jobMs) : undefined
     }, options)
   },

@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import { query } from "../support/database.ts"
+import { now } from "../support/time.ts"
+import { type FaultName, faults, freeze, stopWhileHolding } from "./faults.ts"
+import { type Random, randomFrom } from "./random.ts"
+import { rules } from "./rules.ts"
+import type { Worker, WorkerOptions } from "./worker.ts"
+import { type Case, untilWorking, type World } from "./world.ts"
+
+type Fleet = readonly [Worker, Worker, Worker]
+
+/** Three workers whose clocks are right, two minutes ahead and two minutes behind. */
+function startFleet(world: World, options: WorkerOptions = {}): Promise<Fleet> {
+  const add = (skewMs: number) => world.addWorker({ ...options, skewMs })
+  return Promise.all([add(0), add(120_000), add(-120_000)])
+}
+
+const unfinishedJobs = async ({ server }: World) =>
+  (await query<{ id: number }>(server.url, "select id::float8 from cronqueue.job")).map(({ id }) => id)
+
+/** Several faults that overlap. Recovery: every job that existed at their end has finished, and every worker is at work. */
+async function playEpisode(world: World, fleet: Fleet, names: readonly FaultName[], random: Random): Promise<void> {
+  const victims = random.shuffle(fleet)
+  const aimed = names.filter((name) => !["restart", "crash", "cut", "poison", "deploy"].includes(name))
+  await Promise.all(
+    names.map(async (name) => {
+      const victim = victims[aimed.indexOf(name) % victims.length] ?? fleet[0]
+      const own = randomFrom(random.between(0, 2 ** 30))
+      await sleep(own.between(0, 4000))
+      world.log(aimed.includes(name) ? `${name} begins on ${victim.name}` : `${name} begins`)
+      await faults[name](world, victim, own)
+      world.log(`${name} ends`)
+    }),
+  )
+  await Promise.all([
+    world.recover(names.join(" + "), now(), await unfinishedJobs(world)),
+    ...fleet.map((worker) => untilWorking(world, worker, rules.recoveryMs)),
+  ])
+}
+
+const underLoad = (name: string, pgBouncer: boolean, episodes: readonly (readonly FaultName[])[]): Case => ({
+  name,
+  pgBouncer,
+  async play(world) {
+    const random = randomFrom(name)
+    const fleet = await startFleet(world, { schedules: true })
+    await world.producer.call.startLoad()
+    await sleep(2000)
+    for (const names of episodes) await playEpisode(world, fleet, names, random)
+    await world.untilRow(
+      "the schedule to keep time",
+      15_000,
+      "select from cronqueue.history where type = 'slot' and run_at > now() - interval '5 s'",
+    )
+  },
+})
+
+const faultNames = Object.keys(faults) as FaultName[]
+
+/** Every fault once, dealt into three episodes. Every third seed runs behind PgBouncer. */
+export function seededCase(seed: number): Case {
+  const dealt = randomFrom(seed).shuffle(faultNames)
+  return underLoad(`seed ${seed}`, seed % 3 === 0, [dealt.slice(0, 4), dealt.slice(4, 8), dealt.slice(8)])
+}
+
+const drain: Case = {
+  name: "drain",
+  async play(world) {
+    const finished = (jobs: number) =>
+      world.untilRow(`${jobs} jobs to finish`, 60_000, "select from cronqueue.history offset $1 limit 1", [jobs])
+    const [victim] = await startFleet(world)
+    await world.producer.call.enqueue("plain", 20_000, 0, 40)
+    await finished(4000)
+    const held = await stopWhileHolding(world, victim, "plain")
+    await victim.kill()
+    const killedAt = now()
+    await finished(10_000)
+    await world.server.restart()
+    await world.recover(`a SIGKILL with ${held.length} jobs held, and then a restart`, killedAt, held)
+  },
+}
+
+const limits: Case = {
+  name: "limits",
+  async play(world) {
+    const fleet = await startFleet(world)
+    await world.producer.call.enqueue("limited", 200, 20, 250)
+    await sleep(5000)
+    const [holder] = await query<{ process: string }>(
+      world.server.url,
+      "select process from chaos.claim order by held_from desc limit 1",
+    )
+    const victim = fleet.find(({ name }) => name === holder?.process) ?? fleet[0]
+    const held = await stopWhileHolding(world, victim, "limited")
+    await victim.kill()
+    await Promise.all([world.recover("a SIGKILL", now(), held), victim.start()])
+  },
+}
+
+/** The checker's own test: with the fence cut out of the finishing function, it has to notice a late result. */
+const unfenced: Case = {
+  name: "unfenced",
+  mustCatch: /late result/,
+  async play(world) {
+    const [finish] = await query<{ sql: string }>(
+      world.server.url,
+      "select pg_get_functiondef('cronqueue.finish'::regproc) as sql",
+    )
+    const fence = /\s+and worker_id[^\n]*= p_worker and run = [^\n]*/
+    if (!finish || !fence.test(finish.sql)) throw new Error("The fence was not found in cronqueue.finish.")
+    await query(world.server.url, finish.sql.replace(fence, ""))
+
+    const victim = await world.addWorker({ leaseMs: 4000 })
+    await world.producer.call.enqueue("plain", 10, 4000, 4000)
+    await untilWorking(world, victim, 10_000)
+    await Promise.all([freeze(world, victim, randomFrom(0)), world.addWorker({ leaseMs: 4000 })])
+  },
+}
+
+/** The short run, all at once: every fault, in four fixed episodes, and the cases with a purpose of their own. */
+export const quickCases: readonly Case[] = [
+  underLoad("processes", false, [["kill", "freeze", "restart"]]),
+  underLoad("network", false, [["hang", "hang-after-commit", "cut-after-commit", "crash"]]),
+  underLoad("handlers", false, [["block", "poison"]]),
+  underLoad("pgbouncer", true, [["deploy", "cut", "kill"]]),
+  drain,
+  limits,
+  unfenced,
+]
+
+/** Each fault alone, to look into a failure. */
+export const singleFaultCases: readonly Case[] = faultNames.map((name) => underLoad(name, false, [[name]]))
