@@ -2,5 +2,65 @@ import type { CommandEntry } from "./kit/host.ts"
 
 /** The engine's own commands, in the order that `--help` shows them. */
 export const engineCommands: ReadonlyArray<CommandEntry> = [
+  {
+    name: "serve",
+    summary: "Run the engine, the API and the dashboard",
+    load: async () => (await import("./serve.ts")).serve,
+  },
+  { name: "tick", summary: "Run one pass, for a crontab", load: async () => (await import("./tick.ts")).tick },
+  {
+    name: "enqueue",
+    summary: "Add a job, or a file of jobs",
+    load: async () => (await import("./enqueue.ts")).enqueue,
+  },
+  { name: "jobs", summary: "List, show, retry and cancel jobs", load: async () => (await import("./jobs.ts")).jobs },
+  {
+    name: "why",
+    summary: "Say what a job is waiting for, or why it ended as it did",
+    load: async () => (await import("./jobs.ts")).why,
+  },
+  { name: "status", summary: "Say whether the engine is well", load: async () => (await import("./status.ts")).status },
   // schedules, next, simulate
+  {
+    name: "batches",
+    summary: "Create, follow and cancel batches",
+    load: async () => (await import("./batches.ts")).batches,
+  },
+  {
+    name: "switch",
+    summary: "Turn a switch on or off",
+    load: async () => (await import("./controls.ts")).switchCommand,
+  },
+  {
+    name: "pause",
+    summary: "Hold the jobs of a type or a tenant",
+    load: async () => (await import("./controls.ts")).pause,
+  },
+  { name: "resume", summary: "Let them run again", load: async () => (await import("./controls.ts")).resume },
+  {
+    name: "weights",
+    summary: "List and set the shares of tenants",
+    load: async () => (await import("./controls.ts")).weights,
+  },
+  {
+    name: "entitlements",
+    summary: "List, grant and revoke features",
+    load: async () => (await import("./people.ts")).entitlements,
+  },
+  {
+    name: "recipients",
+    summary: "List, set and remove the people who get notifications",
+    load: async () => (await import("./people.ts")).recipients,
+  },
+  {
+    name: "groups",
+    summary: "List and change groups of tenants",
+    load: async () => (await import("./people.ts")).groups,
+  },
+  {
+    name: "notifications",
+    summary: "Read the inbox and the outbox",
+    load: async () => (await import("./notifications.ts")).notifications,
+  },
+  { name: "migrate", summary: "Create or update the tables", load: async () => (await import("./migrate.ts")).migrate },
 ]

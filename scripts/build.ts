@@ -1,0 +1,50 @@
+// Builds dist/. Name parts to build only those: npm run build -- binary dashboard
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { existsSync } from "node:fs"
+import { mkdir, rm, writeFile } from "node:fs/promises"
+import { join } from "node:path"
+import { parseArgs } from "node:util"
+import { configJsonSchema } from "../src/jobs/external/config/schema.ts"
+import { bundle, root } from "./bundle.ts"
+
+const node = async (...args: Array<string>) => {
+  // Standard output stays clean for `npm pack --json`, which runs this.
+  const [code] = await once(spawn(process.execPath, args, { cwd: root, stdio: ["ignore", 2, 2] }), "exit")
+  if (code !== 0) throw new Error(`node ${args.join(" ")} failed.`)
+}
+
+const parts: Readonly<Record<string, { readonly output: string; readonly build: () => Promise<unknown> }>> = {
+  binary: { output: "dist/bin/cronqueue.js", build: () => bundle(join(root, "dist/bin")) },
+  library: {
+    output: "dist/index.js",
+    build: async () => {
+      for (const folder of ["domain", "jobs", "programs", "services", "testing"]) {
+        await rm(join(root, "dist", folder), { recursive: true, force: true })
+      }
+      await node("node_modules/typescript/bin/tsc", "--project", "tsconfig.build.json")
+    },
+  },
+  dashboard: {
+    output: "dist/dashboard/index.html",
+    build: () => node("node_modules/vite/bin/vite.js", "build", "dashboard", "--logLevel", "warn"),
+  },
+  database: { output: "dist/embedded.tar.gz", build: () => node("--import", "tsx", "scripts/embedded-dump.ts") },
+  schema: {
+    output: "cronqueue.schema.json",
+    build: () => writeFile(join(root, "cronqueue.schema.json"), `${JSON.stringify(configJsonSchema(), null, 2)}\n`),
+  },
+}
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { missing: { type: "boolean" } } })
+await mkdir(join(root, "dist"), { recursive: true })
+await Promise.all(
+  (positionals.length > 0 ? positionals : Object.keys(parts)).map(async (name) => {
+    const part = parts[name]
+    if (part === undefined) throw new Error(`No part is named "${name}". There are: ${Object.keys(parts).join(", ")}.`)
+    if (values.missing && existsSync(join(root, part.output))) return
+    const startedAt = performance.now()
+    await part.build()
+    console.error(`Built ${part.output} in ${((performance.now() - startedAt) / 1000).toFixed(1)} s`)
+  }),
+)

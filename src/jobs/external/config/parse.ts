@@ -1,0 +1,97 @@
+import { Result, Schema, SchemaIssue } from "effect"
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml"
+import { type Fault, InvalidConfig } from "./fault.ts"
+import { ruleFaults } from "./rules.ts"
+import { ConfigFile } from "./schema.ts"
+import { type Environment, Leaf, resolveValues } from "./values.ts"
+
+/** A checked cronqueue.yaml. */
+export interface ParsedConfig {
+  readonly config: ConfigFile
+  /** The environment variables that hold its webhooks' secrets, which commands must not inherit. */
+  readonly secretVariables: ReadonlySet<string>
+}
+
+/** Where the last key of `path` that the file really has begins. */
+const offsetOf = (document: Document, path: Fault["path"]): number => {
+  let node: unknown = document.contents
+  let offset = 0
+  for (const key of path) {
+    if (isAlias(node)) node = node.resolve(document)
+    const pair = isMap(node) ? node.items.find((item) => isScalar(item.key) && item.key.source === key) : undefined
+    node = isSeq(node) ? node.items[Number(key)] : pair?.value
+    const place = pair?.key ?? node
+    if (isNode(place)) offset = place.range?.[0] ?? offset
+  }
+  return offset
+}
+
+const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1({
+  leafHook: (issue) => {
+    if (issue._tag === "MissingKey") return "It is required"
+    if (issue._tag === "InvalidType" && issue.ast._tag === "Objects")
+      return "Expected keys with values, indented below it"
+    return SchemaIssue.defaultLeafHook(issue)
+  },
+})
+
+const syntaxHints: Readonly<Record<string, string>> = {
+  BAD_ALIAS: 'A value that starts with * needs quotes, as in cron: "*/5 * * * *"',
+  DUPLICATE_KEY: "This key appears twice",
+  MULTIPLE_DOCS: "The file must hold one YAML document; remove the --- line",
+  TAB_AS_INDENT: "Indent with spaces: YAML allows no tabs there",
+}
+
+/** Checks the text of a cronqueue.yaml, and names every fault with its line and column. */
+export const parseConfig = (
+  text: string,
+  fileName: string,
+  environment: Environment,
+): Result.Result<ParsedConfig, InvalidConfig> => {
+  const lineCounter = new LineCounter()
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false })
+  const at = (offset: number, message: string) => {
+    const { line, col } = lineCounter.linePos(offset)
+    return `${fileName}:${line || 1}:${col || 1}: ${message.replace(/(?<![.?)])$/, ".")}`
+  }
+  const refuse = (offset: number, message: string) => Result.fail(new InvalidConfig({ faults: [at(offset, message)] }))
+
+  // Later syntax errors mostly follow from the first.
+  const [broken] = [...document.errors, ...document.warnings]
+  if (broken !== undefined) {
+    const line = text.split("\n")[lineCounter.linePos(broken.pos[0]).line - 1] ?? ""
+    const code = /:\s+\*[\s/]/.test(line) ? "BAD_ALIAS" : broken.code
+    return refuse(broken.pos[0], syntaxHints[code] ?? `Not valid YAML. ${broken.message.replace(/: .*/s, "")}`)
+  }
+
+  const tree = Result.try(() => {
+    visit(document, {
+      Scalar: (position, node) => {
+        const spelling = node.source ?? String(node.value)
+        if (position !== "key") node.value = new Leaf(node.value, spelling)
+        else if (typeof node.value !== "symbol") node.value = spelling
+      },
+    })
+    return document.toJS() as unknown
+  })
+  if (Result.isFailure(tree)) return refuse(0, `Not valid YAML. ${(tree.failure as Error).message}`)
+
+  const { value, faults, secretVariables } = resolveValues(tree.success, ConfigFile.ast, environment)
+  const decoded = Schema.decodeUnknownResult(ConfigFile)(value, { errors: "all" })
+  if (Result.isFailure(decoded)) {
+    for (const { path = [], message } of formatIssues(decoded.failure.issue).issues) {
+      faults.push({ path: path.map((key) => (typeof key === "object" ? key.key : key)), message })
+    }
+  } else if (faults.length === 0) {
+    faults.push(...ruleFaults(decoded.success))
+    if (faults.length === 0) return Result.succeed({ config: decoded.success, secretVariables })
+  }
+  const placed = faults
+    .filter(({ path }, index) => faults.findIndex((other) => other.path.join() === path.join()) === index)
+    .map(({ path, message }) => ({
+      offset: offsetOf(document, path),
+      message: path.length === 0 ? message : `${path.join(".")}: ${message}`,
+    }))
+    .toSorted((a, b) => a.offset - b.offset)
+  return Result.fail(new InvalidConfig({ faults: placed.map(({ offset, message }) => at(offset, message)) }))
+}

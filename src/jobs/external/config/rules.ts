@@ -1,0 +1,84 @@
+import { Result } from "effect"
+import { Timing } from "../../../index.ts"
+import { signingKey } from "../signature.ts"
+import type { Fault } from "./fault.ts"
+import type { ConfigFile, HandlerConfig, SourceConfig, TargetConfig } from "./schema.ts"
+
+type Path = Fault["path"]
+
+const companions = { command: ["cwd", "env"], url: ["secret", "headers"] } as const
+
+function* addressFaults({ url, secret, headers = {} }: TargetConfig, path: Path): Iterable<Fault> {
+  if (url !== undefined && !/^https?:$/.test(URL.parse(url)?.protocol ?? "")) {
+    yield { path: [...path, "url"], message: "Expected an address that starts with http:// or https://" }
+  }
+  if (secret !== undefined && signingKey(secret).length === 0) {
+    const remedy = "Make one with: echo whsec_$(openssl rand -base64 32)"
+    yield { path: [...path, "secret"], message: `It is empty, or what follows whsec_ is not base64. ${remedy}` }
+  }
+  for (const [name, value] of Object.entries(headers)) {
+    if (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t\x20-\x7e]*$/.test(value)) continue
+    yield { path: [...path, "headers", name], message: "A header needs a plain name and one line of ASCII text" }
+  }
+}
+
+function* targetFaults(
+  target: TargetConfig & Pick<SourceConfig, "sql">,
+  path: Path,
+  kinds: ReadonlyArray<"sql" | "command" | "url"> = ["command", "url"],
+): Iterable<Fault> {
+  const given = kinds.filter((kind) => target[kind] !== undefined)
+  if (given.length === 0) return yield { path, message: `It needs one of: ${kinds.join(", ")}` }
+  if (given.length > 1) return yield { path, message: `It has ${given.join(" and ")}. Keep only one` }
+  for (const kind of ["command", "url"] as const) {
+    for (const key of companions[kind]) {
+      if (key in target && !(kind in target)) yield { path: [...path, key], message: `It goes only with ${kind}` }
+    }
+  }
+  if (target.command?.[0].trim() === "") yield { path: [...path, "command"], message: "The program's name is empty" }
+  yield* addressFaults(target, path)
+}
+
+function* handlerFaults(handler: HandlerConfig, path: Path): Iterable<Fault> {
+  yield* targetFaults(handler, path)
+  const { concurrency, rate, limitKey, dependency, url } = handler
+  const countsByKey = (typeof concurrency === "object" && concurrency.perKey !== undefined) || rate?.by === "key"
+  if (countsByKey && limitKey === undefined) {
+    yield { path, message: "A limit per key needs limitKey: the payload field to count by" }
+  }
+  if (typeof dependency === "object" && dependency.name === undefined && url === undefined) {
+    yield { path: [...path, "dependency"], message: "It needs a name" }
+  }
+}
+
+function* timingFaults(timing: Parameters<typeof Timing.parse>[0], path: Path): Iterable<Fault> {
+  const parsed = Timing.parse(timing)
+  if (Result.isSuccess(parsed)) return
+  const { field, message } = parsed.failure
+  const key = [field, "cron", "every"].find((candidate) => candidate in timing)
+  yield { path: key === undefined ? path : [...path, key], message }
+}
+
+/** The faults that a schema cannot see: keys that exclude or need each other, addresses, and timings. */
+export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
+  for (const section of ["handlers", "schedules", "sources", "on"] as const) {
+    for (const name of Object.keys(config[section] ?? {})) {
+      if (name.trim() === "" || name.length > 200) {
+        yield { path: [section, name], message: "A name must be 1 to 200 characters" }
+      }
+    }
+  }
+  for (const [name, handler] of Object.entries(config.handlers ?? {})) yield* handlerFaults(handler, ["handlers", name])
+  for (const [name, schedule] of Object.entries(config.schedules ?? {})) {
+    yield* timingFaults(schedule, ["schedules", name])
+    if (schedule.tenant !== undefined && schedule.group !== undefined) {
+      yield { path: ["schedules", name], message: "It has tenant and group. Keep only one" }
+    }
+  }
+  for (const [name, source] of Object.entries(config.sources ?? {})) {
+    if (name === "config") yield { path: ["sources", name], message: "That name is taken by the schedules section" }
+    yield* targetFaults(source, ["sources", name], ["sql", "command", "url"])
+    yield* timingFaults({ ...source, cron: "@daily" }, ["sources", name])
+  }
+  if (config.maintenance !== undefined) yield* targetFaults(config.maintenance, ["maintenance"])
+}

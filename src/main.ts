@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import manifest from "../package.json" with { type: "json" }
+import { Effect } from "effect"
+import { pluginCommands } from "./jobs/plugins/commands.ts"
+import { engineCommands } from "./programs/cli/commands.ts"
+import { runBinary } from "./programs/cli/run.ts"
+
+runBinary({
+  version: manifest.version,
+  commands: [...engineCommands, ...pluginCommands],
+  packs: [],
+  loadConfig: (path) =>
+    Effect.flatMap(
+      Effect.promise(() => import("./jobs/external/index.ts")),
+      ({ loadConfig }) => loadConfig(path),
+    ),
+  sharedModules: {
+    cronqueue: () => import("./index.ts"),
+    "cronqueue/http": () => import("./http.ts"),
+    "cronqueue/plugins": () => import("./jobs/plugins/index.ts"),
+  },
+})

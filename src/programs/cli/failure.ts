@@ -1,0 +1,29 @@
+import { Cause, Predicate } from "effect"
+import type { CliOutput } from "effect/cli"
+import { printable } from "./kit/output.ts"
+
+const oneLine = (text: string) => text.replaceAll(/\s*\n\s*/g, " ").trim()
+
+/** Says what is wrong with a command line, where the default would bury it under the whole help page. */
+export const usageMessage = ({ commandPath, errors }: CliOutput.Presenter.InvalidInvocation): string =>
+  `${errors.map((error) => oneLine(error.message).replace(/(?<![.?])$/, ".")).join(" ")} See: ${commandPath.join(" ")} --help`
+
+const messageOf = (error: unknown): string => {
+  if (!Predicate.hasProperty(error, "message")) return String(error)
+  const message = String(error.message) || (Predicate.hasProperty(error, "_tag") ? String(error._tag) : "It failed.")
+  if (Predicate.isTagged(error, "SchemaError") || Predicate.isTagged(error, "ConfigError")) return oneLine(message)
+  if (!Predicate.isTagged(error, "SqlError") && !Predicate.isTagged(error, "HttpClientError")) return message
+  // These two say only which operation failed. The reason is at the end of their chain.
+  let root: unknown = error
+  while (Predicate.hasProperty(root, "cause") && root.cause instanceof Error) root = root.cause
+  const subject = Predicate.isTagged(error, "SqlError") ? "The database" : "The process that holds the data folder"
+  return `${subject} did not complete the request: ${oneLine(root instanceof Error ? root.message : message)}`
+}
+
+/** Why a command failed. The stack is added only where `CRONQUEUE_DEBUG` is set. */
+export const failureMessage = (cause: Cause.Cause<unknown>): string =>
+  process.env["CRONQUEUE_DEBUG"] ? Cause.pretty(cause) : messageOf(Cause.squash(cause))
+
+export const complain = (message: string): void => {
+  process.stderr.write(`cronqueue: ${printable(message)}\n`)
+}

@@ -1,0 +1,42 @@
+import { DateTime, Effect, Option } from "effect"
+import { resolve } from "node:path"
+import { expectedDuration, parseDuration } from "../../../domain/duration.ts"
+import type { EngineOptions } from "../../../services/settings.ts"
+import { CommandFailed } from "../kit/errors.ts"
+
+/** An environment variable, where an empty one counts as unset. */
+export const setting = <A>(name: string, expected: string, parse: (text: string) => Option.Option<A>) =>
+  Effect.suspend((): Effect.Effect<A | undefined, CommandFailed> => {
+    const text = process.env[name]?.trim()
+    if (!text) return Effect.undefined
+    return Option.match(parse(text), {
+      onSome: Effect.succeed,
+      onNone: () => Effect.fail(new CommandFailed({ message: `${name} must be ${expected}, not "${text}".` })),
+    })
+  })
+
+export const numberSetting = (name: string, min: number, max: number) =>
+  setting(name, `a whole number from ${min} to ${max}`, (text) =>
+    Option.liftPredicate(Number(text), (value) => Number.isInteger(value) && value >= min && value <= max),
+  )
+
+const parseToggle = (text: string) =>
+  /^(true|yes|on|1)$/i.test(text)
+    ? Option.some(true)
+    : /^(false|no|off|0)$/i.test(text)
+      ? Option.some(false)
+      : Option.none()
+
+export const engineOptions: Effect.Effect<EngineOptions, CommandFailed> = Effect.all({
+  concurrency: numberSetting("CRONQUEUE_CONCURRENCY", 1, 10_000),
+  zone: setting("CRONQUEUE_ZONE", "an IANA zone such as Europe/Budapest", (text) =>
+    Option.map(DateTime.zoneMakeNamed(text), ({ id }) => id),
+  ),
+  migrate: setting("CRONQUEUE_MIGRATE", "true or false", parseToggle),
+  shutdownGrace: setting("CRONQUEUE_SHUTDOWN_GRACE", expectedDuration, parseDuration),
+  retention: setting("CRONQUEUE_RETENTION", expectedDuration, parseDuration),
+})
+
+/** The embedded database's folder, or nothing where PostgreSQL is configured. */
+export const embeddedFolder = (): string | undefined =>
+  process.env["DATABASE_URL"] ? undefined : resolve(process.env["CRONQUEUE_DATA_DIR"] || ".cronqueue")

@@ -1,0 +1,72 @@
+import { Duration, Effect, Result } from "effect"
+import { Flag } from "effect/cli"
+import type { NewJob } from "../http/api/jobs.ts"
+import { parseJobLines, parseJson } from "./jobs-file.ts"
+import { CommandFailed } from "./kit/errors.ts"
+import { readTextFile } from "./kit/files.ts"
+import { durationFlag, numberFlag, optional, textFlag, timeFlag, toggleFlag } from "./kit/flags.ts"
+
+/** The flags that say whom a job or a batch is for. */
+export const ownerFlags = {
+  tenant: optional(textFlag("tenant", "The tenant that it is for")),
+  user: optional(textFlag("user", "Who asked for it")),
+  feature: optional(textFlag("feature", "Run only if --user is entitled to this feature")),
+  notify: optional(
+    textFlag("notify", "E-mail the result: to the people concerned, or to an address, as --notify=ADDRESS").pipe(
+      Flag.withMetavar("ADDRESS"),
+      Flag.withOptionalValue("true"),
+      Flag.map((text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : text)),
+    ),
+  ),
+}
+
+export const fileFlag = optional(
+  textFlag("file", "Jobs as JSON Lines, one { payload, tenant, key, at } a line; - is standard input"),
+)
+
+export const jobFlags = {
+  ...ownerFlags,
+  payload: optional(textFlag("payload", "The payload; default {}").pipe(Flag.withMetavar("JSON"))),
+  key: optional(textFlag("key", "Allow one unfinished job with this type, tenant and key")),
+  replace: toggleFlag("replace", "With --key: replace that job's payload and time"),
+  at: optional(timeFlag("at", "Not before this time")),
+  delay: optional(durationFlag("in", "Not before this long from now, such as 90s or 2h")),
+  priority: optional(numberFlag("priority", "A higher priority runs first", -32_767, 32_767)),
+  batch: optional(numberFlag("batch", "The id of an unfinished batch to join")),
+}
+
+const failed = (message: string) => new CommandFailed({ message })
+
+export const jsonFlagValue = (flag: string, text: string | undefined) =>
+  text === undefined
+    ? Effect.undefined
+    : Effect.fromResult(Result.mapError(parseJson(text), (problem) => failed(`--${flag} ${problem}`)))
+
+/** The job that the flags describe. */
+export const jobOfFlags = Effect.fnUntraced(function* (
+  flags: { readonly payload: string | undefined; readonly delay: Duration.Duration | undefined } & Partial<NewJob>,
+) {
+  const { payload, delay, ...rest } = flags
+  if (delay !== undefined && flags.at !== undefined) return yield* failed("Give either --at or --in, not both.")
+  return {
+    ...rest,
+    payload: yield* jsonFlagValue("payload", payload),
+    delaySeconds: delay && Duration.toSeconds(delay),
+  }
+})
+
+/** Reads a jobs file. `defaults` fill in what a line leaves out. */
+export const readJobs = Effect.fnUntraced(function* (path: string, defaults: Partial<NewJob>) {
+  const name = path === "-" ? "standard input" : path
+  const parsed = parseJobLines(yield* readTextFile(path, 48), defaults)
+  if (Result.isFailure(parsed)) return yield* failed(`${name}, ${parsed.failure} Nothing was enqueued.`)
+  return {
+    jobs: parsed.success.map(({ job }) => job),
+    /** The API counts jobs, and the user has lines. */
+    byLine: <E extends { readonly message: string }>(error: E) => {
+      const [, position, problem] = /^Job (\d+)[^:]*: (.*)$/s.exec(error.message) ?? []
+      const line = parsed.success[Number(position) - 1]?.line
+      return line === undefined ? error : failed(`${name}, line ${line}: ${problem}`)
+    },
+  }
+})

@@ -1,0 +1,67 @@
+import type { LocalizedText } from "../../services/operations/views/fields.ts"
+import type { JobDetail, JobRun, RunLogLine } from "../../services/operations/views/jobs.ts"
+import type { Why } from "../../services/operations/views/why.ts"
+import { details, progressLine } from "./kit/output.ts"
+import { formatDuration, formatTime } from "./kit/time.ts"
+
+export const inEnglish = (text: typeof LocalizedText.Type): string =>
+  typeof text === "string" ? text : (text["en"] ?? Object.values(text)[0] ?? "")
+
+const indent = (text: string) => text.replaceAll(/^/gm, "  ")
+
+const logLine = ({ at, level, message }: typeof RunLogLine.Type) =>
+  indent(`${formatTime(at).slice(11, 19)} ${level.padEnd(5)} ${message}`)
+
+const runText = ({ attempt, outcome, startedAt, finishedAt, error, reason, logs }: JobRun) => {
+  const took = startedAt === null ? "" : ` after ${formatDuration(finishedAt.getTime() - startedAt.getTime())}`
+  return [
+    "",
+    `${startedAt === null ? "Not started" : `Attempt ${attempt}`}: ${outcome} at ${formatTime(finishedAt)}${took}`,
+    ...logs.map(logLine),
+    ...(reason === null ? [] : [indent(`Reason: ${reason}`)]),
+    ...(error === null ? [] : [indent(`Error${error.class ? ` (${error.class})` : ""}: ${error.message}`)]),
+  ]
+}
+
+const jsonText = (value: unknown) => (value === null ? null : JSON.stringify(value))
+
+const progressText = ({ progress }: JobDetail) =>
+  progress &&
+  `${progress.total === undefined ? progress.done : progressLine(progress.done, progress.total)} ${progress.message ?? ""}`
+
+export const jobText = (job: JobDetail): ReadonlyArray<string> => [
+  details({
+    Job: job.id,
+    Type: job.type,
+    State: job.cancelRequested ? `${job.state}, being cancelled` : job.state,
+    Tenant: job.tenant,
+    Key: job.key,
+    Priority: job.priority || null,
+    Attempts: job.attempts,
+    Created: job.createdAt,
+    "Run at": job.runAt,
+    Finished: job.finishedAt,
+    Schedule: job.scheduleId,
+    Slot: job.scheduledFor && formatTime(job.scheduledFor),
+    Batch: job.batchId,
+    Parent: job.parentId,
+    User: job.user,
+    Feature: job.feature,
+    Payload: jsonText(job.payload),
+    Checkpoint: jsonText(job.checkpoint),
+    Progress: progressText(job),
+    Summary: job.summary && inEnglish(job.summary),
+    Found: job.found,
+    Result: jsonText(job.result),
+    Reason: job.reason,
+    Error: job.error,
+  }),
+  ...job.runs.flatMap(runText),
+  ...(job.state === "running" ? ["", `Attempt ${job.attempts}: running`, ...job.logs.map(logLine)] : []),
+]
+
+/** An answer of `why`: each reason, with what would change it. */
+export const whyText = (subject: string, { state, reasons }: Why): ReadonlyArray<string> => [
+  `${subject}: ${state}`,
+  ...reasons.flatMap(({ message, remedy }) => [`- ${message}`, ...(remedy === null ? [] : [indent(remedy)])]),
+]

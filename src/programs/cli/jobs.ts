@@ -1,0 +1,99 @@
+import { Effect } from "effect"
+import { Argument, Command, Flag } from "effect/cli"
+import { JobState } from "../../services/operations/views/jobs.ts"
+import { JobsApi } from "../http/api/jobs.ts"
+import { inEnglish, jobText, whyText } from "./job-text.ts"
+import { CommandFailed } from "./kit/errors.ts"
+import { idArgument, numberFlag, optional, textFlag, toggleFlag } from "./kit/flags.ts"
+import { apiClient } from "./kit/host.ts"
+import { count, print, table } from "./kit/output.ts"
+import { allPages } from "./kit/pages.ts"
+
+const id = idArgument("The job's id")
+
+const filter = {
+  state: optional(Flag.Literals("state", JobState.literals).pipe(Flag.withDescription("Only in this state"))),
+  type: optional(textFlag("type", "Only of this type")),
+  tenant: optional(textFlag("tenant", "Only of this tenant")),
+  batch: optional(numberFlag("batch", "Only the items of this batch")),
+  schedule: optional(numberFlag("schedule", "Only those of the schedule with this id")),
+  search: optional(textFlag("search", "Only with this text in the payload, key or error")),
+}
+
+const list = Command.make(
+  "list",
+  { filter, limit: numberFlag("limit", "The most to list; default 50").pipe(Flag.withDefault(50)) },
+  Effect.fnUntraced(function* ({ filter, limit }) {
+    const api = yield* apiClient(JobsApi)
+    const jobs = yield* allPages((page) => api.list({ query: { ...filter, ...page } }), limit)
+    const filtered = Object.values(filter).some((value) => value !== undefined)
+    yield* print(jobs, () => [
+      table(
+        jobs,
+        {
+          id: (job) => job.id,
+          type: (job) => job.type,
+          tenant: (job) => job.tenant,
+          state: (job) => job.state,
+          attempts: (job) => job.attempts,
+          "run at": (job) => job.runAt,
+          note: (job) => job.error ?? (job.summary && inEnglish(job.summary)),
+        },
+        filtered ? "No job matches." : "No jobs yet. Add one with: cronqueue enqueue TYPE",
+      ),
+      ...(jobs.length === limit ? [`These are the newest ${limit}. Raise --limit for more.`] : []),
+    ])
+  }),
+).pipe(Command.withDescription("List unfinished and finished jobs, newest first"))
+
+const show = Command.make(
+  "show",
+  { id },
+  Effect.fnUntraced(function* (params) {
+    const job = yield* (yield* apiClient(JobsApi)).get({ params })
+    yield* print(job, () => jobText(job))
+  }),
+).pipe(Command.withDescription("Show a job with its attempts, logs and result"))
+
+const change = (verb: "retry" | "cancel", done: string, description: string) =>
+  Command.make(
+    verb,
+    {
+      id: id.pipe(Argument.withDefault(undefined)),
+      all: toggleFlag("all", "In place of an id: every job that matches the other flags"),
+      filter,
+    },
+    Effect.fnUntraced(function* ({ id, all, filter }) {
+      const filtered = Object.values(filter).some((value) => value !== undefined)
+      if (id === undefined ? !all : all || filtered) {
+        return yield* new CommandFailed({ message: `Give either a job's id, or --all with flags such as --type.` })
+      }
+      const api = yield* apiClient(JobsApi)
+      if (id === undefined) {
+        const result = yield* api[`${verb}Many`]({ payload: { filter } })
+        return yield* print(result, () => `${done} ${count(result.changed, "job")}.`)
+      }
+      const job = yield* api[verb]({ params: { id } })
+      yield* print(job, () =>
+        job.cancelRequested ? `Job ${id} is running, and is being stopped.` : `${done} job ${id}.`,
+      )
+    }),
+  ).pipe(Command.withDescription(description))
+
+export const jobs = Command.make("jobs").pipe(
+  Command.withSubcommands([
+    list,
+    show,
+    change("retry", "Requeued", "Run a job again. With --all and no --state: the failed ones"),
+    change("cancel", "Cancelled", "Cancel an unfinished job. One that is running is interrupted"),
+  ]),
+)
+
+export const why = Command.make(
+  "why",
+  { id },
+  Effect.fnUntraced(function* (params) {
+    const answer = yield* (yield* apiClient(JobsApi)).why({ params })
+    yield* print(answer, () => whyText(`Job ${params.id}`, answer))
+  }),
+)

@@ -1,0 +1,132 @@
+import { type ChildProcess, spawn } from "node:child_process"
+import { createHash } from "node:crypto"
+import { existsSync } from "node:fs"
+import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises"
+import { tmpdir } from "node:os"
+import { dirname, join } from "node:path"
+import { bundle, root } from "../../scripts/bundle.ts"
+
+const revisionOfSources = async () => {
+  const sources = (await readdir(join(root, "src"), { recursive: true })).map((path) => join("src", path))
+  const paths = [...sources, "scripts/bundle.ts", "package-lock.json"].toSorted()
+  const times = await Promise.all(paths.map(async (path) => (await stat(join(root, path))).mtimeMs))
+  return createHash("sha256")
+    .update(JSON.stringify([paths, times]))
+    .digest("hex")
+    .slice(0, 12)
+}
+
+const buildBinary = async () => {
+  const folder = join(root, "build", `bin-${await revisionOfSources()}`)
+  if (!existsSync(folder)) {
+    const draft = `${folder}-${process.pid}`
+    await bundle(draft)
+    // Another test file may have got there first.
+    await rename(draft, folder).catch(() => rm(draft, { recursive: true }))
+    for (const name of await readdir(dirname(folder))) {
+      const old = join(dirname(folder), name)
+      const age = Date.now() - ((await stat(old).catch(() => undefined))?.mtimeMs ?? Date.now())
+      if (name.startsWith("bin-") && age > 1_200_000) await rm(old, { recursive: true, force: true })
+    }
+  }
+  return join(folder, "cronqueue.js")
+}
+
+let built: Promise<string> | undefined
+
+/** The binary as `npm run build` bundles it, made from the sources as they are now. */
+export const binaryPath = (): Promise<string> => (built ??= buildBinary())
+
+export interface Finished {
+  readonly code: number | null
+  readonly stdout: string
+  readonly stderr: string
+}
+
+export interface Running {
+  readonly child: ChildProcess
+  readonly finished: Promise<Finished>
+  /** Waits until what it has printed, on either stream, matches. */
+  readonly printed: (pattern: RegExp) => Promise<RegExpExecArray>
+  readonly stop: (signal?: NodeJS.Signals) => Promise<Finished>
+}
+
+type Variables = Readonly<Record<string, string | undefined>>
+
+/** A new folder with `files` in it, in which the binary runs with none of this process's own settings. */
+export const makeProject = async (
+  files: Readonly<Record<string, string | Uint8Array>> = {},
+  variables: Variables = {},
+) => {
+  const binary = await binaryPath()
+  const folder = await mkdtemp(join(tmpdir(), "cronqueue-test-"))
+  const started = new Set<Running>()
+
+  const write = async (path: string, content: string | Uint8Array) => {
+    await mkdir(dirname(join(folder, path)), { recursive: true })
+    await writeFile(join(folder, path), content)
+  }
+  for (const [path, content] of Object.entries(files)) await write(path, content)
+
+  const start = (args: ReadonlyArray<string>, options: { env?: Variables; input?: string } = {}): Running => {
+    const env = { PATH: process.env["PATH"], ...variables, ...options.env }
+    const child = spawn(process.execPath, [binary, ...args], { cwd: folder, env })
+    child.stdin.on("error", () => {}).end(options.input)
+    const output = { stdout: "", stderr: "" }
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name].setEncoding("utf8").on("data", (text: string) => {
+        output[name] += text
+        child.emit("output")
+      })
+    }
+    const finished = new Promise<Finished>((resolve) => child.on("close", (code) => resolve({ code, ...output })))
+    const running: Running = {
+      child,
+      finished,
+      printed: (pattern) =>
+        new Promise((resolve, reject) => {
+          const look = () => {
+            const match = pattern.exec(output.stdout + output.stderr)
+            if (match !== null) resolve(match)
+          }
+          child.on("output", look)
+          look()
+          void finished.then(() => reject(new Error(`It ended before printing ${pattern}:\n${output.stderr}`)))
+        }),
+      stop: (signal = "SIGTERM") => {
+        child.kill(signal)
+        return finished
+      },
+    }
+    started.add(running)
+    return running
+  }
+
+  const run = (...args: Array<string>) => start(args).finished
+
+  return {
+    folder,
+    write,
+    start,
+    run,
+    /** Runs a command with `--json`, and fails unless it exits 0. */
+    json: async <A = Record<string, unknown>>(...args: Array<string>): Promise<A> => {
+      const { code, stdout, stderr } = await run(...args, "--json")
+      if (code !== 0) throw new Error(`cronqueue ${args.join(" ")} exited with ${code}:\n${stderr}`)
+      return JSON.parse(stdout) as A
+    },
+    /** Starts `serve` on a free port, and waits until it listens. */
+    serve: async (args: ReadonlyArray<string> = [], env: Variables = {}) => {
+      const running = start(["serve", "--port", "0", ...args], { env })
+      const [, url = ""] = await running.printed(/the API at (http:\/\/[^\s"]+)/)
+      return { ...running, url }
+    },
+    /** Ends what still runs, and deletes the folder. */
+    remove: async () => {
+      await Promise.all([...started].map((running) => running.stop("SIGKILL")))
+      await rm(folder, { recursive: true, force: true })
+    },
+  }
+}
+
+export type Project = Awaited<ReturnType<typeof makeProject>>
