@@ -6,7 +6,7 @@ export async function openGraphile(url: string, tuned: boolean): Promise<Queue> 
   const tuning = {
     concurrentJobs: 24,
     maxPoolSize: 25,
-    localQueue: { size: 5000 },
+    localQueue: { size: 10_000 },
     completeJobBatchDelay: 0,
     failJobBatchDelay: 0,
   }

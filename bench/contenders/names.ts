@@ -5,13 +5,13 @@ export const contenders = {
     rival: true,
     label: "graphile-worker, tuned",
     settings:
-      "`concurrentJobs` 24, `maxPoolSize` 25, `localQueue.size` 5,000 (500 where jobs take time), `completeJobBatchDelay` 0. Keeps no history",
+      "`concurrentJobs` 24, `maxPoolSize` 25, `localQueue.size` 10,000 (500 where jobs take time), `completeJobBatchDelay` 0. Keeps no history",
   },
   "pg-boss-tuned": {
     rival: true,
     label: "pg-boss, tuned",
     settings:
-      "`batchSize` 2,000, `localConcurrency` 2 (where jobs take time, 20 and one for each slot), `burstWhenBatchFull`, LISTEN/NOTIFY on, a pool of 25",
+      "`batchSize` 5,000, `localConcurrency` 2 (where jobs take time, 20 and one for each slot), `burstWhenBatchFull`, LISTEN/NOTIFY on, a partition of its own, a pool of 25, 10 s heartbeats",
   },
   "bullmq-postgres": {
     rival: true,

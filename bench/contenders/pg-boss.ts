@@ -8,14 +8,14 @@ export async function openPgBoss(url: string, tuned: boolean): Promise<Queue> {
   const boss = new PgBoss({ connectionString: url, ...(tuned ? instance : {}) })
   boss.on("error", (error) => console.error(error))
   await boss.start()
-  await boss.createQueue("work", tuned ? { notify: true, heartbeatSeconds: 10 } : {})
+  await boss.createQueue("work", tuned ? { notify: true, partition: true, heartbeatSeconds: 10 } : {})
 
   const tuning = (slots?: number) => ({
     burstWhenBatchFull: true,
     pollingIntervalSeconds: 0.5,
     notifyPollingIntervalSeconds: 0.5,
     // A worker runs its batch one job after another, so where jobs take time there is a worker for each slot.
-    ...(slots ? { localConcurrency: slots, batchSize: 20 } : { localConcurrency: 2, batchSize: 2000 }),
+    ...(slots ? { localConcurrency: slots, batchSize: 20 } : { localConcurrency: 2, batchSize: 5000 }),
   })
   return {
     enqueue: ({ payload }) => boss.send("work", payload),
