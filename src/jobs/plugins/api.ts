@@ -1,0 +1,60 @@
+import { Schema } from "effect"
+import { HttpApiEndpoint } from "effect/http-api"
+import { apiGroup, BodyLimit, Id, Name, summary } from "../../http.ts"
+import { Installation, Plugin, PluginRun } from "./views.ts"
+
+const plugin = { plugin: Name }
+const job = { plugin: Name, job: Name }
+
+/** A `.raconapkg` file, or a package's files by path, in base64. */
+const Upload = Schema.Union([
+  Schema.Struct({ archive: Schema.Uint8ArrayFromBase64 }),
+  Schema.Struct({ files: Schema.Record(Schema.String, Schema.Uint8ArrayFromBase64) }),
+])
+
+// The largest unpacked package, in base64.
+const maxUploadBytes = 72 * 1024 * 1024
+
+/** The endpoints under `/api/v1/plugins`. */
+export const PluginsApi = apiGroup(
+  "plugins",
+  HttpApiEndpoint.get("list", "/plugins", { success: Schema.Array(Plugin) }).annotateMerge(
+    summary("List plugins with their jobs"),
+  ),
+  HttpApiEndpoint.post("install", "/plugins", { payload: Upload, success: Installation })
+    .annotate(BodyLimit, maxUploadBytes)
+    .annotateMerge(summary("Install or update a plugin")),
+  HttpApiEndpoint.delete("remove", "/plugins/:plugin", {
+    params: plugin,
+    query: { keepData: Schema.optional(Schema.Boolean) },
+    success: Schema.Struct({ id: Schema.String }),
+  }).annotateMerge(summary("Remove a plugin with its jobs, logs and data")),
+  HttpApiEndpoint.post("enable", "/plugins/:plugin/enable", { params: plugin, success: Plugin }).annotateMerge(
+    summary("Activate a plugin"),
+  ),
+  HttpApiEndpoint.post("disable", "/plugins/:plugin/disable", { params: plugin, success: Plugin }).annotateMerge(
+    summary("Deactivate a plugin"),
+  ),
+  HttpApiEndpoint.post("enableJob", "/plugins/:plugin/jobs/:job/enable", {
+    params: job,
+    success: Plugin,
+  }).annotateMerge(summary("Turn a plugin's job on")),
+  HttpApiEndpoint.post("disableJob", "/plugins/:plugin/jobs/:job/disable", {
+    params: job,
+    success: Plugin,
+  }).annotateMerge(summary("Turn a plugin's job off")),
+  HttpApiEndpoint.post("run", "/plugins/:plugin/jobs/:job/run", {
+    params: job,
+    query: { user: Schema.optional(Id) },
+    success: Schema.Struct({ id: Schema.Int }),
+  }).annotateMerge(summary("Run a plugin's job now")),
+  HttpApiEndpoint.get("runs", "/plugins/:plugin/jobs/:job/runs", {
+    params: job,
+    query: { limit: Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 200 }))) },
+    success: Schema.Array(PluginRun),
+  }).annotateMerge(summary("List a job's latest runs with their logs")),
+  HttpApiEndpoint.post("wait", "/plugins/:plugin/jobs/:job/runs/:id/wait", {
+    params: { ...job, id: Id },
+    success: Schema.NullOr(PluginRun),
+  }).annotateMerge(summary("Wait a while for a run to end; null means that it has not started")),
+)

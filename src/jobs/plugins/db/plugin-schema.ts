@@ -1,0 +1,136 @@
+import { Data, Effect, Predicate } from "effect"
+import { SqlClient, type SqlError } from "effect/sql"
+import { PackageRefused } from "../errors.ts"
+import type { Migration, Package } from "../package/check.ts"
+import { messageOf } from "../run/text.ts"
+import { openRunDatabase } from "./open.ts"
+
+/** A checked id holds only `a-z`, `0-9` and `-`, so this name needs no quoting. */
+export const schemaOf = (pluginId: string) => `app__${pluginId.replaceAll("-", "_")}`
+
+const timestamps = "created_at timestamptz default now(), updated_at timestamptz default now()"
+
+/** Racona's own tables that plugins read and refer to. No key points at `users`, which may be the host's. */
+const authTables = {
+  users: `id serial primary key, full_name varchar(255), email varchar(255) unique,
+    email_verified boolean default false, username varchar(255), image text,
+    user_settings jsonb default '{}', ${timestamps}, deleted_at timestamptz`,
+  accounts: `id serial primary key, user_id integer not null, provider_id varchar(255),
+    provider_account_id varchar(255), is_active boolean default true, ${timestamps}`,
+  user_roles: "user_id integer not null, role_id integer not null, primary key (user_id, role_id)",
+}
+
+const ownTables = {
+  kv_store: `key varchar(255) primary key, value jsonb not null, ${timestamps}`,
+  migrations: "id serial primary key, filename varchar(255) not null unique, applied_at timestamptz default now()",
+}
+
+/** Looks before it creates: `if not exists` needs the right to create even where there is nothing to do. */
+const createAbsent = Effect.fnUntraced(function* (schema: string, tables: Record<string, string>) {
+  const sql = yield* SqlClient.SqlClient
+  const present = yield* sql<{ name: string | null }>`
+    select relname as name from pg_namespace n left join pg_class c on c.relnamespace = n.oid where nspname = ${schema}`
+  if (present.length === 0) yield* sql.unsafe(`create schema ${schema}`)
+  for (const [table, columns] of Object.entries(tables)) {
+    if (!present.some(({ name }) => name === table)) yield* sql.unsafe(`create table ${schema}.${table} (${columns})`)
+  }
+  return { isNew: present.length === 0 }
+})
+
+/** Creates the tables that a plugin takes for granted, and gives its migrations that have not run yet. */
+const prepare = Effect.fnUntraced(function* ({ manifest, migrations }: Package) {
+  const sql = yield* SqlClient.SqlClient
+  yield* createAbsent("auth", authTables)
+  if (!manifest.permissions.includes("database")) return { isNew: false, pending: [] }
+  const schema = schemaOf(manifest.id)
+  const { isNew } = yield* createAbsent(schema, ownTables)
+  const applied = yield* sql.unsafe<{ filename: string }>(`select filename from ${schema}.migrations`)
+  return { isNew, pending: migrations.filter((file) => !applied.some(({ filename }) => filename === file.filename)) }
+})
+
+const searchPath = (schema: string) => `${schema}, auth, public`
+
+const failed = ({ filename }: Migration, cause: unknown) =>
+  PackageRefused.at(`migrations/${filename}`, `failed: ${messageOf(cause)}`)
+
+class NeedsOwnTransaction extends Data.TaggedError("NeedsOwnTransaction") {}
+
+/** SQLSTATEs of a file's own COMMIT, of `create index concurrently`, and of an enum value that is not yet committed. */
+const cannotShareTransaction = ["0A000", "25001", "55P04"]
+
+const migrateInTransaction = Effect.fnUntraced(function* (pkg: Package) {
+  const sql = yield* SqlClient.SqlClient
+  const schema = schemaOf(pkg.manifest.id)
+  const { pending } = yield* prepare(pkg)
+  for (const file of pending) {
+    const explain = ({
+      reason: { cause },
+    }: SqlError.SqlError): Effect.Effect<never, NeedsOwnTransaction | PackageRefused> =>
+      Predicate.hasProperty(cause, "code") && cannotShareTransaction.includes(String(cause.code))
+        ? Effect.fail(new NeedsOwnTransaction())
+        : Effect.fail(failed(file, cause))
+    // EXECUTE takes many statements, and refuses any that would end the transaction. The reset keeps a file's SET local.
+    yield* sql`select set_config('cronqueue.plugin_migration', ${file.sql}, true)`.pipe(
+      Effect.andThen(
+        sql.unsafe(`do $$ declare
+            before jsonb := (select jsonb_object_agg(name, setting) from pg_settings where context = 'user');
+          begin
+            set local search_path to ${searchPath(schema)};
+            execute current_setting('cronqueue.plugin_migration');
+            set constraints all immediate;
+            perform pg_catalog.set_config(name, before ->> name, false) from pg_settings where setting <> before ->> name;
+          end $$`),
+      ),
+      Effect.catchTag("SqlError", explain),
+    )
+    yield* sql.unsafe(`insert into ${schema}.migrations (filename) values ($1)`, [file.filename])
+  }
+  return pending.map(({ filename }) => filename)
+})
+
+export const dropSchema = (pluginId: string) =>
+  SqlClient.SqlClient.use((sql) => sql.unsafe(`drop schema if exists ${schemaOf(pluginId)} cascade`))
+
+/** As Racona does it: a failure keeps the earlier files' work, unless this was the first install. */
+const migrateFileByFile = Effect.fnUntraced(function* (pkg: Package) {
+  const sql = yield* SqlClient.SqlClient
+  const schema = schemaOf(pkg.manifest.id)
+  const { isNew, pending } = yield* sql.withTransaction(prepare(pkg))
+  const apply = Effect.fnUntraced(function* (file: Migration) {
+    const { db } = yield* openRunDatabase
+    const send = async () => {
+      const client = await db.connect()
+      await client.query(`set search_path to ${searchPath(schema)}`)
+      await client.query(file.sql)
+      await client.query(`insert into ${schema}.migrations (filename) values ($1)`, [file.filename])
+      await client.query("commit; reset search_path")
+      client.release()
+    }
+    yield* Effect.tryPromise({ try: send, catch: (cause) => failed(file, cause) })
+    return file.filename
+  }, Effect.scoped)
+  return yield* Effect.forEach(pending, apply).pipe(
+    Effect.tapError(() => (isNew ? dropSchema(pkg.manifest.id) : Effect.void)),
+  )
+})
+
+/**
+ * Brings a plugin's schema up to date, and gives the names of the migrations that ran.
+ *
+ * `first`, the migrations and `last` share one transaction, so a failure changes nothing. Only
+ * migrations that cannot run inside a transaction are committed one by one.
+ */
+export const migrate = Effect.fnUntraced(function* <E, R>(
+  pkg: Package,
+  around: { readonly first: Effect.Effect<void, E, R>; readonly last: Effect.Effect<void, E, R> },
+) {
+  const sql = yield* SqlClient.SqlClient
+  const between = <E2, R2>(migrations: Effect.Effect<Array<string>, E2, R2>) =>
+    sql.withTransaction(Effect.andThen(around.first, Effect.tap(migrations, around.last)))
+  return yield* between(migrateInTransaction(pkg)).pipe(
+    Effect.catchIf(
+      (error) => error instanceof NeedsOwnTransaction,
+      () => Effect.flatMap(migrateFileByFile(pkg), (applied) => between(Effect.succeed(applied))),
+    ),
+  )
+})

@@ -1,0 +1,45 @@
+import { Effect, Layer } from "effect"
+import { Jobs, Migrations, Source, Step } from "../../index.ts"
+import { jobTypeName, keyOf, pluginJobType, sourceName } from "./job-type.ts"
+import { makeHandler } from "./run/handler.ts"
+import { settleInterrupted } from "./runs.ts"
+import { type Settings, settings } from "./settings.ts"
+import { installedPlugins } from "./store/plugins.ts"
+import { pruneRuns } from "./store/runs.ts"
+import { pluginMigrations } from "./store/tables.ts"
+
+const entries = (defaults: Settings) =>
+  Effect.map(installedPlugins, (plugins) =>
+    plugins.flatMap(({ id, active, manifest }) =>
+      manifest.scheduledJobs.map((job) => ({
+        key: keyOf(id, job.id),
+        payload: { job: keyOf(id, job.id) },
+        cron: job.schedule,
+        zone: job.timezone ?? defaults.zone,
+        catchUp: job.catchUp ?? "once",
+        grace: defaults.missedGraceSeconds * 1000,
+        active: defaults.enabled && active && manifest.permissions.includes("scheduler"),
+        description: job.description,
+      })),
+    ),
+  )
+
+const tidyUp = ({ retentionDays }: Settings) =>
+  Effect.all([
+    settleInterrupted,
+    pruneRuns(retentionDays),
+    Jobs.deleteRuns({ type: jobTypeName, olderThan: `${retentionDays} days` }),
+  ])
+
+/** Installed plugins as one source, with one handler for all their jobs. */
+export const pluginsLayer = Layer.unwrap(
+  Effect.gen(function* () {
+    const defaults = yield* settings
+    const PluginJob = pluginJobType(defaults)
+    return Layer.mergeAll(
+      PluginJob.toLayer(yield* makeHandler(defaults)),
+      Source.make(sourceName, PluginJob, entries(defaults), { whileInactive: "catchUp", whenMissing: "delete" }),
+      Step.make("plugin runs", { every: "hour" }, tidyUp(defaults)),
+    )
+  }),
+).pipe(Layer.provide(Migrations.layer(pluginMigrations)))
