@@ -1,12 +1,7 @@
 import { Cause, Predicate } from "effect"
-import type { CliOutput } from "effect/cli"
 import { printable } from "./kit/output.ts"
 
-const oneLine = (text: string) => text.replaceAll(/\s*\n\s*/g, " ").trim()
-
-/** Says what is wrong with a command line, where the default would bury it under the whole help page. */
-export const usageMessage = ({ commandPath, errors }: CliOutput.Presenter.InvalidInvocation): string =>
-  `${errors.map((error) => oneLine(error.message).replace(/(?<![.?])$/, ".")).join(" ")} See: ${commandPath.join(" ")} --help`
+export const oneLine = (text: string) => text.replaceAll(/\s*\n\s*/g, " ").trim()
 
 const messageOf = (error: unknown): string => {
   if (!Predicate.hasProperty(error, "message")) return String(error)

@@ -12,7 +12,7 @@ export const ownerFlags = {
   user: optional(textFlag("user", "Who asked for it")),
   feature: optional(textFlag("feature", "Run only if --user is entitled to this feature")),
   notify: optional(
-    textFlag("notify", "E-mail the result: to the people concerned, or to an address, as --notify=ADDRESS").pipe(
+    textFlag("notify", "E-mail the result: to the people concerned, or to this address").pipe(
       Flag.withMetavar("ADDRESS"),
       Flag.withOptionalValue("true"),
       Flag.map((text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : text)),

@@ -1,7 +1,8 @@
 import * as NodeServices from "@effect/platform-node/NodeServices"
-import { Cause, Effect, Exit, Layer, Predicate, type Scope } from "effect"
-import { CliConfig, CliOutput, Command, Flag, GlobalFlag } from "effect/cli"
-import { complain, failureMessage, usageMessage } from "./failure.ts"
+import { Cause, Effect, Exit, Predicate, type Scope } from "effect"
+import { Command, Flag, GlobalFlag } from "effect/cli"
+import { complain, failureMessage } from "./failure.ts"
+import { helpLayer } from "./help.ts"
 import type { Binary } from "./host/binary.ts"
 import { optional } from "./kit/flags.ts"
 import { type CommandEntry, type CommandServices, Host } from "./kit/host.ts"
@@ -59,16 +60,6 @@ const hostFor = Effect.fnUntraced(function* (binary: Binary) {
   })
 })
 
-const presentation = Layer.mergeAll(
-  CliConfig.layer({ builtIns: [GlobalFlag.Help, GlobalFlag.Version, GlobalFlag.Completions, GlobalFlag.LogLevel] }),
-  CliOutput.layerPresenter({
-    present: (event) =>
-      event._tag === "InvalidInvocation"
-        ? Effect.sync(() => complain(usageMessage(event)))
-        : CliOutput.defaultPresenter.present(event),
-  }),
-)
-
 const program = (binary: Binary, args: ReadonlyArray<string>) =>
   Effect.flatMap(loadCommands(binary.commands, args), (commands) =>
     Command.runWith(
@@ -80,7 +71,7 @@ const program = (binary: Binary, args: ReadonlyArray<string>) =>
       ),
       { version: binary.version },
     )(args),
-  ).pipe(Effect.scoped, Effect.provide([presentation, logsLayer(), NodeServices.layer]))
+  ).pipe(Effect.scoped, Effect.provide([helpLayer, logsLayer(), NodeServices.layer]))
 
 const exitCodeOf = (exit: Exit.Exit<void, unknown>): number | string | undefined => {
   if (Exit.isSuccess(exit) || Cause.hasInterruptsOnly(exit.cause)) return process.exitCode ?? undefined
@@ -92,13 +83,20 @@ const exitCodeOf = (exit: Exit.Exit<void, unknown>): number | string | undefined
   return 1
 }
 
+/** The parser takes a flag's optional value only after `=`, and people write `--notify ann@example.com`. */
+const withNotifyAddress = (args: ReadonlyArray<string>) =>
+  args.flatMap((arg, index) => {
+    if (arg === "--notify" && args[index + 1]?.includes("@")) return [`--notify=${args[index + 1]}`]
+    return args[index - 1] === "--notify" && arg.includes("@") ? [] : [arg]
+  })
+
 const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve))
 
 /** Runs the command line and ends the process, even where a handler or a plugin has left a timer or a socket open. */
 export const runBinary = (binary: Binary): void => {
   // A reader that has had enough, as `head` does, is no fault.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
-  const fiber = Effect.runFork(program(binary, process.argv.slice(2)))
+  const fiber = Effect.runFork(program(binary, withNotifyAddress(process.argv.slice(2))))
 
   let signalledAt: number | undefined
   for (const [signal, code] of [

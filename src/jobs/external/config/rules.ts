@@ -1,4 +1,5 @@
 import { Result } from "effect"
+import { nearest } from "../../../cli.ts"
 import { Timing } from "../../../index.ts"
 import { signingKey } from "../signature.ts"
 import type { Fault } from "./fault.ts"
@@ -79,6 +80,11 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
     if (name === "config") yield { path: ["sources", name], message: "That name is taken by the schedules section" }
     yield* targetFaults(source, ["sources", name], ["sql", "command", "url"])
     yield* timingFaults({ ...source, cron: "@daily" }, ["sources", name])
+  }
+  for (const event of Object.keys(config.on ?? {})) {
+    // An app may emit events of its own, so only a near miss is a fault.
+    const meant = nearest(event, ["invoice.stored", "notification.created"]) ?? event
+    if (meant !== event) yield { path: ["on", event], message: `Unknown event. Did you mean "${meant}"?` }
   }
   if (config.maintenance !== undefined) yield* targetFaults(config.maintenance, ["maintenance"])
 }

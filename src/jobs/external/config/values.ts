@@ -18,6 +18,9 @@ const variable = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g
 // These have no value until a job runs, so they are left for the command's shell.
 const runVariable = /^CRONQUEUE_(JOB_ID|JOB_TYPE|ATTEMPT|TENANT|SCHEDULED_FOR|WINDOW_FROM|WINDOW_TO|RESULT)$/
 
+// A payload's 64 levels, below its section, its schedule and its own key.
+const deepest = 67
+
 const alternatives = (ast: SchemaAST.AST | undefined): ReadonlyArray<SchemaAST.AST> =>
   ast === undefined ? [] : ast._tag === "Union" ? ast.types.flatMap(alternatives) : [ast]
 
@@ -43,6 +46,8 @@ export const resolveValues = (tree: unknown, schema: SchemaAST.AST, environment:
   const faults: Array<Fault> = []
   /** The variables that went into a webhook's address, secret or headers. */
   const secretVariables = new Set<string>()
+
+  let tooDeep: Fault["path"] | undefined
 
   const substitute = (text: string, path: Fault["path"]) =>
     text.replaceAll(variable, (whole, escape: string, name: string, fallback: string | undefined) => {
@@ -88,7 +93,9 @@ export const resolveValues = (tree: unknown, schema: SchemaAST.AST, environment:
   const resolve = (node: unknown, ast: SchemaAST.AST | undefined, path: Fault["path"]): unknown => {
     const expected = alternatives(ast)
     if (node instanceof Leaf) return resolveLeaf(node, expected, path)
-    if (path.length > 70) return faults.push({ path: path.slice(0, 3), message: "It is nested too deeply" }) && null
+    // An alias can contain itself, and would otherwise be followed without end.
+    if (path.length > deepest) tooDeep ??= path.slice(0, 3)
+    if (tooDeep !== undefined) return null
     if (Array.isArray(node)) {
       const item = expected.find((candidate) => candidate._tag === "Arrays")?.rest[0]
       return node.map((child, index) => resolve(child, item, [...path, index]))
@@ -100,5 +107,8 @@ export const resolveValues = (tree: unknown, schema: SchemaAST.AST, environment:
       : Object.fromEntries(Object.entries(node).map(([key, child]) => [key, resolve(child, undefined, [...path, key])]))
   }
 
-  return { value: isEmpty(tree) ? {} : resolve(tree, schema, []), faults, secretVariables }
+  const value = isEmpty(tree) ? {} : resolve(tree, schema, [])
+  return tooDeep === undefined
+    ? { value, faults, secretVariables }
+    : { value: {}, faults: [{ path: tooDeep, message: "It is nested more than 64 levels deep" }], secretVariables }
 }

@@ -9,8 +9,17 @@ const reasons: Readonly<Record<string, string>> = {
   ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8",
 }
 
-/** Reads a UTF-8 file that a user named, where `-` is standard input. */
-export const readTextFile = (path: string, maxMegabytes: number): Effect.Effect<string, CommandFailed> =>
+const decodingReasons = (encoding: string): Readonly<Record<string, string>> => ({
+  ERR_ENCODING_NOT_SUPPORTED: `"${encoding}" is not an encoding. Try windows-1250, iso-8859-2 or utf-16le`,
+  ERR_ENCODING_INVALID_ENCODED_DATA: `it is not ${encoding} text. Save it as UTF-8, or name its encoding, such as --encoding windows-1250`,
+})
+
+/** Reads a file that a user named, where `-` is standard input. A command that has `--encoding` passes it on. */
+export const readTextFile = (
+  path: string,
+  maxMegabytes: number,
+  encoding?: string,
+): Effect.Effect<string, CommandFailed> =>
   Effect.tryPromise({
     try: async () => {
       const chunks: Array<Buffer> = []
@@ -21,10 +30,11 @@ export const readTextFile = (path: string, maxMegabytes: number): Effect.Effect<
         if (size > maxMegabytes * 2 ** 20) throw new Error(`it is over the limit of ${maxMegabytes} MB`)
         chunks.push(chunk)
       }
-      return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks))
+      return new TextDecoder(encoding, { fatal: true }).decode(Buffer.concat(chunks))
     },
     catch: (cause) => {
       const { code = "", message } = cause as NodeJS.ErrnoException
-      return new CommandFailed({ message: `Cannot read ${path}: ${reasons[code] ?? message}.` })
+      const reason = (encoding === undefined ? undefined : decodingReasons(encoding)[code]) ?? reasons[code] ?? message
+      return new CommandFailed({ message: `Cannot read ${path}: ${reason}.` })
     },
   })

@@ -1,4 +1,4 @@
-import type { Duration } from "effect"
+import { type Duration, Option } from "effect"
 import { Argument, Flag } from "effect/cli"
 import { expectedDuration, parseDuration } from "../../../domain/duration.ts"
 import { expectedTime, parseTime } from "./time.ts"
@@ -22,14 +22,18 @@ export const durationFlag = (name: string, description: string): Flag.Flag<Durat
     Flag.filterMap(parseDuration, () => expectedDuration),
   )
 
+const wholeNumber =
+  (min: number, max = Number.MAX_SAFE_INTEGER) =>
+  (text: string) =>
+    Option.liftPredicate(Number(text), (value) => /^[-+]?\d+$/.test(text.trim()) && value >= min && value <= max)
+
 /** A flag that takes a whole number within bounds. */
 export const numberFlag = (name: string, description: string, min = 1, max?: number): Flag.Flag<number> =>
-  Flag.Int(name).pipe(
+  Flag.String(name).pipe(
     Flag.withMetavar("N"),
     Flag.withDescription(description),
-    Flag.filter(
-      (value) => value >= min && value <= (max ?? Number.MAX_SAFE_INTEGER),
-      () => (max === undefined ? `a whole number, ${min} or more` : `a whole number from ${min} to ${max}`),
+    Flag.filterMap(wholeNumber(min, max), () =>
+      max === undefined ? `a whole number, ${min} or more` : `a whole number from ${min} to ${max}`,
     ),
   )
 
@@ -50,10 +54,7 @@ export const textArgument = (name: string, description: string): Argument.Argume
 
 /** The positional id of a job, a batch or the like. */
 export const idArgument = (description: string): Argument.Argument<number> =>
-  Argument.Int("id").pipe(
-    Argument.withDescription(description),
-    Argument.filter(
-      (id) => id > 0,
-      () => "an id, which is a whole number above 0",
-    ),
+  textArgument("id", description).pipe(
+    Argument.withMetavar("N"),
+    Argument.filterMap(wholeNumber(1), () => "an id, which is a whole number above 0"),
   )
