@@ -26,6 +26,9 @@ export const readMinutes: CellReader<number> = (text) => {
 /** NAV's days are Hungary's, wherever the engine runs. */
 export const navZone = "Europe/Budapest"
 
+/** The day in Hungary at an instant, as 2026-01-31. */
+export const dayOf = (at: Date): string => DateTime.formatIsoDate(DateTime.makeZonedUnsafe(at, { timeZone: navZone }))
+
 const datePattern =
   /^(\d{1,4})[-./ ]+(\d{1,2})[-./ ]+(\d{1,4})\.?(?:[T ]+(\d{1,2}):(\d{2})(?::(\d{2}(?:\.\d+)?))? ?(Z|[+-]\d{2}:?\d{2})?)?$/
 const writeIso = "Write it like 2026-01-31"

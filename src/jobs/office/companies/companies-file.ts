@@ -1,18 +1,11 @@
-import { Redacted, Result, Schema } from "effect"
+import { Data, Redacted, Result } from "effect"
 import Papa from "papaparse"
 import { type CellReader, readFlag, readMinutes, readMoment } from "./cells.ts"
+import type { LineNote } from "./api.ts"
 import { parseTaxNumber, passesCheckDigit } from "./tax-number.ts"
 
 /** The file as a whole cannot be imported. */
-export class CompaniesFileInvalid extends Schema.TaggedError<CompaniesFileInvalid>()(
-  "CompaniesFileInvalid",
-  { message: Schema.String },
-  { httpApiStatus: 422 },
-) {}
-
-/** Something to tell about one line of the file. */
-export const LineNote = Schema.Struct({ line: Schema.Int, message: Schema.String })
-export type LineNote = typeof LineNote.Type
+export class CompaniesFileInvalid extends Data.TaggedError("CompaniesFileInvalid")<{ readonly message: string }> {}
 
 /** A company as one row gives it. What is undefined keeps its stored value, or takes the default. */
 export interface CompanyRow {

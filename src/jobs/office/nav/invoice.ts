@@ -1,4 +1,5 @@
 import { Schema } from "effect"
+import { Instant } from "../../../http.ts"
 import { directions } from "./protocol.ts"
 
 const Text = Schema.NullOr(Schema.String)
@@ -95,7 +96,7 @@ export const Invoice = Schema.Struct({
   operation: Text,
   ...facts,
   labels: Schema.Array(Schema.String),
-  reportedAt: Schema.NullOr(Schema.Date),
+  reportedAt: Schema.NullOr(Instant),
   downloaded: Schema.Boolean,
   lineCount: Schema.Int,
   /** Why the last download failed. */

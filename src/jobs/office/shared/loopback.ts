@@ -16,7 +16,7 @@ export const serveOnLoopback = Effect.fnUntraced(function* <E>(
   // Idle connections stay open: closing one races the client's next request on it.
   const server = createServer(
     { keepAliveTimeout: 0 },
-    yield* NodeHttpServer.makeHandler(app, { scope: yield* Effect.scope }),
+    yield* NodeHttpServer.makeHandler(Effect.interruptible(app), { scope: yield* Effect.scope }),
   )
   yield* Effect.acquireRelease(
     Effect.callback<void>((resume) => {

@@ -1,0 +1,93 @@
+import { Effect } from "effect"
+import { SqlClient } from "effect/sql"
+import { Batches, Engine, Jobs } from "../../../index.ts"
+import type { ManualSync, ManualSyncProgress } from "./api.ts"
+import { NavInvoiceData } from "./jobs.ts"
+
+const errorsShown = 5
+
+/** Codes of `Jobs.why`: the job waits only because nothing is running jobs… */
+const unattended = new Set(["no_engine", "next_pass", "no_handler"])
+/** …or for something that will not be over in a moment. */
+const holds = new Set([
+  "retrying",
+  "breaker_open",
+  "master_off",
+  "maintenance",
+  "switch_off",
+  "type_paused",
+  "tenant_paused",
+])
+
+const oneWaiting = Effect.fnUntraced(function* (filter: { readonly batch: number } | { readonly type: string }) {
+  const pages = yield* Effect.forEach(["ready", "scheduled"] as const, (state) =>
+    Jobs.list({ ...filter, state, limit: 1 }),
+  )
+  return pages.flatMap(({ items }) => items)[0]?.id
+})
+
+const progressOfBatch = Effect.fnUntraced(function* (batch: number) {
+  const { total, completed, failed, skipped, found, finishedAt } = yield* Batches.get(batch)
+  const failures = yield* Jobs.list({ batch, state: "failed", limit: errorsShown })
+  return {
+    finished: finishedAt !== null,
+    total,
+    done: completed + failed + skipped,
+    failed,
+    found,
+    errors: failures.items.map(({ tenant, error }) => ({ companyId: tenant, message: error ?? "" })),
+    waitingJob: yield* oneWaiting({ batch }),
+  }
+})
+
+/** A short sync has no batch to count its downloads, so they are counted among the window's invoices. */
+const progressOfJobs = Effect.fnUntraced(function* ({ jobIds, from, to }: ManualSync) {
+  const sql = yield* SqlClient.SqlClient
+  const jobs = yield* Effect.forEach(jobIds, (id) => Jobs.get(id))
+  const missing = yield* sql<{ companyId: string; message: string | null; invoices: number }>`
+    select company_id as "companyId", download_error as message, count(*)::integer as invoices from office.invoice
+    where downloaded_at is null and reported_at between ${from} and ${to}
+      and company_id in (select id from office.company where active and nav_credentials is not null)
+      and company_id in (select jsonb_array_elements_text(${JSON.stringify(jobs.map(({ tenant }) => tenant))}::jsonb))
+    group by company_id, download_error`
+  const countOf = (groups: typeof missing) => groups.reduce((sum, { invoices }) => sum + invoices, 0)
+  const waiting = countOf(missing.filter(({ message }) => message === null))
+  const unfinished = jobs.filter(({ finishedAt }) => finishedAt === null)
+  const failedJobs = jobs.filter(({ state }) => state === "failed")
+  const found = jobs.reduce((sum, job) => sum + (job.found ?? 0), 0)
+  const total = jobs.length + Math.max(found, waiting)
+  const errors = [...failedJobs.map(({ tenant, error }) => ({ companyId: tenant, message: error })), ...missing]
+  const nextJob = unfinished.find(({ state }) => state === "ready") ?? unfinished[0]
+  const nextDownload =
+    waiting > 0 && nextJob?.state !== "ready" ? yield* oneWaiting({ type: NavInvoiceData.name }) : undefined
+  return {
+    finished: unfinished.length + waiting === 0,
+    total,
+    done: total - unfinished.length - waiting,
+    failed: failedJobs.length + countOf(missing) - waiting,
+    found,
+    errors: errors
+      .flatMap(({ companyId, message }) => (message === null ? [] : [{ companyId, message }]))
+      .slice(0, errorsShown),
+    waitingJob: nextDownload ?? nextJob?.id,
+  }
+})
+
+const observe = Effect.fnUntraced(function* (sync: ManualSync) {
+  const { waitingJob, ...counts } = yield* sync.batchId === null ? progressOfJobs(sync) : progressOfBatch(sync.batchId)
+  const reasons = waitingJob === undefined ? [] : (yield* Jobs.why(waitingJob)).reasons
+  const progress: ManualSyncProgress = {
+    ...counts,
+    heldBy: reasons.find(({ code }) => holds.has(code))?.message ?? null,
+  }
+  // Unfinished with no waiting job: it is running somewhere, or it needs a pass's recovery.
+  return { progress, needsPass: waitingJob === undefined || reasons.some(({ code }) => unattended.has(code)) }
+})
+
+/** A manual sync's progress. Where no worker would do its jobs, it runs a short pass first. */
+export const followManualSync = Effect.fnUntraced(function* (sync: ManualSync) {
+  const { progress, needsPass } = yield* observe(sync)
+  if (progress.finished || !needsPass) return progress
+  yield* Engine.tick({ budget: "5 seconds", maxJobs: 10_000 })
+  return (yield* observe(sync)).progress
+})

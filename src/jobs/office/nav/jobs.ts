@@ -1,0 +1,81 @@
+import { Duration, Effect, Schema } from "effect"
+import { Job, Rate } from "../../../index.ts"
+import { NavSettings } from "./settings.ts"
+
+/** The switch that stops every request to Online Számla. */
+export const navSwitch = "nav_sync"
+
+export const attempts = { permanent: 1, transient: 3, other: 2 } as const
+
+const errors = {
+  NavAccessDenied: "permanent",
+  NavRequestRefused: "permanent",
+  NavUnavailable: "transient",
+  NavUnexpectedReply: "other",
+  VaultError: "permanent",
+  InvalidJob: "permanent",
+  SqlError: "other",
+} as const
+
+export const downloadErrors = {
+  ...errors,
+  InvoiceReportedTwice: "permanent",
+  InvoiceUnreadable: "permanent",
+  InvoiceNotAtNav: "other",
+} as const
+
+const common = { attempts, switch: navSwitch, dependency: "NAV" } as const
+
+/** A span of NAV's insertion time. */
+const Window = Schema.Struct({ from: Schema.Date, to: Schema.Date })
+
+/** Stores its tenant's new invoice headers: from the cursor up to now, or in the `window` of a manual sync. */
+export const NavInvoiceSync = Job.make("nav_invoice_sync", {
+  ...common,
+  payload: Schema.Struct({ window: Schema.optionalKey(Window) }),
+  errors,
+  expiry: "replace",
+  // Ahead of other tenant work, so that a backlog cannot make it miss its quarter-hour.
+  priority: 5,
+  // Room for NAV to time out on several ever shorter windows.
+  timeout: "20 minutes",
+  notify: { failure: "oncePerCause" },
+})
+
+/** One item of a long manual sync. Unlike a scheduled sync, it waits its turn for the rate. */
+export const NavInvoiceWindow = Job.make("nav_invoice_window", {
+  ...common,
+  payload: Window,
+  errors,
+  timeout: "20 minutes",
+  // The batch's summary speaks for all its items.
+  notify: { found: false, failure: "never" },
+})
+
+/** Downloads one invoice. */
+export const NavInvoiceData = Job.make("nav_invoice_data", {
+  ...common,
+  payload: Schema.Struct({ invoiceId: Schema.Int, number: Schema.optionalKey(Schema.String) }),
+  errors: downloadErrors,
+  expiry: "drop",
+  timeout: "3 minutes",
+  // The handler tells, once for each invoice: the engine would tell again at every recovery.
+  notify: { found: false, failure: "never" },
+})
+
+/** The download of an invoice, which has at most one unfinished job. */
+export const downloadOf = (invoice: { readonly id: number; readonly companyId: string; readonly number: string }) => ({
+  payload: { invoiceId: invoice.id, number: invoice.number },
+  tenant: invoice.companyId,
+  key: String(invoice.id),
+})
+
+/** The rate that all companies and instances share, unless it is off. */
+export const navRate = NavSettings.useSync(({ requestsPerSecond }) => {
+  if (requestsPerSecond === "off") return undefined
+  const limit = Math.max(1, Math.floor(requestsPerSecond))
+  return { name: "nav", limit, per: Duration.millis(Math.ceil((1000 * limit) / requestsPerSecond)) }
+})
+
+/** Waits until one more request may be sent. */
+export const drawNavRate = Effect.flatMap(navRate, (rate) => (rate === undefined ? Effect.void : Rate.draw(rate)))

@@ -1,0 +1,61 @@
+import { Effect } from "effect"
+import { SqlClient } from "effect/sql"
+import { Engine } from "../../../index.ts"
+import { headerColumns } from "./columns.ts"
+import type { InvoiceHeader } from "./digest.ts"
+import { downloadOf, NavInvoiceData } from "./jobs.ts"
+import type { Direction } from "./protocol.ts"
+
+/**
+ * Stores one digest page and enqueues the downloads, all or nothing. Gives how many invoices were new or revised.
+ *
+ * A revision is a report that has not been seen and is not older than the stored one. So a number that is listed
+ * twice settles on its later report, however often the pages are read.
+ */
+export const storeHeaders = Effect.fnUntraced(function* (
+  companyId: string,
+  direction: Direction,
+  headers: ReadonlyArray<InvoiceHeader>,
+) {
+  if (headers.length === 0) return 0
+  const sql = yield* SqlClient.SqlClient
+  const now = yield* Engine.now
+  return yield* sql.withTransaction(
+    Effect.gen(function* () {
+      const stored = yield* sql<{ id: number; companyId: string; number: string; revised: boolean }>`
+        insert into office.invoice as known
+          (company_id, direction, supplier_tax_number, number, batch_index, transaction_ids, reported_at, recover_at,
+           ${headerColumns.names(sql)})
+        select distinct on (given."supplierTaxNumber", given.number, given."batchIndex")
+          ${companyId}::text, ${direction}::text, given."supplierTaxNumber", given.number, coalesce(given."batchIndex", 0),
+          array[coalesce(given."transactionId", '')], given."reportedAt", ${now}::timestamptz, ${headerColumns.given(sql)}
+        from jsonb_to_recordset(${JSON.stringify(headers)}::jsonb) as given (
+          "supplierTaxNumber" text, number text, "batchIndex" integer, "transactionId" text, "reportedAt" timestamptz,
+          ${headerColumns.record(sql)})
+        order by given."supplierTaxNumber", given.number, given."batchIndex", given."reportedAt" desc, given."transactionId" desc
+        on conflict (number, supplier_tax_number, company_id, direction, batch_index) do update set
+          (${headerColumns.names(sql)}) = (${headerColumns.excluded(sql)}),
+          transaction_ids = known.transaction_ids || excluded.transaction_ids,
+          reported_at = excluded.reported_at, recover_at = excluded.recover_at,
+          gross = null, gross_huf = null, exchange_rate = null, line_count = 0, labels = '{}',
+          downloaded_at = null, download_error = null, told_error = null, recoveries = 0
+        where not known.transaction_ids @> excluded.transaction_ids
+          and coalesce(excluded.reported_at >= known.reported_at, true)
+        returning id::float8, company_id as "companyId", number, cardinality(transaction_ids) > 1 as revised`
+      if (stored.length === 0) return 0
+
+      const outdated = stored.filter(({ revised }) => revised).map(({ id }) => id)
+      if (outdated.length > 0) {
+        yield* sql`
+          with outdated as (select value::bigint from jsonb_array_elements_text(${JSON.stringify(outdated)}::jsonb)),
+            lines as (delete from office.invoice_line where invoice_id in (table outdated)),
+            partners as (delete from office.invoice_partner where invoice_id in (table outdated)),
+            totals as (delete from office.invoice_vat_total where invoice_id in (table outdated))
+          delete from office.invoice_xml where invoice_id in (table outdated)`
+      }
+      // A download of the earlier report may be running; `replace` gives the new one its own run.
+      yield* NavInvoiceData.enqueueMany(stored.map((invoice) => ({ ...downloadOf(invoice), replace: invoice.revised })))
+      return stored.length
+    }),
+  )
+})

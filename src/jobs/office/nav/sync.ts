@@ -1,0 +1,123 @@
+import { Effect, Result } from "effect"
+import { SqlClient } from "effect/sql"
+import { Engine, type Run } from "../../../index.ts"
+import { credentialsOf } from "../companies/credentials.ts"
+import { NavClient } from "./client.ts"
+import { drawNavRate } from "./jobs.ts"
+import { type Direction, directions, longestWindowMs } from "./protocol.ts"
+import { storeHeaders } from "./store-headers.ts"
+
+/** How far before its cursor a sync starts, for reports that NAV lists late. */
+const overlapMs = 30 * 60_000
+/** A window that times out is halved, down to this. A shorter one that times out means that NAV is down. */
+const shortestWindowMs = 6 * 3_600_000
+
+const foundSummary = (found: number) =>
+  found === 0
+    ? { en: "No new invoices", hu: "Nincs új számla" }
+    : { en: `${found} new ${found === 1 ? "invoice" : "invoices"} from NAV`, hu: `${found} új számla a NAV-tól` }
+
+/** Reads digests for one run. `granted` says that its claim already paid for the first request. */
+const digestReader = Effect.fnUntraced(function* (run: Run, granted: boolean) {
+  const client = yield* NavClient
+  const companyId = run.tenant ?? ""
+  const user = yield* credentialsOf(companyId)
+  // A retry sees the earlier attempt's invoices as known, but they are still news to the company's users.
+  let found = typeof run.checkpoint === "number" ? run.checkpoint : 0
+  let requests = 0
+  run.report({ found, summary: foundSummary(found) })
+
+  const readWindow = Effect.fnUntraced(function* (direction: Direction, from: Date, to: Date) {
+    for (let page = 1, pages = 1; page <= pages; page++) {
+      if (requests++ > 0 || !granted) yield* drawNavRate
+      const digest = yield* client.digestPage(user, { direction, from, to, page })
+      pages = digest.pages
+      if (digest.unreadable > 0) {
+        yield* Effect.logWarning(`Left out ${digest.unreadable} ${direction} digest rows that name no invoice.`)
+      }
+      const stored = yield* storeHeaders(companyId, direction, digest.headers)
+      if (stored === 0) continue
+      found += stored
+      run.report({ found, summary: foundSummary(found) })
+      yield* run.saveCheckpoint(found)
+    }
+  })
+
+  /** Reads a span window by window, and calls `covered` with the end of each once all its pages are stored. */
+  return Effect.fnUntraced(function* <E = never>(
+    direction: Direction,
+    span: { readonly from: Date; readonly to: Date },
+    covered?: (upTo: Date) => Effect.Effect<unknown, E>,
+  ) {
+    let lengthMs = longestWindowMs
+    for (let from = span.from; from < span.to;) {
+      const to = new Date(Math.min(from.getTime() + lengthMs, span.to.getTime()))
+      const result = yield* Effect.result(readWindow(direction, from, to))
+      if (Result.isSuccess(result)) {
+        if (covered) yield* covered(to)
+        from = to
+        continue
+      }
+      lengthMs = Math.ceil((to.getTime() - from.getTime()) / 2)
+      const timedOut = result.failure._tag === "NavUnavailable" && result.failure.timedOut
+      if (!timedOut || lengthMs < shortestWindowMs) return yield* Effect.fail(result.failure)
+      yield* Effect.logWarning(`NAV timed out. Asking for ${Math.round(lengthMs / 3_600_000)} hours at a time.`)
+    }
+  })
+})
+
+/** Stores the headers of a chosen window, and leaves the cursors alone. */
+export const syncWindow = Effect.fnUntraced(function* (
+  run: Run,
+  window: { readonly from: Date; readonly to: Date },
+  { granted }: { readonly granted: boolean },
+) {
+  const read = yield* digestReader(run, granted)
+  for (const direction of directions) yield* read(direction, window)
+})
+
+const noteFailure = (run: Run, message: string) =>
+  SqlClient.SqlClient.use((sql) => sql`update office.company set sync_error = ${message} where id = ${run.tenant}`)
+
+/** Once NAV answers again, downloads that were backing off have no more reason to wait. */
+const noteSuccess = (run: Run, now: Date) =>
+  SqlClient.SqlClient.use(
+    (sql) => sql`
+      with recovered as (
+        update office.company set sync_error = null where id = ${run.tenant} and sync_error is not null returning id)
+      update office.invoice set recover_at = ${now}
+      where company_id in (table recovered) and downloaded_at is null and recover_at > ${now}`,
+  )
+
+/** Stores the headers from each direction's cursor up to now. */
+export const syncFromCursors = Effect.fnUntraced(
+  function* (run: Run) {
+    const sql = yield* SqlClient.SqlClient
+    const read = yield* digestReader(run, false)
+    const now = yield* Engine.now
+    // A cursor counts only while it reaches back to sync_from, so moving that date earlier fetches the history.
+    const cursors = yield* sql<{ direction: Direction; syncFrom: Date; syncedTo: Date | null }>`
+      select d.direction, c.sync_from as "syncFrom", k.synced_to as "syncedTo"
+      from office.company c
+      cross join (values ('INBOUND'), ('OUTBOUND')) as d (direction)
+      left join office.nav_cursor k on k.company_id = c.id and k.direction = d.direction and k.synced_from <= c.sync_from
+      where c.id = ${run.tenant} order by d.direction`
+    for (const { direction, syncFrom, syncedTo } of cursors) {
+      const from = new Date(Math.max(syncFrom.getTime(), (syncedTo?.getTime() ?? 0) - overlapMs))
+      yield* read(
+        direction,
+        { from, to: now },
+        (upTo) => sql`
+          insert into office.nav_cursor values (${run.tenant}, ${direction}, ${syncFrom}, ${upTo})
+          on conflict (company_id, direction) do update set synced_from = excluded.synced_from, synced_to = excluded.synced_to`,
+      )
+    }
+    yield* noteSuccess(run, now)
+  },
+  (sync, run) =>
+    Effect.tapErrorTag(
+      sync,
+      ["NavAccessDenied", "NavRequestRefused", "NavUnavailable", "NavUnexpectedReply", "VaultError"],
+      ({ message }) => noteFailure(run, message),
+    ),
+)

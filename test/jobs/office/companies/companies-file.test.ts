@@ -1,0 +1,94 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Redacted, Result } from "effect"
+import { readCompaniesFile } from "../../../../src/jobs/office/companies/companies-file.ts"
+
+const read = (text: string) => Result.getOrThrow(readCompaniesFile(text))
+const refusal = (text: string) => Result.getOrThrow(Result.flip(readCompaniesFile(text))).message
+const companiesIn = (text: string) =>
+  read(text).rows.map(({ line: _, user, ...row }) => ({ ...row, password: user && Redacted.value(user.password) }))
+
+const header = "name,tax_number,nav_login,nav_password,nav_sign_key,digest,interval,sync_from"
+const row = "Őrség Kft.,12892312-2-41,technical1,secret,key,no,60,2026-01-31"
+const clean = `${header}\n${row}\n`
+
+describe("the companies file", () => {
+  it("gives each column's value", () => {
+    expect(companiesIn(clean)).toEqual([
+      {
+        name: "Őrség Kft.",
+        taxNumber: "12892312",
+        password: "secret",
+        digest: false,
+        intervalMinutes: 60,
+        syncFrom: new Date("2026-01-30T23:00:00Z"),
+      },
+    ])
+  })
+
+  it.each(
+    Object.entries({
+      semicolons: clean.replaceAll(",", ";"),
+      tabs: clean.replaceAll(",", "\t"),
+      "a byte-order mark and CRLF": `\uFEFF${clean.replaceAll("\n", "\r\n")}`,
+      "another letter case and spaces in the header": `${header.toUpperCase().replaceAll("_", " ")}\n${row}`,
+      "Hungarian titles": clean.replace("name,tax_number", "Cégnév,Adószám"),
+      "a title and empty rows": `Ügyfelek; 2026, január\n\n${header}\n,,,,,,,\n\n${row}\n\n`,
+      "Excel's separator line": `sep=;\n${clean.replaceAll(",", ";")}`,
+      "quoted cells": clean.replace(/[^,\n]+/g, '"$&"'),
+      "a repeated header": `${clean}${header}`,
+      "a tax number without dashes": clean.replace("12892312-2-41", "12892312241"),
+      "an EU tax number": clean.replace("12892312-2-41", "HU 12892312"),
+      "Hungarian words and dates": clean.replace("no,60,2026-01-31", "HAMIS,1 óra,2026. 01. 31."),
+      "a day-first date that is not ambiguous": clean.replace("2026-01-31", "31/01/2026"),
+      "an instant": clean.replace("2026-01-31", "2026-01-30T23:00:00.000Z"),
+    }),
+  )("gives the same with %s", (_, text) => {
+    expect(companiesIn(text)).toEqual(companiesIn(clean))
+    expect(read(text)).toMatchObject({ problems: [], warnings: [] })
+  })
+
+  it("reports each bad row with its line and cause, keeps the good ones, and quotes no password", () => {
+    const { rows, problems } = read(
+      [
+        "Title",
+        header,
+        '"Two\nlines",11111111,technical1,secret,key',
+        "Rounded,1.28923E+10,technical1,secret,key",
+        ",22222222,technical1,,key",
+        "Comma, Kft.,33333333,technical1,secret,key,yes,15,2026-01-31",
+        "Dates,44444444,technical1,secret,key,secret,0,01/02/2026",
+        "Again,11111111-2-41",
+        "Leap,55555555,,,,,,2026-02-29",
+        "Good,66666666",
+      ].join("\n"),
+    )
+    expect(rows.map(({ line, name }) => [line, name])).toEqual([
+      [3, "Two lines"],
+      [11, "Good"],
+    ])
+    expect(problems.map(({ line, message }) => `${line}: ${message}`)).toEqual([
+      "5: tax_number must be 8 digits, or 11 as in 12892312-2-41",
+      "6: name is empty; nav_password is empty",
+      expect.stringMatching(/^7: it has more cells than the header/),
+      expect.stringMatching(/^8: digest must be yes or no; interval must be .*could be day first or month first/),
+      "9: tax number 11111111 is already on line 3",
+      '10: sync_from "2026-02-29" is not a day in the calendar',
+    ])
+    expect(JSON.stringify(problems)).not.toContain("secret")
+  })
+
+  it("warns of a mistyped column and of a wrong check digit", () => {
+    expect(read("name,tax_number,sync_form\nA,12892313,2026-01-01").warnings).toEqual([
+      { line: 1, message: expect.stringContaining('"sync_form" is not known') },
+      { line: 2, message: expect.stringContaining("wrong check digit") },
+    ])
+  })
+
+  it("refuses a file with no header, a doubled column, binary content or too much text", () => {
+    expect(refusal(row)).toContain("no header row")
+    expect(refusal("")).toContain("no header row")
+    expect(refusal("name,tax_number,Name")).toContain("name twice")
+    expect(refusal("PK\u0003\u0004\0")).toContain("Save it from the spreadsheet as CSV")
+    expect(refusal(clean.repeat(10_000))).toContain("Split it")
+  })
+})
