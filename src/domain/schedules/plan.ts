@@ -4,6 +4,7 @@ import { MINUTE, startOfDay, startOfNextDay } from "./zone.ts"
 
 export const CATCH_UPS = ["once", "skip", "all"] as const
 export const OVERLAPS = ["skip", "queue", "allow", "replace"] as const
+export const SCHEDULE_STATES = ["active", "inactive", "paused", "retired"] as const
 export const SLOT_OUTCOMES = ["ran", "queued", "missed", "overlap", "inactive", "switched_off", "expired"] as const
 
 export type CatchUp = (typeof CATCH_UPS)[number]

@@ -1,5 +1,6 @@
 import { Duration, Option, Result, Schema } from "effect"
 import { createHash } from "node:crypto"
+import { parseDuration } from "../duration.ts"
 import { parseCron, tidyCron } from "./cron.ts"
 import { InvalidTiming } from "./invalid-timing.ts"
 import { DAY, findZone, SECOND } from "./zone.ts"
@@ -44,8 +45,8 @@ export interface TimingInput {
 const refuse = (field: string, value: unknown, reason: string) =>
   Result.fail(new InvalidTiming({ field, value: String(value), reason }))
 
-const wholeSeconds = (field: string, input: Duration.Input | string, least: number) => {
-  const duration = Duration.fromInput(input as Duration.Input)
+export const wholeSeconds = (field: string, input: unknown, least: number) => {
+  const duration = typeof input === "string" ? parseDuration(input) : Duration.fromInput(input as Duration.Input)
   const millis = Option.match(duration, { onNone: () => Number.NaN, onSome: Duration.toMillis })
   return millis % SECOND === 0 && millis >= least * SECOND && millis <= 366 * DAY
     ? Result.succeed(millis / SECOND)
@@ -99,7 +100,7 @@ export const parseZone = (name: string): Result.Result<string, InvalidTiming> =>
 /** Checks a timing. `key` decides its share of the spread, and `defaultZone` stands in for a missing zone. */
 export const parseTiming = (
   input: TimingInput,
-  { key = "", defaultZone = DEFAULT_ZONE }: { readonly key?: string; readonly defaultZone?: string } = {},
+  { key = "", defaultZone = DEFAULT_ZONE }: { readonly key?: string; readonly defaultZone?: string | undefined } = {},
 ): Result.Result<Timing, InvalidTiming> =>
   Result.map(
     Result.all([

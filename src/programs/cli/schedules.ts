@@ -1,0 +1,206 @@
+import { Effect } from "effect"
+import { Command, Flag } from "effect/cli"
+import { SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
+import { inLocale } from "../../domain/text.ts"
+import { type LedgerEntry, type ScheduleDetail, SchedulesApi, type SourceInfo } from "../http/api/schedules.ts"
+import { whyText } from "./job-text.ts"
+import { numberFlag, optional, textArgument, textFlag, timeFlag } from "./kit/flags.ts"
+import { apiClient } from "./kit/host.ts"
+import { count, details, print, table } from "./kit/output.ts"
+import { allPages } from "./kit/pages.ts"
+import { formatTime } from "./kit/time.ts"
+
+const schedule = textArgument("schedule", "Its id or its name, as `schedules list` shows them")
+const source = textArgument("source", "Its name, as `schedules sources` shows it")
+
+/** The client, and the schedule that a person named. */
+const open = Effect.fnUntraced(function* (named: string) {
+  const api = yield* apiClient(SchedulesApi)
+  const { id, name } = yield* /^[1-9]\d{0,14}$/.test(named)
+    ? api.get({ params: { id: Number(named) }, query: { ledger: 0 } })
+    : api.find({ query: { name: named } })
+  return { api, name, params: { id } }
+})
+
+const list = Command.make(
+  "list",
+  {
+    source: optional(textFlag("source", "Only those of this source")),
+    type: optional(textFlag("type", "Only those of this job type")),
+    tenant: optional(textFlag("tenant", "Only those of this tenant")),
+    state: optional(Flag.Literals("state", SCHEDULE_STATES).pipe(Flag.withDescription("Default: all but the retired"))),
+    limit: optional(numberFlag("limit", "At most this many. Default: all")),
+  },
+  Effect.fnUntraced(function* ({ limit, ...filter }) {
+    const api = yield* apiClient(SchedulesApi)
+    const found = yield* allPages((page) => api.list({ query: { ...filter, ...page } }), limit)
+    yield* print(
+      found.map(({ ledger: _, ...rest }) => rest),
+      () =>
+        table(
+          found,
+          {
+            id: (row) => row.id,
+            name: (row) => row.name,
+            type: (row) => row.type,
+            tenant: (row) => row.tenant ?? (row.group && `group ${row.group}`),
+            when: (row) => row.words.en,
+            next: (row) => (row.state === "active" ? row.nextAt : row.state),
+            "last run": (row) => row.lastOutcome,
+          },
+          "No schedules. Add one under schedules: in cronqueue.yaml.",
+        ),
+    )
+  }),
+).pipe(Command.withDescription("List schedules"))
+
+const ledgerText = (ledger: ReadonlyArray<LedgerEntry>, zone: string) =>
+  table(
+    ledger,
+    {
+      slot: ({ from }) => formatTime(from, zone),
+      until: ({ to, slots }) => (slots > 1 ? formatTime(to, zone) : null),
+      slots: ({ slots }) => slots,
+      outcome: ({ outcome }) => outcome.replace("_", " "),
+      job: ({ jobId, jobState }) => jobId && `${jobId} ${jobState ?? ""}`,
+      note: ({ note, jobError }) => note ?? jobError,
+    },
+    "No slot has come yet.",
+  )
+
+const scheduleText = (found: ScheduleDetail) => [
+  details({
+    Name: found.name,
+    Source: found.source,
+    Description: found.description && inLocale(found.description, "en"),
+    Type: found.type,
+    Tenant: found.tenant,
+    Group: found.group,
+    When: `${found.words.en} (${"cron" in found.timing ? `${found.timing.cron}, ` : ""}${found.timing.zone})`,
+    "Catch-up": found.catchUp,
+    Overlap: found.overlap,
+    Payload: JSON.stringify(found.payload),
+    Next: found.upcoming.map((slot) => formatTime(slot, found.timing.zone)).join("\n") || null,
+    "Last run":
+      found.lastRunAt &&
+      `job ${found.lastJobId} ${found.lastOutcome} at ${formatTime(found.lastRunAt, found.timing.zone)}`,
+  }),
+  "",
+  ...[whyText(`Schedule ${found.id}`, found.why)].flat(),
+  "",
+  ledgerText(found.ledger, found.timing.zone),
+]
+
+const show = Command.make(
+  "show",
+  { schedule, limit: optional(numberFlag("limit", "How many ledger entries, newest first. Default: 50", 1, 1000)) },
+  Effect.fnUntraced(function* (given) {
+    const { api, params } = yield* open(given.schedule)
+    const found = yield* api.get({ params, query: { ledger: given.limit } })
+    yield* print(found, () => scheduleText(found))
+  }),
+).pipe(Command.withDescription("Show a schedule, with what became of each slot"))
+
+export const whySchedule = Effect.fnUntraced(function* (named: string) {
+  const { api, name, params } = yield* open(named)
+  const answer = yield* api.why({ params })
+  yield* print(answer, () => whyText(`Schedule ${name}`, answer))
+})
+
+const why = Command.make("why", { schedule }, (given) => whySchedule(given.schedule)).pipe(
+  Command.withDescription("Say what a schedule is waiting for, or why it did not run"),
+)
+
+const change = (verb: "pause" | "resume" | "remove", done: string, description: string) =>
+  Command.make(
+    verb,
+    { schedule },
+    Effect.fnUntraced(function* (given) {
+      const { api, name, params } = yield* open(given.schedule)
+      const { ledger: _, ...changed } = yield* api[verb]({ params })
+      const next =
+        changed.state === "active" && changed.nextAt ? ` Its next slot is ${formatTime(changed.nextAt)}.` : ""
+      yield* print(changed, () => `${done} ${name}.${next}`)
+    }),
+  ).pipe(Command.withDescription(description))
+
+const run = Command.make(
+  "run",
+  { schedule },
+  Effect.fnUntraced(function* (given) {
+    const { api, name, params } = yield* open(given.schedule)
+    const { jobIds } = yield* api.run({ params })
+    const made = jobIds.length === 1 ? `job ${jobIds[0]}` : count(jobIds.length, "job")
+    yield* print({ jobIds }, () => `Enqueued ${made} for ${name}. Its next slot stays as it is.`)
+  }),
+).pipe(Command.withDescription("Run a schedule now"))
+
+const backfill = Command.make(
+  "backfill",
+  { schedule, from: timeFlag("from", "The start of the range"), to: timeFlag("to", "Its end, which is included") },
+  Effect.fnUntraced(function* ({ from, to, ...given }) {
+    const { api, name, params } = yield* open(given.schedule)
+    const result = yield* api.backfill({ params, payload: { from, to } })
+    yield* print(result, () => `${count(result.slots, "slot")} of ${name} will run, one at a time and in order.`)
+  }),
+).pipe(Command.withDescription("Run a range of past slots, in order"))
+
+const sourcesText = (found: ReadonlyArray<SourceInfo>) => [
+  table(
+    found,
+    {
+      name: (row) => row.name,
+      entries: (row) => row.entries,
+      bad: (row) => row.badEntries,
+      read: (row) => row.readAt,
+      problem: (row) => (row.declared ? row.error : "No running instance declares it."),
+    },
+    "No source has been read yet.",
+  ),
+  ...found.flatMap(({ name, problems }) => problems.map(({ key, message }) => `${name}/${key ?? "?"}: ${message}`)),
+]
+
+const sources = Command.make(
+  "sources",
+  {},
+  Effect.fnUntraced(function* () {
+    const found = yield* (yield* apiClient(SchedulesApi)).sources()
+    yield* print(found, () => sourcesText(found))
+  }),
+).pipe(Command.withDescription("Show how each source's last read went"))
+
+const refresh = Command.make(
+  "refresh",
+  { name: source },
+  Effect.fnUntraced(function* (params) {
+    const api = yield* apiClient(SchedulesApi)
+    yield* api.refresh({ params })
+    const found = (yield* api.sources()).filter(({ name }) => name === params.name)
+    yield* print(found.at(-1), () => sourcesText(found))
+  }),
+).pipe(Command.withDescription("Read a source now"))
+
+const forget = Command.make(
+  "forget",
+  { name: source },
+  Effect.fnUntraced(function* (params) {
+    const result = yield* (yield* apiClient(SchedulesApi)).forget({ params })
+    yield* print(result, () => `Retired ${count(result.stopped, "schedule")} of ${params.name}.`)
+  }),
+).pipe(Command.withDescription("Retire the schedules of a source that is gone for good"))
+
+export const schedules = Command.make("schedules").pipe(
+  Command.withSubcommands([
+    list,
+    show,
+    why,
+    change("pause", "Paused", "Turn a schedule off, whatever its source says"),
+    change("resume", "Resumed", "Turn a schedule on from its next slot"),
+    run,
+    backfill,
+    change("remove", "Removed", "Stop a schedule that was made at run time"),
+    sources,
+    refresh,
+    forget,
+  ]),
+)

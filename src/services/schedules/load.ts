@@ -1,0 +1,111 @@
+import { Array as Arr, Effect } from "effect"
+import type { ScheduleOptions } from "../../domain/schedules/entry.ts"
+import type { DueSchedule, Expiry, LastJob } from "../../domain/schedules/plan.ts"
+import type { Timing } from "../../domain/schedules/timing.ts"
+import { Cronqueue } from "../cronqueue.ts"
+import { interval, numbers } from "../database/values.ts"
+import { ledgerColumns, type LedgerRow } from "./ledger.ts"
+
+/** One of a schedule's unfinished jobs for each tenant and kind. */
+export interface UnfinishedJob {
+  readonly scheduleId: number
+  readonly id: number
+  readonly tenant: string
+  readonly kind: Exclude<LastJob, "none"> | "expired"
+}
+
+interface Row {
+  readonly id: number
+  readonly source: string
+  readonly key: string
+  readonly type: string
+  readonly tenant: string
+  readonly timing: Timing
+  readonly payload: unknown
+  readonly options: ScheduleOptions
+  readonly nextAt: number | null
+  readonly active: boolean
+  readonly switchedOff: boolean
+  readonly expiry: Expiry
+}
+
+interface Success {
+  readonly scheduleId: number
+  readonly tenant: string
+  readonly slot: string
+}
+
+/** A schedule with all that decides what becomes of its slots. */
+export interface LoadedSchedule extends Row {
+  readonly unfinished: ReadonlyArray<UnfinishedJob>
+  readonly queued: ReadonlyArray<LedgerRow>
+  /** Of its group, where they have been looked up already. */
+  readonly members?: ReadonlyArray<string>
+  /** The last slot that succeeded, by tenant. */
+  readonly succeeded: ReadonlyMap<string, string>
+}
+
+export const offReason = (schedule: LoadedSchedule): DueSchedule["off"] =>
+  !schedule.active ? "inactive" : schedule.switchedOff ? "switched_off" : undefined
+
+/** Its unfinished jobs that may yet run. */
+export const liveJobs = (schedule: LoadedSchedule) => schedule.unfinished.filter((job) => job.kind !== "expired")
+
+const bySchedule = <A extends { readonly scheduleId: number }>(rows: ReadonlyArray<A> | null) => {
+  const groups = Arr.groupBy(rows ?? [], (row) => String(row.scheduleId))
+  return (id: number): ReadonlyArray<A> => groups[id] ?? []
+}
+
+/**
+ * Reads schedules, and the time. Lock them in an earlier statement: one that takes a lock sees the other tables as
+ * they were before it had it.
+ */
+export const loadSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<number>) {
+  const { sql, settings } = yield* Cronqueue
+  const [found] = yield* sql<{
+    now: Date
+    rows: Array<Row> | null
+    jobs: Array<UnfinishedJob> | null
+    queued: Array<LedgerRow> | null
+    successes: Array<Success> | null
+  }>`
+    select cronqueue.now() as now,
+      (select json_agg(r) from (
+        select s.id, s.source, s.key, s.type, s.tenant, s.timing, s.payload, s.options,
+          extract(epoch from s.next_at)::float8 * 1000 as "nextAt", s.active and s.retired_at is null as active,
+          s.paused_at is not null or w.enabled is false as "switchedOff", coalesce(t.expiry, 'keep') as expiry
+        from cronqueue.schedule s
+        left join cronqueue.job_type t on t.name = s.type
+        left join cronqueue.switch w on w.name = t.switch
+        where s.id = any(${numbers(ids)}) order by s.next_at, s.id) r) as rows,
+      (select json_agg(r) from (
+        select j.schedule_id as "scheduleId", j.tenant, min(j.id) as id,
+          case when j.state <> 'running' and j.expires_at <= cronqueue.now() then 'expired'
+               when j.meta->'slot'->>'backfill' is not null or j.cancel_requested then 'incidental'
+               when j.state <> 'running' then case when j.attempts = 0 then 'waiting' else 'started' end
+               when w.id is null or w.suspect_at is not null
+                 or (${settings.polls} and w.seen_at < cronqueue.now() - ${interval(settings.lease)} / 2) then 'incidental'
+               else 'started' end as kind
+        from cronqueue.job j left join cronqueue.worker w on w.id = j.worker_id
+        where j.schedule_id = any(${numbers(ids)}) group by 1, 2, 4) r) as jobs,
+      (select json_agg(r) from (
+        select ${sql.literal(ledgerColumns)} from cronqueue.ledger l
+        where l.schedule_id = any(${numbers(ids)}) and l.outcome = 'queued' order by l.first_slot) r) as queued,
+      (select json_agg(r) from (
+        select schedule_id as "scheduleId", tenant, succeeded_slot as slot from cronqueue.schedule_result
+        where schedule_id = any(${numbers(ids)}) and succeeded_slot is not null) r) as successes`
+  if (found === undefined) return yield* Effect.die("A select without a table gave no row")
+
+  const [jobsOf, queuedOf, successesOf] = [
+    bySchedule(found.jobs),
+    bySchedule(found.queued),
+    bySchedule(found.successes),
+  ]
+  const schedules = (found.rows ?? []).map((row): LoadedSchedule => ({
+    ...row,
+    unfinished: jobsOf(row.id),
+    queued: queuedOf(row.id),
+    succeeded: new Map(successesOf(row.id).map(({ tenant, slot }) => [tenant, new Date(slot).toISOString()])),
+  }))
+  return { now: found.now.getTime(), schedules }
+})

@@ -1,0 +1,70 @@
+import { Effect, Result } from "effect"
+import type { JobDefinition } from "../../domain/job-definition.ts"
+import { boundedJson, nestsTooDeep, tooDeep } from "../../domain/job-request.ts"
+import { type CheckedEntry, checkEntry, fingerprint, keyOf } from "../../domain/schedules/entry.ts"
+import { InvalidSchedule } from "../../domain/schedules/errors.ts"
+import { Cronqueue } from "../cronqueue.ts"
+import type { RegisteredSource } from "./registered-source.ts"
+
+/** An entry as it is stored: its payload is JSON, and `hash` covers all the rest. */
+export interface PreparedEntry extends CheckedEntry {
+  readonly held: boolean
+  readonly hash: string
+}
+
+/** A row of a source that could not be used. Its schedule, if it had one, stays as it was. */
+export interface EntryProblem {
+  readonly key: string | null
+  readonly message: string
+}
+
+type Rules = Pick<RegisteredSource, "rules" | "definition" | "holdsWhileInactive">
+
+const badPayload = (problem: string) => new InvalidSchedule({ field: "payload", message: `The payload ${problem}` })
+const unfit = (error: Error) => badPayload(`does not fit its job type: ${error.message}`)
+
+const payloadAsJson = (payload: unknown, typed: JobDefinition | undefined, known: JobDefinition | undefined) => {
+  if (nestsTooDeep(payload)) return Effect.fail(badPayload(tooDeep))
+  if (typed?.payloadCodec)
+    return Effect.mapError(typed.payloadCodec.encode(payload === undefined ? {} : payload), unfit)
+  const json = payload ?? {}
+  return known?.payloadCodec
+    ? Effect.mapError(Effect.as(known.payloadCodec.decode(json), json), unfit)
+    : Effect.succeed(json)
+}
+
+/** Checks a row and its payload, so that none is stored that could not become a job. */
+export const prepareEntry = Effect.fnUntraced(function* (row: unknown, source: Rules) {
+  const { settings, registry } = yield* Cronqueue
+  const checked = yield* Effect.fromResult(checkEntry(row, { ...source.rules, defaultZone: settings.zone }))
+  const payload = yield* payloadAsJson(checked.payload, source.definition, registry.types.get(checked.type))
+  yield* Effect.fromResult(Result.mapError(boundedJson(payload), badPayload))
+  const entry = { ...checked, payload, held: !checked.active && source.holdsWhileInactive }
+  const prepared: PreparedEntry = { ...entry, hash: fingerprint(JSON.stringify(entry)) }
+  return prepared
+})
+
+/** Sorts a source's rows into entries by key and problems. `listed` has the keys of both. */
+export const prepareEntries = Effect.fnUntraced(function* (rows: Iterable<unknown>, source: Rules) {
+  const entries = new Map<string, PreparedEntry>()
+  const listed = new Set<string>()
+  const problems: Array<EntryProblem> = []
+  let position = 0
+  for (const row of rows) {
+    position++
+    const result = yield* Effect.result(prepareEntry(row, source))
+    const key = Result.isSuccess(result) ? result.success.key : keyOf(row)
+    if (key !== undefined && listed.has(key)) {
+      // Which of the two is meant cannot be known, and their order may change from one read to the next.
+      entries.delete(key)
+      problems.push({ key, message: "Two entries have this key. Make keys unique across the source's tenants." })
+    } else if (Result.isSuccess(result)) {
+      entries.set(result.success.key, result.success)
+    } else {
+      const { message } = result.failure
+      problems.push({ key: key ?? null, message: key === undefined ? `Row ${position}: ${message}` : message })
+    }
+    if (key !== undefined) listed.add(key)
+  }
+  return { entries, listed, problems }
+})

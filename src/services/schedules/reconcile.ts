@@ -1,0 +1,98 @@
+import { Array as Arr, Effect } from "effect"
+import { announce, Cronqueue, transaction } from "../cronqueue.ts"
+import { json } from "../database/values.ts"
+import { type EntryProblem, type PreparedEntry, prepareEntries } from "./prepare.ts"
+import type { RegisteredSource } from "./registered-source.ts"
+import { deleteSchedules, retireSchedules, saveEntries } from "./store.ts"
+
+const COMPARE_CHUNK = 10_000
+const WRITE_CHUNK = 2000
+const PROBLEMS_KEPT = 20
+
+/** What one read of a source changed. */
+export interface SyncReport {
+  readonly added: number
+  readonly changed: number
+  readonly stopped: number
+  readonly problems: ReadonlyArray<EntryProblem>
+}
+
+/** Other revisions of this source that a live worker declares, and whether each is newer. Forgets the dead ones. */
+const rivalsOf = Effect.fnUntraced(function* ({ name, revision }: RegisteredSource, rank: number) {
+  const { sql } = yield* Cronqueue
+  const others = yield* sql<{ revision: string; newer: boolean; live: boolean }>`
+    select revision, rank > ${rank} as newer,
+      exists (select from cronqueue.worker where sources->>s.name = s.revision) as live
+    from cronqueue.source s where name = ${name} and revision <> ${revision}`
+  for (const dead of others.filter(({ live }) => !live)) {
+    yield* sql`delete from cronqueue.source where name = ${name} and revision = ${dead.revision}`
+  }
+  return new Map(others.filter(({ live }) => live).map((other) => [other.revision, other]))
+})
+
+interface StoredHash {
+  readonly id: number
+  readonly key: string
+  readonly hash: string
+  readonly revision: string
+  readonly retired: boolean
+}
+
+const compare = Effect.fnUntraced(function* (
+  source: RegisteredSource,
+  rank: number,
+  entries: ReadonlyMap<string, PreparedEntry>,
+  listed: ReadonlySet<string>,
+) {
+  const { sql } = yield* Cronqueue
+  const rivals = yield* rivalsOf(source, rank)
+  const unseen = new Map(entries)
+  const changed: Array<PreparedEntry> = []
+  const missing: Array<number> = []
+  for (let after: string | undefined = ""; after !== undefined;) {
+    const rows: ReadonlyArray<StoredHash> = yield* sql<StoredHash>`
+      select id::float8, key, hash, revision, retired_at is not null as retired from cronqueue.schedule
+      where source = ${source.name} and key > ${after} order by key limit ${COMPARE_CHUNK}`
+    for (const { id, key, hash, revision, retired } of rows) {
+      const [entry, rival] = [entries.get(key), rivals.get(revision)]
+      unseen.delete(key)
+      // In a rolling deploy the newer revision decides a shared key, and neither stops what only the other lists.
+      if (entry === undefined) {
+        if (!listed.has(key) && !retired && rival === undefined) missing.push(id)
+      } else if (!rival?.newer && (retired || hash !== entry.hash || revision !== source.revision)) {
+        changed.push(entry)
+      }
+    }
+    after = rows[COMPARE_CHUNK - 1]?.key
+  }
+  return { added: [...unseen.values()], changed, missing }
+})
+
+/** Makes a source's schedules match the rows that its read number `read` gave: wholly or not at all. */
+export const reconcile = Effect.fnUntraced(function* (source: RegisteredSource, read: number, rows: Iterable<unknown>) {
+  const { sql } = yield* Cronqueue
+  const { entries, listed, problems } = yield* prepareEntries(rows, source)
+  const thisRevision = sql`name = ${source.name} and revision = ${source.revision}`
+
+  return yield* transaction(
+    Effect.gen(function* (): Effect.fn.Return<SyncReport, unknown, Cronqueue> {
+      yield* sql`select pg_advisory_xact_lock(hashtext('cronqueue.source'), hashtext(${source.name}))::text`
+      const [current] = yield* sql<{ rank: number }>`
+        select rank::float8 from cronqueue.source where ${thisRevision} and read_applied < ${read}`
+      if (current === undefined) return { added: 0, changed: 0, stopped: 0, problems }
+
+      const { added, changed, missing } = yield* compare(source, current.rank, entries, listed)
+      for (const chunk of Arr.chunksOf([...added, ...changed], WRITE_CHUNK)) yield* saveEntries(source, chunk)
+      for (const ids of Arr.chunksOf(missing, WRITE_CHUNK)) {
+        yield* source.deletesMissing ? deleteSchedules(ids) : retireSchedules(ids, source.revision)
+      }
+      yield* sql`
+        update cronqueue.source
+        set read_applied = ${read}, read_at = cronqueue.now(), entries = ${entries.size}, error = null,
+          failing_since = null, bad_entries = ${problems.length}, problems = ${json(problems.slice(0, PROBLEMS_KEPT))}
+        where ${thisRevision}`
+      if (added.length + changed.length + missing.length > 0) yield* announce({ _tag: "SchedulesChanged" })
+      return { added: added.length, changed: changed.length, stopped: missing.length, problems }
+    }),
+  )
+})

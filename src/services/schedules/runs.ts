@@ -1,0 +1,79 @@
+import { Effect } from "effect"
+import { expiresAt, type Span } from "../../domain/schedules/plan.ts"
+import type { Timing } from "../../domain/schedules/timing.ts"
+import { insertJobs } from "../queue/insert.ts"
+import * as Groups from "../tenants/groups.ts"
+import type { LedgerRow } from "./ledger.ts"
+import type { LoadedSchedule } from "./load.ts"
+
+/** One slot, or one "run now", that is to become a job for each of `tenants`. */
+export interface PlannedRun {
+  readonly schedule: LoadedSchedule
+  readonly slot: number
+  readonly tenants: ReadonlyArray<string>
+  /** How many members of its group are left out because their last job is unfinished. */
+  readonly skipped?: number
+  readonly manual?: { readonly by: string | undefined }
+  /** A backfill's run covers the time since this slot, whatever has succeeded since. */
+  readonly backfillAfter?: number
+}
+
+/** The tenants that a schedule is aimed at, as of now. */
+export const tenantsOf = ({ options, tenant, members }: LoadedSchedule) =>
+  options.group === undefined || members !== undefined
+    ? Effect.succeed(members ?? [tenant])
+    : Groups.members(options.group)
+
+const iso = (instant: number) => new Date(instant).toISOString()
+
+const requestsOf = ({ schedule, slot, tenants, manual, backfillAfter }: PlannedRun) => {
+  const { id, type, payload, options, timing } = schedule
+  const isBackfill = backfillAfter !== undefined
+  const expires = schedule.expiry === "keep" || isBackfill ? null : new Date(expiresAt(timing.zone, slot))
+  return tenants.map((tenant) => ({
+    type,
+    payload,
+    tenant: tenant === "" ? undefined : tenant,
+    priority: options.priority,
+    user: options.user,
+    feature: options.feature,
+    notify: options.notify,
+    schedule: {
+      id,
+      expiresAt: expires,
+      slot: {
+        scheduledFor: iso(slot),
+        trigger: manual ? ("manual" as const) : ("schedule" as const),
+        triggeredBy: manual?.by,
+        windowFrom: isBackfill ? iso(backfillAfter) : schedule.succeeded.get(tenant),
+        backfill: isBackfill || undefined,
+      },
+    },
+  }))
+}
+
+/** Makes the runs' jobs, and gives their ids by schedule. */
+export const startRuns = Effect.fnUntraced(function* (runs: ReadonlyArray<PlannedRun>) {
+  const requests = runs.flatMap(requestsOf)
+  const ids = requests.length === 0 ? [] : (yield* insertJobs(requests)).map(({ id }) => id)
+  let taken = 0
+  return new Map(runs.map(({ schedule, tenants }) => [schedule.id, ids.slice(taken, (taken += tenants.length))]))
+})
+
+/** The ledger's entries for a schedule's spans, once `startRuns` has made the jobs of the one that ran. */
+export const ledgerRows = (
+  scheduleId: number,
+  timing: Timing,
+  spans: ReadonlyArray<Span>,
+  run: PlannedRun | undefined,
+  jobIds: ReadonlyMap<number, ReadonlyArray<number>>,
+): Array<LedgerRow> =>
+  spans.map((span) => {
+    const row = { ...span, scheduleId, timing }
+    if (span.outcome !== "ran" || run === undefined) return row
+    const jobId = jobIds.get(scheduleId)?.[0]
+    if (jobId === undefined) return { ...row, outcome: "inactive", note: "The group had no members." }
+    if (run.schedule.options.group === undefined) return { ...row, jobId }
+    const skipped = run.skipped ? ` Skipped for overlap: ${run.skipped}.` : ""
+    return { ...row, jobId, note: `Members that got a job: ${run.tenants.length}.${skipped}` }
+  })

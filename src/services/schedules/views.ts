@@ -1,0 +1,167 @@
+import { Effect } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import type { Statement } from "effect/sql"
+import type { FinalOutcome } from "../../domain/outcome.ts"
+import { scheduleName } from "../../domain/schedules/entry.ts"
+import { InvalidSchedule, ScheduleNotFound } from "../../domain/schedules/errors.ts"
+import type { CatchUp, Overlap, SCHEDULE_STATES, SlotOutcome } from "../../domain/schedules/plan.ts"
+import type { Timing } from "../../domain/schedules/timing.ts"
+import { isStorable, type Text } from "../../domain/text.ts"
+import { Cronqueue } from "../cronqueue.ts"
+import { numbers } from "../database/values.ts"
+
+/** A schedule's id, its name (`source/key`, or a key that only one source has), or its source and key. */
+export type ScheduleRef = number | string | { readonly source: string; readonly key: string }
+
+/** A schedule as an operator sees it. */
+export interface ScheduleInfo {
+  readonly id: number
+  readonly name: string
+  readonly source: string
+  readonly key: string
+  readonly type: string
+  readonly tenant: string | null
+  readonly group: string | null
+  readonly description: Text | null
+  /** `paused` is an operator's choice; `inactive` and `retired` are the source's. */
+  readonly state: (typeof SCHEDULE_STATES)[number]
+  readonly active: boolean
+  readonly paused: boolean
+  readonly timing: Timing
+  readonly payload: unknown
+  readonly catchUp: CatchUp
+  readonly overlap: Overlap
+  readonly nextAt: Date | null
+  /** The latest slot in the ledger. */
+  readonly lastSlot: Date | null
+  /** When its last job ended. */
+  readonly lastRunAt: Date | null
+  readonly lastOutcome: FinalOutcome | null
+  readonly lastJobId: number | null
+  /** The last slot that succeeded. */
+  readonly lastSuccessAt: Date | null
+  /** Failed runs in a row; for a group, those of its worst member. */
+  readonly failures: number
+  /** Why its due slot could not become a job. */
+  readonly error: string | null
+}
+
+export interface ScheduleFilter {
+  readonly source?: string | undefined
+  readonly type?: string | undefined
+  readonly tenant?: string | undefined
+  /** Default: all but the retired. */
+  readonly state?: ScheduleInfo["state"] | undefined
+  /** Text in the name, type, tenant or description, in any letter case. */
+  readonly search?: string | undefined
+  /** Only those with a higher id: the way to page. */
+  readonly after?: number | undefined
+  /** Default: all. */
+  readonly limit?: number | undefined
+}
+
+/** Neighbouring slots with one outcome. */
+export interface LedgerEntry {
+  readonly from: Date
+  readonly to: Date
+  readonly slots: number
+  readonly outcome: SlotOutcome
+  /** For a group, the first of the slot's jobs. */
+  readonly jobId: number | null
+  /** Null once the job has been pruned. */
+  readonly jobState: string | null
+  readonly jobError: string | null
+  readonly note: string | null
+}
+
+const stateOf = `
+  case when s.retired_at is not null then 'retired' when s.paused_at is not null then 'paused'
+       when s.active then 'active' else 'inactive' end`
+
+const select = Effect.fnUntraced(function* (where: Statement.Fragment, limit: number | undefined) {
+  const { sql } = yield* Cronqueue
+  const rows = yield* sql<Omit<ScheduleInfo, "name">>`
+    select s.id::float8, source, key, type, nullif(s.tenant, '') as tenant, options->>'group' as "group",
+      options->'description' as description, ${sql.literal(stateOf)} as state, active, paused_at is not null as paused,
+      timing, payload, coalesce(options->>'catchUp', 'once') as "catchUp",
+      coalesce(options->>'overlap', 'skip') as overlap,
+      case when isfinite(next_at) and not held then next_at end as "nextAt", last_slot as "lastSlot",
+      r.finished_at as "lastRunAt", r.outcome as "lastOutcome", r.job_id::float8 as "lastJobId",
+      r.succeeded as "lastSuccessAt", coalesce(r.worst, 0) as failures, error
+    from (select * from cronqueue.schedule s where ${where} order by id limit ${limit ?? null}::int) s
+    left join lateral (
+      select *, max(succeeded_slot) over () as succeeded, max(failures) over () as worst from cronqueue.schedule_result
+      where schedule_id = s.id and (s.options->>'group' is not null or tenant = s.tenant)
+      order by finished_at desc, job_id desc limit 1) r on true
+    order by s.id`
+  return rows.map(({ id, ...row }): ScheduleInfo => ({ id, name: scheduleName(row), ...row }))
+})
+
+/** Schedules, oldest first. */
+export const list = Effect.fnUntraced(function* (
+  filter: ScheduleFilter = {},
+): Effect.fn.Return<ReadonlyArray<ScheduleInfo>, SqlError, Cronqueue> {
+  const { sql } = yield* Cronqueue
+  const { source, type, tenant, state, search, after = 0 } = filter
+  const searched = sql`lower(concat_ws(' ', source || '/' || key, type, tenant, options->>'description') collate "default")`
+  const conditions = [
+    sql`id > ${after}`,
+    state === undefined ? sql`retired_at is null` : sql`${sql.literal(stateOf)} = ${state}`,
+    source === undefined ? undefined : sql`source = ${source}`,
+    type === undefined ? undefined : sql`type = ${type}`,
+    tenant === undefined ? undefined : sql`tenant = ${tenant}`,
+    search === undefined ? undefined : sql`strpos(${searched}, lower(${search})) > 0`,
+  ]
+  return yield* select(sql.and(conditions.filter((condition) => condition !== undefined)), filter.limit)
+})
+
+/** One schedule, retired or not. */
+export const get = Effect.fnUntraced(function* (
+  ref: ScheduleRef,
+): Effect.fn.Return<ScheduleInfo, ScheduleNotFound | InvalidSchedule | SqlError, Cronqueue> {
+  const { sql } = yield* Cronqueue
+  const asked = typeof ref === "object" ? `${ref.source}/${ref.key}` : String(ref)
+  const notFound = new ScheduleNotFound({ schedule: asked })
+  if (!isStorable(asked) || (typeof ref === "number" && !Number.isSafeInteger(ref))) return yield* notFound
+  const found = yield* select(
+    typeof ref === "number"
+      ? sql`id = ${ref}`
+      : typeof ref === "string"
+        ? sql`key = ${ref} or source || '/' || key = ${ref}`
+        : sql`source = ${ref.source} and key = ${ref.key}`,
+    20,
+  )
+  const named = found.filter(({ name }) => name === asked)
+  const [schedule, another] = named.length > 0 ? named : found
+  if (schedule === undefined) return yield* notFound
+  if (another === undefined) return schedule
+  const choices = found.map(({ source, key }) => `${source}/${key}`).join(", ")
+  return yield* new InvalidSchedule({
+    field: "name",
+    message: `Several schedules are called "${asked}". Name one: ${choices}.`,
+  })
+})
+
+/** The latest entries of each of these schedules' ledgers, newest first. */
+export const ledgersOf = (ids: ReadonlyArray<number>, limit: number, before?: Date) =>
+  Cronqueue.use(
+    ({ sql }) => sql<LedgerEntry & { readonly scheduleId: number }>`
+      select wanted::float8 as "scheduleId", first_slot as "from", last_slot as "to", slots::float8, l.outcome,
+        job_id::float8 as "jobId", note, run.details->'error'->>'message' as "jobError",
+        coalesce((select state::text from cronqueue.job where id = l.job_id), run.outcome) as "jobState"
+      from unnest(${numbers(ids)}) as wanted,
+        lateral (select * from cronqueue.ledger
+                 where schedule_id = wanted and first_slot < coalesce(${before ?? null}::timestamptz, 'infinity')
+                 order by first_slot desc limit ${limit}) l
+        left join lateral (select * from cronqueue.history where id = l.job_id order by run desc limit 1) run on true
+      order by wanted, first_slot desc`,
+  )
+
+/** What became of a schedule's slots, newest first: 50 entries unless `limit` says otherwise. */
+export const ledger = Effect.fnUntraced(function* (
+  ref: ScheduleRef,
+  { limit = 50, before }: { readonly limit?: number | undefined; readonly before?: Date | undefined } = {},
+): Effect.fn.Return<ReadonlyArray<LedgerEntry>, ScheduleNotFound | InvalidSchedule | SqlError, Cronqueue> {
+  const entries = yield* ledgersOf([(yield* get(ref)).id], limit, before)
+  return entries.map(({ scheduleId: _, ...entry }) => entry)
+})

@@ -1,0 +1,94 @@
+import { Effect } from "effect"
+import type { SlotOutcome } from "../../domain/schedules/plan.ts"
+import { Cronqueue } from "../cronqueue.ts"
+import { inMaintenance, masterOff, reason, startEngine, timeText } from "../operations/reasons.ts"
+import type { Reason, Why } from "../operations/views/why.ts"
+import { cannotFire, sourceFaults, sourceUndeclared } from "./findings.ts"
+import * as Source from "./source.ts"
+import { get, type LedgerEntry, ledgersOf, type ScheduleInfo, type ScheduleRef } from "./views.ts"
+
+// Longer than the gap between two passes from a crontab.
+const OVERDUE_MS = 90_000
+
+const notRun: Partial<Record<SlotOutcome, readonly [cause: string, remedy: string]>> = {
+  missed: ["no instance was there to fire it in time", 'With catchUp: "all", every missed slot runs.'],
+  overlap: ["the job before it was unfinished", "Make the job quicker, or choose another overlap."],
+  expired: ["it had not started by the end of its day", 'With expiry: "keep", the job type runs however late.'],
+  inactive: ["it was inactive", "A backfill runs past slots."],
+  switched_off: ["it was switched off", "A backfill runs past slots."],
+}
+
+const fromLedger = (entry: LedgerEntry | undefined): Array<Reason> => {
+  if (entry === undefined) return []
+  const { outcome, slots } = entry
+  const at = timeText(entry.to)
+  if (outcome === "queued") {
+    return [reason("slots_queued", `Slots that wait for the job before them: ${slots}.`, null, { slots })]
+  }
+  const [cause, remedy] = notRun[outcome] ?? []
+  if (cause === undefined) return []
+  const note = entry.note === null ? "" : ` ${entry.note}`
+  return [
+    reason(`slot_${outcome}`, `Its last slot, ${at}, did not run: ${cause}.${note}`, remedy ?? null, { at, slots }),
+  ]
+}
+
+const fromState = ({ state, active, paused, source, error, id, name }: ScheduleInfo): Array<Reason | false> => [
+  state === "retired" &&
+    reason("schedule_retired", `The source "${source}" no longer lists it.`, "List its key there again.", { source }),
+  paused && reason("schedule_paused", "An operator has paused it.", `Run \`cronqueue schedules resume ${id}\`.`),
+  !active &&
+    reason("schedule_inactive", `The source "${source}" lists it as inactive.`, "Activate it there.", { source }),
+  error !== null && cannotFire(name, error),
+]
+
+const fromSwitch = (name: string): Reason => {
+  if (name === "master" || name === "maintenance") return name === "master" ? masterOff : inMaintenance
+  return reason("switch_off", `The switch "${name}" is off.`, `Run \`cronqueue switch ${name} on\`.`, { name })
+}
+
+const fromSource = ({ key }: ScheduleInfo, source: Source.Info | undefined): Array<Reason | false> =>
+  source === undefined
+    ? []
+    : [
+        !source.declared && sourceUndeclared(source),
+        ...sourceFaults({ ...source, problems: source.problems.filter((problem) => problem.key === key) }),
+      ]
+
+/** What a schedule is waiting for or why it did not run, and what would change that. */
+export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
+  const { sql } = yield* Cronqueue
+  const schedule = yield* get(ref)
+  const { id, type, nextAt, failures, lastJobId, state } = schedule
+  const rows = yield* sql<{ now: Date; blocking: Array<string>; jobId: number | null }>`
+    select cronqueue.now() as now,
+      (select min(id)::float8 from cronqueue.job where schedule_id = ${id}) as "jobId",
+      array(select name from cronqueue.switch where enabled = (name = 'maintenance') and (name in ('master', 'maintenance')
+              or name = (select switch from cronqueue.job_type where name = ${type}))) as blocking`
+  const { now, blocking, jobId } = rows[0]!
+  const source = (yield* Source.list).findLast(({ name }) => name === schedule.source)
+  const at = nextAt && timeText(nextAt)
+  const isOverdue = nextAt !== null && now.getTime() - nextAt.getTime() > OVERDUE_MS
+
+  const obstacles = [
+    ...fromState(schedule),
+    ...blocking.map(fromSwitch),
+    ...(state === "retired" ? [] : fromSource(schedule, source)),
+  ].filter((found) => found !== false)
+  const rest = [
+    isOverdue &&
+      obstacles.length === 0 &&
+      reason("slot_overdue", `Its slot at ${at} is overdue: no engine is running.`, startEngine, { at }),
+    jobId !== null &&
+      reason("job_unfinished", `Its job ${jobId} is unfinished.`, `Run \`cronqueue why ${jobId}\`.`, { jobId }),
+    ...fromLedger((yield* ledgersOf([id], 1))[0]),
+    failures > 0 &&
+      reason("runs_failing", `Failed runs in a row: ${failures}.`, `Run \`cronqueue jobs show ${lastJobId}\`.`, {
+        failures,
+        jobId: lastJobId,
+      }),
+    state === "active" && at !== null && !isOverdue && reason("next_slot", `Its next slot is at ${at}.`, null, { at }),
+  ].filter((found) => found !== false)
+  const answer: Why = { state, reasons: [...obstacles, ...rest] }
+  return answer
+})
