@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto"
 import { BlockList, isIPv6 } from "node:net"
 import { unescape } from "node:querystring"
-import { Config, Context, Effect, Redacted } from "effect"
+import { Config, Context, Effect, Option, Redacted } from "effect"
 import type { HttpServerRequest } from "effect/http"
 import { Forbidden, Unauthorized } from "./api/errors.ts"
 import type { Audience } from "./api/group.ts"
@@ -73,8 +73,10 @@ const named = (request: Request, credential: string, role: Caller["role"]): Call
   return { role, name: claimed ? `${claimed} (${credential})` : credential }
 }
 
+const bearerOf = (request: Request) => /^bearer +(.+)$/i.exec(request.headers["authorization"] ?? "")?.[1]
+
 const identify = Effect.fnUntraced(function* (access: Access, request: Request, audience: Audience) {
-  const bearer = /^bearer +(.+)$/i.exec(request.headers["authorization"] ?? "")?.[1]
+  const bearer = bearerOf(request)
   if (matches(bearer, access.adminToken)) return named(request, "admin token", "admin")
   if (matches(bearer, access.localToken)) return named(request, "local", "admin")
   if (audience === "cron" && access.cronSecret) {
@@ -112,29 +114,33 @@ export const admit = Effect.fnUntraced(function* (access: Access, request: Reque
 
 const parseUrl = (text: string) => (URL.canParse(text) ? new URL(text) : undefined)
 
+// A proxy on this machine brings callers from anywhere, and a name other than localhost may have been pointed here.
+const isFromThisMachine = ({ headers, remoteAddress }: Request) =>
+  Option.exists(remoteAddress, isLoopback) &&
+  (headers["forwarded"] ?? headers["x-forwarded-for"] ?? headers["x-real-ip"]) === undefined &&
+  isLoopback(parseUrl(`http://${headers["host"] ?? ""}`)?.hostname ?? "")
+
+const isFromAnotherOrigin = ({ headers, method, url }: Request, mayBeProxied: boolean) => {
+  const { host, origin, "sec-fetch-site": site, "sec-fetch-dest": destination } = headers
+  const followsLinkToDashboard = method === "GET" && destination === "document" && /^\/(\?|$)/.test(url)
+  if (followsLinkToDashboard) return false
+  if (site !== undefined && site !== "same-origin" && site !== "none") return true
+  // Behind a proxy, Host may be the inner address, so the browser's own verdict stands.
+  if (site !== undefined && mayBeProxied) return false
+  return origin !== undefined && parseUrl(origin)?.host !== host
+}
+
 /**
- * Why a request must not be served although it needs no token, if there is a reason.
- *
- * A browser sends a request to loopback, or adds a host's cookie, for any page that asks. So where no token is
- * presented, the request has to come from this server's own pages or from no page at all.
+ * Why a request that needs no token must still be turned away, if there is a reason.
+ * A browser sends a request to loopback, or adds a host's cookie, for any page that asks.
  */
-export const crossSiteRefusal = (access: Access, request: Request): string | undefined => {
-  const { host = "", origin, authorization, "sec-fetch-site": site, "sec-fetch-dest": destination } = request.headers
-  if (isOpen(access)) {
-    const peer = request.remoteAddress._tag === "Some" ? request.remoteAddress.value : "localhost"
-    if (!isLoopback(peer) || !isLoopback(parseUrl(`http://${host}`)?.hostname ?? "")) {
-      return "With no token set, this server answers only on this machine, as localhost. Set CRONQUEUE_ADMIN_TOKEN to reach it from elsewhere."
-    }
-  } else if (!access.authenticate || /^bearer /i.test(authorization ?? "")) {
-    return undefined
+export const tokenlessRefusal = (access: Access, request: Request): string | undefined => {
+  const open = isOpen(access)
+  if (open && !isFromThisMachine(request)) {
+    return "With no token set, this server answers only callers on this machine that address it as localhost. Set CRONQUEUE_ADMIN_TOKEN to reach it from elsewhere."
   }
-  // Browsers' own verdict holds behind a proxy too, where Host may be the inner address.
-  const foreign = site
-    ? site !== "same-origin" && site !== "none"
-    : origin !== undefined && parseUrl(origin)?.host !== host
-  const foreignOrigin = isOpen(access) && origin !== undefined && parseUrl(origin)?.host !== host
-  const opensDashboard = request.method === "GET" && destination === "document" && /^\/(\?|$)/.test(request.url)
-  return (foreign || foreignOrigin) && !opensDashboard
+  const usesCookies = access.authenticate !== undefined && bearerOf(request) === undefined
+  return (open || usesCookies) && isFromAnotherOrigin(request, !open)
     ? "A page from another origin may not call this server."
     : undefined
 }

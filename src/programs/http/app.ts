@@ -1,7 +1,7 @@
 import { Context, Effect, Function, Layer } from "effect"
 import { HttpRouter, HttpServer, HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { Cronqueue } from "../../services/cronqueue.ts"
-import { type Access, accessFromEnvironment, crossSiteRefusal } from "./access.ts"
+import { type Access, accessFromEnvironment, tokenlessRefusal } from "./access.ts"
 import { type DashboardFiles, dashboardRoutes, packagedDashboard } from "./dashboard.ts"
 import { guardLayer } from "./guard.ts"
 import type { ApiModule, NeedsOf } from "./implement.ts"
@@ -92,7 +92,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
   )
 
   return Effect.gen(function* () {
-    const reason = crossSiteRefusal(access, yield* HttpServerRequest.HttpServerRequest)
+    const reason = tokenlessRefusal(access, yield* HttpServerRequest.HttpServerRequest)
     return reason === undefined ? yield* router : refusal(403, "Forbidden", reason)
   }).pipe(
     Effect.catch((error) =>

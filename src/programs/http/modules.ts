@@ -1,6 +1,26 @@
 import type { Cronqueue } from "../../services/cronqueue.ts"
+import { batchesApi } from "./handlers/batches.ts"
+import { controlsApi } from "./handlers/controls.ts"
+import { jobsApi } from "./handlers/jobs.ts"
+import { notificationsApi } from "./handlers/notifications.ts"
+import { entitlementsApi, groupsApi, recipientsApi } from "./handlers/people.ts"
+import { cronApi, probesApi } from "./handlers/probes.ts"
+import { schedulesApi } from "./handlers/schedules.ts"
+import { systemApi } from "./handlers/system.ts"
 import type { ApiModule } from "./implement.ts"
 import type { Mount } from "./mount.ts"
 
 /** The engine's own endpoints. */
-export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = []
+export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = [
+  jobsApi,
+  schedulesApi,
+  batchesApi,
+  controlsApi,
+  entitlementsApi,
+  recipientsApi,
+  groupsApi,
+  notificationsApi,
+  systemApi,
+  cronApi,
+  probesApi,
+]

@@ -1,6 +1,6 @@
 import { Effect, Metric } from "effect"
 import { PrometheusMetrics } from "effect/observability"
-import { Cronqueue } from "../../services/cronqueue.ts"
+import { publishedTypes } from "../../services/queue/job-types.ts"
 import { readBacklog } from "../../services/operations/backlog.ts"
 import { readFleet } from "../../services/operations/fleet.ts"
 import { unfinishedStates } from "../../services/operations/views/jobs.ts"
@@ -9,12 +9,9 @@ const set = (name: string, description: string, value: number, attributes: Recor
   Metric.update(Metric.gauge(`cronqueue_${name}`, { description, attributes }), value)
 
 const setQueueGauges = Effect.gen(function* () {
-  const { sql } = yield* Cronqueue
   const fleet = yield* readFleet
   const { types } = yield* readBacklog
-  const published = (yield* sql<{ name: string }>`select name from cronqueue.job_type order by name`).map(
-    (row) => row.name,
-  )
+  const published = yield* publishedTypes
 
   // SQL can enqueue any name, so the types that nobody has declared share one label.
   const declared = new Set(published)

@@ -56,7 +56,8 @@ export const nodeHandler = Effect.fnUntraced(function* <P extends ServedPack = n
 
 /** A `Request` to `Response` function for Hono, Next.js and their kin. It works until the scope closes. */
 export const webHandler = Effect.fnUntraced(function* <P extends ServedPack = never>(options: HttpOptions<P> = {}) {
-  const handle = HttpEffect.toWebHandler(yield* standaloneApp(options))
+  const context = yield* Effect.provide(Effect.context<never>(), untraced)
+  const handle = HttpEffect.toWebHandlerWith(context)(yield* standaloneApp(options))
   return (request: Request): Promise<Response> => handle(request)
 })
 

@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
+import * as Switches from "../switches.ts"
 import type { BreakerInfo, PauseInfo, SwitchInfo, WorkerInfo } from "./views/overview.ts"
 import type { PassReport } from "./views/status.ts"
 
@@ -24,14 +25,14 @@ export const listBreakers = Cronqueue.use(
     from cronqueue.breaker order by name`,
 )
 
-export const listSwitches = Cronqueue.use(
-  ({ sql }) => sql<SwitchInfo>`
-    select name, enabled as "on", changed_at as "changedAt" from cronqueue.switch
-    order by name <> 'master', name <> 'maintenance', name`,
-)
+const engineSwitches = ["master", "maintenance"]
 
-export const listPauses = Cronqueue.use(
-  ({ sql }) => sql<PauseInfo>`select kind, name, paused_at as "pausedAt" from cronqueue.pause order by kind, name`,
+/** The engine's own two first. */
+export const listSwitches = Effect.map(Switches.list, (all): Array<SwitchInfo> =>
+  [
+    ...engineSwitches.flatMap((name) => all.filter((item) => item.name === name)),
+    ...all.filter(({ name }) => !engineSwitches.includes(name)),
+  ].map(({ name, enabled, changedAt }) => ({ name, on: enabled, changedAt })),
 )
 
 interface PassRow {
@@ -54,7 +55,7 @@ export const readFleet = Effect.gen(function* () {
   if (pass === undefined) return yield* Effect.die("A select from one row gave none")
   const workers = yield* listWorkers
   const switches = yield* listSwitches
-  const pauses = yield* listPauses
+  const pauses = yield* Switches.pauses
   const breakers = yield* listBreakers
 
   const { now } = pass

@@ -131,3 +131,13 @@ export const suggestTenants = Effect.fnUntraced(function* (prefix = "") {
     ) names where name <> '' and starts_with(name, ${prefix}) order by name limit 20`
   return rows.map((row) => row.name)
 })
+
+/** How many notifications a user or, without one, the operators have not read. */
+export const countUnread = Effect.fnUntraced(function* (user?: string) {
+  const { sql } = yield* Cronqueue
+  const [row] = yield* sql<{ unread: number }>`
+    select count(*)::int as unread
+    from ${user === undefined ? sql`cronqueue.notification where true` : sql`cronqueue.inbox where recipient_id = ${user}`}
+      and read_at is null`
+  return { unread: row?.unread ?? 0 }
+})

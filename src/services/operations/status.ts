@@ -1,6 +1,6 @@
 import { Cause, Effect, type Schema } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
-import { listSources } from "../schedules/sources.ts"
+import { scheduleFindings } from "../schedules/findings.ts"
 import type { StatusSectionContent } from "../status-section.ts"
 import { readBacklog } from "./backlog.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
@@ -57,29 +57,6 @@ const stepFailing = ({ name, error }: Status["failingSteps"][number]) =>
     { name, error },
   )
 
-const sourceProblems = Effect.map(listSources, (sources) =>
-  sources.flatMap(({ name, error, problems }) => [
-    ...(error === null
-      ? []
-      : [
-          reason(
-            "source_failing",
-            `The source "${name}" is failing: ${error}`,
-            "Its schedules stay as they were until it can be read.",
-            { name, error },
-          ),
-        ]),
-    ...problems.map(({ key, message: error }) =>
-      reason(
-        "bad_entry",
-        `The source "${name}" has a bad entry, "${key}": ${error}`,
-        "Correct it in the source. The other entries are not affected.",
-        { name, key, error },
-      ),
-    ),
-  ]),
-)
-
 /** Whether the engine is well, and what it is doing. `tickCommand` is what the crontab line should run. */
 export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
   const { sql, registry } = yield* Cronqueue
@@ -95,12 +72,13 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
       (section[kind] ?? []).map((message) => reason("section", message, null, { name: section.name })),
     )
 
+  const schedules = yield* scheduleFindings
   const unboundTypes = types.filter(({ type, ready }) => ready > 0 && fleet.lacksHandler(type))
   const problems = [
     ...heartbeatProblems(fleet),
     ...unboundTypes.map(unbound),
     ...failingSteps.map(stepFailing),
-    ...(yield* sourceProblems),
+    ...schedules.problems,
     ...fleet.breakers.filter((breaker) => breaker.open).map(breakerOpen),
     ...ofSections("problems"),
   ]
@@ -109,6 +87,7 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
     ...(fleet.isOn("master") === false ? [masterOff] : []),
     ...(fleet.isOn("maintenance") ? [inMaintenance] : []),
     ...fleet.workers.filter((worker) => worker.suspect).map(workerSilent),
+    ...schedules.warnings,
     ...(yield* vacuumWarnings),
     ...ofSections("warnings"),
   ]

@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
+import { cancelReason } from "../queue/withdraw.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
 import { getJob } from "./job-detail.ts"
 import {
@@ -54,7 +55,7 @@ const whyItEnded = (job: JobDetail, at: Date): Reason => {
   const { id, attempts, error, user, feature } = job
   const when = timeText(at)
   const retry = `\`cronqueue jobs retry ${id}\``
-  const because = job.reason ? `: ${job.reason}` : "."
+  const because = job.reason === null || job.reason === cancelReason ? "." : `: ${job.reason}`
   if (job.state === "succeeded") return reason("succeeded", `It succeeded at ${when}.`, null, { at })
   if (job.state === "failed") {
     const message = `It failed at ${when} after ${plural(attempts, "attempt")}: ${error}`

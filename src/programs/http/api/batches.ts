@@ -18,6 +18,8 @@ export const BatchInfo = Schema.Struct({
   failed: Schema.Int,
   skipped: Schema.Int,
   found: Schema.Finite,
+  user: Schema.NullOr(Schema.String),
+  feature: Schema.NullOr(Schema.String),
   createdAt: Instant,
   finishedAt: Schema.NullOr(Instant),
 }).annotate({ identifier: "Batch" })

@@ -55,7 +55,7 @@ export const RecipientsApi = apiGroup(
       tenants: Schema.optional(Schema.Array(Name)),
     }),
     success: RecipientInfo,
-  }).annotateMerge(summary("Add or replace a recipient")),
+  }).annotateMerge(summary("Add a recipient, or change the fields that are given")),
   HttpApiEndpoint.delete("remove", "/recipients/:id", { params: { id: Name } }).annotateMerge(
     summary("Remove a recipient"),
   ),

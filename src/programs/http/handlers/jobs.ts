@@ -4,10 +4,10 @@ import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { getJob } from "../../../services/operations/job-detail.ts"
 import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
 import { plural } from "../../../services/operations/reasons.ts"
-import type { JobFilter } from "../../../services/operations/views/jobs.ts"
+import type { JobDetail, JobFilter } from "../../../services/operations/views/jobs.ts"
 import { whyJob } from "../../../services/operations/why.ts"
-import { insertJobs } from "../../../services/queue/insert.ts"
-import { cancelJobs, retryJobs } from "../../../services/queue/withdraw.ts"
+import * as Jobs from "../../../services/jobs.ts"
+
 import { Conflict, InvalidRequest } from "../api/errors.ts"
 import { type JobSelection, JobsApi } from "../api/jobs.ts"
 import { audit } from "../audit.ts"
@@ -19,21 +19,26 @@ interface Action {
   readonly apply: (ids: ReadonlyArray<number>) => Effect.Effect<ReadonlyArray<number>, SqlError, Cronqueue>
   /** What a filter with no state means. */
   readonly states: ReadonlyArray<NonNullable<JobFilter["state"]>>
-  readonly refusal: (state: string) => string
+  readonly refusal: (job: JobDetail) => string
 }
 
 const retry: Action = {
   name: "job.retry",
-  apply: (ids) => retryJobs(ids),
+  apply: Jobs.retry,
   states: ["failed"],
-  refusal: (state) => `cannot be retried: its state is ${state}.`,
+  refusal: ({ state, finishedAt }) =>
+    finishedAt === null
+      ? `cannot be retried: it is still ${state}.`
+      : state === "succeeded"
+        ? "cannot be retried: it succeeded. Enqueue a new job to do the work again."
+        : "cannot be retried while another unfinished job has the same key.",
 }
 
 const cancel: Action = {
   name: "job.cancel",
-  apply: (ids) => cancelJobs(ids),
+  apply: Jobs.cancel,
   states: ["scheduled", "ready", "running"],
-  refusal: (state) => `cannot be cancelled: it has already ended as ${state}.`,
+  refusal: ({ state }) => `cannot be cancelled: it has already ended as ${state}.`,
 }
 
 const findJob = (id: number) => Effect.catchTag(getJob(id), "JobNotFound", asNotFound)
@@ -43,7 +48,7 @@ const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
     Effect.tap(action.apply([id]), (ids) => (ids.length === 0 ? Effect.void : audit(action.name, `job ${id}`, { id }))),
   )
   const job = yield* findJob(id)
-  return changed.length > 0 ? job : yield* new Conflict({ message: `Job ${id} ${action.refusal(job.state)}` })
+  return changed.length > 0 ? job : yield* new Conflict({ message: `Job ${id} ${action.refusal(job)}` })
 })
 
 /** Works a page at a time, newest first, so that it holds few locks and never catches jobs enqueued after it began. */
@@ -82,12 +87,12 @@ export const jobsApi = implement(JobsApi, {
   why: ({ params }) => Effect.catchTag(whyJob(params.id), "JobNotFound", asNotFound),
   enqueue: Effect.fnUntraced(function* ({ payload }) {
     yield* requireKnownTypes([payload])
-    const [enqueued] = yield* Effect.catchTag(insertJobs([toRequest(payload)]), "InvalidJob", asInvalid)
+    const [enqueued] = yield* Effect.catchTag(Jobs.enqueue([toRequest(payload)]), "InvalidJob", asInvalid)
     return enqueued!
   }),
   enqueueMany: Effect.fnUntraced(function* ({ payload }) {
     yield* requireKnownTypes(payload.jobs)
-    return { jobs: yield* Effect.catchTag(insertJobs(payload.jobs.map(toRequest)), "InvalidJob", asInvalidItem) }
+    return { jobs: yield* Effect.catchTag(Jobs.enqueue(payload.jobs.map(toRequest)), "InvalidJob", asInvalidItem) }
   }),
   retry: ({ params }) => applyToOne(retry, params.id),
   cancel: ({ params }) => applyToOne(cancel, params.id),

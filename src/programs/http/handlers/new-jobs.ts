@@ -2,15 +2,15 @@ import { Duration, Effect } from "effect"
 import type { InvalidJob } from "../../../domain/errors.ts"
 import type { JobRequest } from "../../../domain/job-request.ts"
 import { Cronqueue } from "../../../services/cronqueue.ts"
+import { publishedTypes } from "../../../services/queue/job-types.ts"
 import { suggest } from "../../cli/kit/suggest.ts"
 import { InvalidRequest } from "../api/errors.ts"
 import type { NewJob } from "../api/jobs.ts"
 
 /** The types that this instance or any other has declared. */
 export const knownTypes = Effect.gen(function* () {
-  const { sql, registry } = yield* Cronqueue
-  const published = yield* sql<{ name: string }>`select name from cronqueue.job_type`
-  return [...new Set([...published.map((row) => row.name), ...registry.types.keys()])].toSorted()
+  const { registry } = yield* Cronqueue
+  return [...new Set([...(yield* publishedTypes), ...registry.types.keys()])].toSorted()
 })
 
 /** A mistyped name would wait for ever, so HTTP takes only the types that someone has declared. */

@@ -1,5 +1,6 @@
 import { Schema, SchemaTransformation } from "effect"
-
+import { limits } from "../../../domain/limits.ts"
+import { isStorable } from "../../../domain/text.ts"
 const isoInstant = /^(\d{4}-\d\d-\d\d)T\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/i
 
 // `Date` would read 30 February as 2 March, and a time with no offset in the server's own zone.
@@ -19,8 +20,8 @@ export const Id = Schema.Int.check(Schema.isGreaterThan(0))
 /** A type, tenant, key or other name: 1 to 200 characters that PostgreSQL can store. */
 export const Name = Schema.String.check(
   Schema.isMinLength(1),
-  Schema.isMaxLength(200),
-  Schema.makeFilter((text) => !text.includes("\0"), { expected: "text without a NUL character" }),
+  Schema.isMaxLength(limits.nameLength),
+  Schema.makeFilter(isStorable, { expected: "text with no NUL or broken character" }),
 )
 
 /** Text in one language, or by locale. */

@@ -1,4 +1,4 @@
-import { Schema } from "effect"
+import { Order, Schema } from "effect"
 
 const defaultPageSize = 50
 const maxPageSize = 1000
@@ -39,4 +39,20 @@ export const toPage = <Item>(
   const items = rows.slice(0, query.limit ?? defaultPageSize)
   const last = items.at(-1)
   return { items, nextCursor: last !== undefined && rows.length > items.length ? String(cursorOf(last)) : null }
+}
+
+/** What to ask a store for, where its list goes by falling id. */
+export const idRange = (query: { readonly limit?: number | undefined; readonly cursor?: string | undefined }) => ({
+  before: query.cursor === undefined ? undefined : Number(query.cursor),
+  limit: rowsForPage(query),
+})
+
+/** One page of a list that is small enough to be read whole, in the order of its items' unique names. */
+export const pageByName = <Item>(
+  all: ReadonlyArray<Item>,
+  query: { readonly limit?: number | undefined; readonly cursor?: string | undefined },
+  nameOf: (item: Item) => string,
+): Page<Item> => {
+  const following = all.filter((item) => query.cursor === undefined || nameOf(item) > query.cursor)
+  return toPage(following.toSorted(Order.mapInput(Order.String, nameOf)), query, nameOf)
 }

@@ -1,0 +1,59 @@
+import { Effect } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import type { BatchNotFound } from "../../../domain/errors.ts"
+import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
+import { idRange, toPage } from "../../../services/operations/views/page.ts"
+import type { Batch } from "../../../services/tenants/batch-counts.ts"
+import * as Batches from "../../../services/tenants/batches.ts"
+import { BatchesApi } from "../api/batches.ts"
+import { Conflict } from "../api/errors.ts"
+import { audit } from "../audit.ts"
+import { asNotFound, implement } from "../implement.ts"
+import { asInvalidItem, requireKnownTypes, toRequest } from "./new-jobs.ts"
+
+/** `obstacle` says why the batch, as it is, cannot take the action. */
+const act =
+  (
+    action: string,
+    apply: (id: number) => Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue>,
+    obstacle: (batch: Batch) => string | false,
+  ) =>
+  ({ params: { id } }: { readonly params: { readonly id: number } }) =>
+    Effect.gen(function* () {
+      const batch = yield* Batches.get(id)
+      const problem = obstacle(batch)
+      if (problem) return yield* new Conflict({ message: `Batch ${id} ${problem}.` })
+      return yield* transaction(Effect.tap(apply(id), audit(action, `batch ${id}`, { id, name: batch.name })))
+    }).pipe(Effect.catchTag("BatchNotFound", asNotFound))
+
+export const batchesApi = implement(BatchesApi, {
+  list: ({ query }) =>
+    Effect.map(Batches.list({ state: query.state, ...idRange(query) }), (rows) => toPage(rows, query, ({ id }) => id)),
+  get: ({ params }) => Effect.catchTag(Batches.get(params.id), "BatchNotFound", asNotFound),
+  create: Effect.fnUntraced(function* ({
+    payload: { name, items = [], followUp, open, tenant, user, feature, notify },
+  }) {
+    yield* requireKnownTypes(followUp ? [...items, followUp] : items)
+    return yield* Batches.create({
+      name,
+      items: items.map(toRequest),
+      followUp: followUp ? toRequest(followUp) : undefined,
+      open: open ?? undefined,
+      tenant,
+      user: user ?? undefined,
+      feature: feature ?? undefined,
+      notify: notify ?? undefined,
+    }).pipe(
+      Effect.tap(({ id, total }) => audit("batch.create", `batch ${id}`, { id, name, total })),
+      transaction,
+      Effect.catchTag("InvalidJob", asInvalidItem),
+    )
+  }),
+  close: act("batch.close", Batches.close, ({ state }) => state !== "open" && "is already closed"),
+  cancel: act(
+    "batch.cancel",
+    Batches.cancel,
+    ({ state, finishedAt }) => finishedAt !== null && `has already ended as ${state}`,
+  ),
+  retryFailed: act("batch.retry", Batches.retryFailed, ({ failed }) => failed === 0 && "has no failed items to retry"),
+})

@@ -1,0 +1,68 @@
+import { Effect } from "effect"
+import { transaction } from "../../../services/cronqueue.ts"
+import { pageByName } from "../../../services/operations/views/page.ts"
+import * as Entitlements from "../../../services/tenants/entitlements.ts"
+import * as Groups from "../../../services/tenants/groups.ts"
+import * as Recipients from "../../../services/tenants/recipients.ts"
+import { NotFound } from "../api/errors.ts"
+import { EntitlementsApi, GroupsApi, RecipientsApi } from "../api/people.ts"
+import { audit } from "../audit.ts"
+import { implement } from "../implement.ts"
+
+export const entitlementsApi = implement(EntitlementsApi, {
+  list: ({ query }) =>
+    Effect.map(Entitlements.list, (all) =>
+      pageByName(all, query, ({ user, feature }) => JSON.stringify([user, feature])),
+    ),
+  grant: Effect.fnUntraced(
+    function* ({ params: { user, feature }, payload: { until = null } }) {
+      yield* Entitlements.grant({ user, feature, until })
+      yield* audit("entitlement.grant", user, { feature, until })
+      return { user, feature, until }
+    },
+    (effect) => transaction(effect),
+  ),
+  revoke: Effect.fnUntraced(
+    function* ({ params: { user, feature } }) {
+      const revoked = yield* Entitlements.revoke(user, feature)
+      yield* revoked
+        ? audit("entitlement.revoke", user, { feature })
+        : new NotFound({ message: `User "${user}" has no entitlement to "${feature}".` })
+    },
+    (effect) => transaction(effect),
+  ),
+})
+
+export const recipientsApi = implement(RecipientsApi, {
+  list: ({ query }) => Effect.map(Recipients.list, (all) => pageByName(all, query, ({ id }) => id)),
+  save: Effect.fnUntraced(
+    function* ({ params: { id }, payload }) {
+      yield* Recipients.save({ id, ...payload })
+      yield* audit("recipient.save", id, payload)
+      return (yield* Recipients.list).find((recipient) => recipient.id === id)!
+    },
+    (effect) => transaction(effect),
+  ),
+  remove: Effect.fnUntraced(
+    function* ({ params: { id } }) {
+      const removed = yield* Recipients.remove(id)
+      yield* removed ? audit("recipient.remove", id) : new NotFound({ message: `There is no recipient "${id}".` })
+    },
+    (effect) => transaction(effect),
+  ),
+})
+
+const changeGroup = Effect.fnUntraced(function* (
+  change: "add" | "remove",
+  name: string,
+  tenants: ReadonlyArray<string>,
+) {
+  yield* transaction(Effect.andThen(Groups[change](name, tenants), audit(`group.${change}`, name, { tenants })))
+  return (yield* Groups.list).find((group) => group.name === name) ?? { name, tenants: [] }
+})
+
+export const groupsApi = implement(GroupsApi, {
+  list: ({ query }) => Effect.map(Groups.list, (all) => pageByName(all, query, ({ name }) => name)),
+  add: ({ params, payload }) => changeGroup("add", params.name, payload.tenants),
+  remove: ({ params, payload }) => changeGroup("remove", params.name, payload.tenants),
+})
