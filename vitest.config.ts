@@ -1,8 +1,19 @@
 import { defineConfig } from "vitest/config"
 
+// Vitest needs this to print a failure, and Node 20 lacks it.
+if (!("groupBy" in Map)) {
+  const groupBy = <A, K>(items: Iterable<A>, keyOf: (item: A) => K) =>
+    [...items].reduce(
+      (groups, item) => groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]),
+      new Map<K, A[]>(),
+    )
+  Object.assign(Map, { groupBy })
+}
+
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/global-setup.ts",
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

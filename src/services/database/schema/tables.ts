@@ -121,6 +121,8 @@ create table cronqueue.worker (
   mode text not null, -- serve, pass
   concurrency int not null,
   types text[] not null,
+  sources jsonb not null default '{}', -- the revision of each source that it declares
+  lease_ms float8 not null default 20000,
   started_at timestamptz not null default cronqueue.now(),
   seen_at timestamptz not null default cronqueue.now(),
   suspect_at timestamptz

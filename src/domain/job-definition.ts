@@ -1,0 +1,136 @@
+import { Duration, type Effect, Option, type Schema } from "effect"
+import { InvalidSetting } from "./errors.ts"
+import { nameProblem, priorityProblem } from "./job-request.ts"
+import type { AttemptLimits, ErrorClass, RetrySchedule } from "./retry.ts"
+
+/** Evenly spaced grants: no stretch of time as long as `per` holds more than `limit` of them. */
+export interface RateLimit {
+  readonly limit: number
+  readonly per: Duration.Input
+  /** Types that give the same name share the rate. Default: the job type's name. */
+  readonly name?: string | undefined
+  /** Gives each tenant, or each value of `limitKey`, a rate of its own. */
+  readonly by?: "tenant" | "key" | undefined
+}
+
+/** How many jobs of a type may run at once. All but `perInstance` count across instances. */
+export interface Concurrency {
+  readonly total?: number | undefined
+  readonly perTenant?: number | undefined
+  /** For each value of the payload field that `limitKey` names. */
+  readonly perKey?: number | undefined
+  readonly perInstance?: number | undefined
+}
+
+/** An outside service, with the breaker that protects it. */
+export interface Dependency {
+  readonly name: string
+  /** Transient errors in a row that open the breaker. Default 5; fewer opens it on a passing hiccup. */
+  readonly failures?: number | undefined
+  /** The time between probes while it is open. Default 30 seconds; longer delays recovery. */
+  readonly probeEvery?: Duration.Input | undefined
+}
+
+/** How jobs of a type are run, apart from their payload and result. */
+export interface JobPolicy {
+  /** Higher runs first, from -32767 to 32767. Default 0. */
+  readonly priority?: number | undefined
+  /** Attempts in all for each error class, where they differ from the retry policy's. */
+  readonly attempts?: Partial<AttemptLimits> | undefined
+  /** The waits between attempts. Unless `attempts` says otherwise, it also decides when to give up. */
+  readonly retry?: RetrySchedule | undefined
+  /** A run that is cut off fails as `Interrupted` and is not repeated. Errors are still retried. */
+  readonly atMostOnce?: boolean | undefined
+  /** What becomes of a job that was due before today and has not started. Default `keep`: it runs. */
+  readonly expiry?: "keep" | "drop" | "replace" | undefined
+  /** Jobs wait while the switch of this name is off. */
+  readonly switch?: string | undefined
+  readonly concurrency?: number | Concurrency | undefined
+  /** The payload field that `concurrency.perKey` and `rate.by: "key"` count by. */
+  readonly limitKey?: string | undefined
+  /** Each start takes one grant. A job that waits for one uses no slot. */
+  readonly rate?: RateLimit | undefined
+  readonly dependency?: string | Dependency | undefined
+  /** Which outcomes become notifications. Default: a run that found something, and every final failure. */
+  readonly notify?:
+    | { readonly found?: boolean | undefined; readonly failure?: "always" | "oncePerCause" | "never" | undefined }
+    | undefined
+}
+
+/** Turns values into stored JSON and back. */
+export interface JsonCodec<A> {
+  encode(value: A): Effect.Effect<unknown, Schema.SchemaError>
+  decode(json: unknown): Effect.Effect<A, Schema.SchemaError>
+}
+
+/** A job type as the engine sees it: without the types of its payload and result. */
+export interface JobDefinition {
+  readonly name: string
+  readonly options: JobPolicy & { readonly errors?: Readonly<Record<string, ErrorClass>> | undefined }
+  readonly payloadCodec: JsonCodec<unknown> | undefined
+  readonly resultCodec: JsonCodec<unknown> | undefined
+}
+
+export const concurrencyOf = ({ concurrency }: JobPolicy): Concurrency =>
+  typeof concurrency === "number" ? { total: concurrency } : (concurrency ?? {})
+
+export interface BreakerRule {
+  readonly name: string
+  readonly failures: number
+  readonly probeEveryMs: number
+}
+
+export const breakerOf = ({ dependency }: JobPolicy): BreakerRule | undefined => {
+  if (dependency === undefined) return undefined
+  const given: Dependency = typeof dependency === "string" ? { name: dependency } : dependency
+  return {
+    name: given.name,
+    failures: given.failures ?? 5,
+    probeEveryMs: Duration.toMillis(given.probeEvery ?? "30 seconds"),
+  }
+}
+
+export const countProblem = (count: number | undefined): string | undefined =>
+  count === undefined || (Number.isInteger(count) && count >= 1 && count < 2 ** 31)
+    ? undefined
+    : `must be a whole number of 1 or more, not ${count}.`
+
+export const durationProblem = (duration: Duration.Input | undefined): string | undefined =>
+  duration === undefined || Option.exists(Duration.fromInput(duration), (parsed) => Duration.toMillis(parsed) > 0)
+    ? undefined
+    : `must be a duration above zero, such as "30 seconds".`
+
+/** The first of the named settings that has a problem. */
+export const firstInvalid = (
+  problems: Readonly<Record<string, string | undefined>>,
+  owner: string,
+): InvalidSetting | undefined => {
+  for (const [setting, problem] of Object.entries(problems)) {
+    if (problem !== undefined) return new InvalidSetting({ setting: `The ${setting} of ${owner}`, problem })
+  }
+  return undefined
+}
+
+export const checkPolicy = (name: string, policy: JobPolicy): InvalidSetting | undefined => {
+  const concurrency = concurrencyOf(policy)
+  const dependency = typeof policy.dependency === "object" ? policy.dependency : undefined
+  const needsKey = concurrency.perKey !== undefined || policy.rate?.by === "key"
+  return firstInvalid(
+    {
+      name: nameProblem(name),
+      priority: priorityProblem(policy.priority),
+      attempts: Object.values(policy.attempts ?? {})
+        .map((count) => (count === Infinity ? undefined : countProblem(count)))
+        .find(Boolean),
+      concurrency: [concurrency.total, concurrency.perTenant, concurrency.perKey, concurrency.perInstance]
+        .map(countProblem)
+        .find(Boolean),
+      limitKey: needsKey && policy.limitKey === undefined ? "must name the payload field to count by." : undefined,
+      "rate.limit": countProblem(policy.rate?.limit),
+      "rate.per": durationProblem(policy.rate?.per),
+      "dependency.failures": countProblem(dependency?.failures),
+      "dependency.probeEvery": durationProblem(dependency?.probeEvery),
+    },
+    `the job type "${name}"`,
+  )
+}

@@ -1,0 +1,82 @@
+import type { ErrorClass } from "./retry.ts"
+import type { Text } from "./text.ts"
+
+/** How a job ends. */
+export const finalOutcomes = ["succeeded", "failed", "cancelled", "skipped", "expired"] as const
+export type FinalOutcome = (typeof finalOutcomes)[number]
+
+/** How a run ends when another follows. Only `retried` uses up an attempt. */
+export type InterimOutcome = "retried" | "snoozed" | "deferred" | "interrupted" | "lost"
+
+export type Outcome = FinalOutcome | InterimOutcome
+
+export const isFinal = (outcome: string): outcome is FinalOutcome => finalOutcomes.some((final) => final === outcome)
+
+/** Why an attempt failed. */
+export interface RunError {
+  readonly class: ErrorClass
+  /** The error's tag or code, or `Timeout`, `Interrupted`, `InvalidPayload`, `Defect`. */
+  readonly tag: string
+  /** For the operator. */
+  readonly message: string
+  /** For the developer: the stack and the chain of causes. */
+  readonly cause?: string | undefined
+  readonly localized?: Text | undefined
+}
+
+export type LogLevel = "debug" | "info" | "warn" | "error"
+
+export interface LogLine {
+  readonly at: string
+  readonly level: LogLevel
+  readonly message: string
+}
+
+export interface Progress {
+  readonly done: number
+  readonly total?: number | undefined
+  readonly message?: string | undefined
+}
+
+/** All that history keeps of a run besides its times. */
+export interface RunDetails {
+  readonly error?: RunError | undefined
+  /** Why it was skipped, cancelled or expired. */
+  readonly reason?: string | undefined
+  readonly result?: unknown
+  /** The result was too large or not JSON, and was left out. */
+  readonly resultCut?: true | undefined
+  readonly summary?: Text | undefined
+  readonly found?: number | undefined
+  readonly logs?: ReadonlyArray<LogLine> | undefined
+}
+
+/** The slot that a schedule's job stands for. Times are ISO 8601. */
+export interface SlotMeta {
+  readonly scheduledFor: string
+  readonly trigger: "schedule" | "manual"
+  readonly triggeredBy?: string | null | undefined
+  readonly windowFrom?: string | null | undefined
+  readonly [more: string]: unknown
+}
+
+/** The rarely used parts of a job, stored as one JSON value. */
+export interface JobMeta {
+  readonly user?: string | undefined
+  readonly feature?: string | undefined
+  readonly notify?: boolean | string | undefined
+  readonly slot?: SlotMeta | undefined
+  readonly trace?: { readonly traceId: string; readonly spanId: string } | undefined
+}
+
+/** A job that has just left the queue, for the code that draws the consequences. */
+export interface EndedJob {
+  readonly id: number
+  readonly type: string
+  readonly tenant: string | null
+  readonly outcome: FinalOutcome
+  readonly batchId: number | null
+  readonly scheduleId: number | null
+  readonly meta: JobMeta
+  readonly details: RunDetails
+}

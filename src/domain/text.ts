@@ -1,0 +1,23 @@
+/** Text for people: one string for everyone, or one for each locale. */
+export type Text = string | Readonly<Record<string, string>>
+
+/** The text for a locale, or else in English, or else in whatever language there is. */
+export const inLocale = (text: Text, locale: string): string =>
+  typeof text === "string" ? text : (text[locale] ?? text["en"] ?? Object.values(text)[0] ?? "")
+
+export const byLocale = (text: Text): Readonly<Record<string, string>> =>
+  typeof text === "string" ? { en: text, hu: text } : text
+
+export const cut = (text: string, length: number): string =>
+  text.length <= length ? text : `${text.slice(0, length).toWellFormed()}…`
+
+// JSON.stringify escapes a surrogate only when it is alone. Matching `\\` too keeps the scan in step.
+const unstorableEscape = /\\(?:\\|u0000|ud[89a-f][0-9a-f]{2})/g
+
+/** Visibly replaces what PostgreSQL refuses in JSON text: NUL and lone surrogates. */
+export const storableJson = (json: string): string =>
+  json.includes("\\u")
+    ? json.replace(unstorableEscape, (found) => (found === "\\\\" ? found : found === "\\u0000" ? "␀" : "\ufffd"))
+    : json
+
+export const isStorable = (text: string): boolean => !text.includes("\0") && text.isWellFormed()

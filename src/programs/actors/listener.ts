@@ -1,0 +1,60 @@
+import { Effect, Option, Queue, Schema } from "effect"
+import type { Announcement } from "../../domain/events.ts"
+import { channel, Cronqueue } from "../../services/cronqueue.ts"
+import { pgliteOf } from "../../services/database/pglite.ts"
+import { isPostgres } from "../../services/database/postgres.ts"
+import type { Hearing } from "./heartbeat.ts"
+
+const Tagged = <const Tag extends string, Fields extends Schema.Struct.Fields>(tag: Tag, fields: Fields) =>
+  Schema.Struct({ _tag: Schema.Literal(tag), origin: Schema.String, ...fields })
+
+// Anyone can NOTIFY, and a newer build may send more: what does not decode is ignored.
+const decode = Schema.decodeUnknownOption(
+  Schema.fromJsonString(
+    Schema.Union([
+      Tagged("JobsAvailable", {}),
+      Tagged("Ping", {}),
+      Tagged("CancelRequested", {}),
+      Tagged("SwitchesChanged", {}),
+      Tagged("SchedulesChanged", {}),
+      Tagged("NotificationStored", {}),
+      Tagged("SourcesChanged", { source: Schema.optional(Schema.String) }),
+      Tagged("BatchFinished", { id: Schema.Number, state: Schema.String }),
+      Tagged("BreakerChanged", { dependency: Schema.String, open: Schema.Boolean }),
+    ]),
+  ),
+)
+
+const deafForTooLong = "30 seconds"
+
+/** Brings other instances' announcements onto the bus. */
+export const listener = Effect.fnUntraced(function* (hearing: Hearing) {
+  const { sql, bus } = yield* Cronqueue
+  const receive = (payload: string) => {
+    const message = Option.getOrUndefined(decode(payload))
+    if (message === undefined) return
+    const { origin, ...event } = message
+    if (event._tag === "Ping") hearing.heard ||= origin === bus.origin
+    else if (origin !== bus.origin) bus.publishUnsafe(event satisfies Announcement)
+  }
+
+  if (!isPostgres(sql)) {
+    yield* Effect.acquireRelease(
+      Effect.sync(() => pgliteOf(sql)?.onNotification((name, payload) => name === channel && receive(payload))),
+      (stop) => Effect.sync(() => stop?.()),
+    )
+    yield* sql`listen ${sql(channel)}`
+    return yield* Effect.never
+  }
+
+  // Its own pings never stop, so a long silence means a connection that died unnoticed, and a new one is made.
+  return yield* Effect.gen(function* () {
+    const notifications = yield* Effect.timeout(sql.listen(channel), "10 seconds")
+    yield* bus.publish({ _tag: "Poll" })
+    while (true) {
+      const some = yield* Effect.timeoutOption(Queue.takeAll(notifications), deafForTooLong)
+      if (Option.isNone(some)) return
+      for (const { payload } of some.value) receive(payload)
+    }
+  }).pipe(Effect.scoped, Effect.forever)
+})

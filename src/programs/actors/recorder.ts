@@ -1,0 +1,89 @@
+import { Effect } from "effect"
+import { isSqlError } from "effect/sql/SqlError"
+import { describeError, messageOf } from "../../domain/failure.ts"
+import { sqlStateOf } from "../../services/queue/add.ts"
+import { recordReports } from "../../services/queue/record.ts"
+import type { Report } from "../../services/queue/report.ts"
+import { storeLiveStates } from "../../services/queue/running.ts"
+import { makeAcknowledge } from "../worker/acknowledge.ts"
+import { statementTimeout } from "../worker/lifecycle.ts"
+import type { Worker } from "../worker/worker.ts"
+
+const mostAtOnce = 2000
+const worthWriting = 1000
+const lingerMs = 10
+
+/** The oldest reports that can share a statement: one lease, and each job once. */
+const nextBatch = (mailbox: ReadonlyArray<Report>, most: number) => {
+  const ids = new Set<number>()
+  const end = mailbox.findIndex(
+    ({ job }, place) => place >= most || job.workerId !== mailbox[0]?.job.workerId || ids.size === ids.add(job.id).size,
+  )
+  return mailbox.slice(0, end === -1 ? undefined : end)
+}
+
+/** The report itself is at fault, so sending it again cannot help. */
+const isRefusal = (error: { readonly _tag: string }) =>
+  error._tag === "InvalidJob" || (isSqlError(error) && /^(22|23|54)/.test(sqlStateOf(error) ?? ""))
+
+const asRefused = (report: Report, error: unknown): Report => ({
+  job: report.job,
+  startedAt: report.startedAt,
+  endedAt: report.endedAt,
+  outcome: "failed",
+  details: {
+    error: {
+      ...describeError(error, {}),
+      class: "permanent",
+      message: `Its outcome could not be stored: ${messageOf(error)}`,
+    },
+  },
+})
+
+/**
+ * Stores outcomes, many to a statement. A report leaves the mailbox only after its commit, so if the database is
+ * away this actor dies, restarts, and sends it again.
+ */
+export const recorder = Effect.fnUntraced(function* (worker: Worker) {
+  const { mailbox } = worker
+  const acknowledge = yield* makeAcknowledge(worker)
+  const mayLinger = () =>
+    worker.engine.settings.polls && worker.held.size > mailbox.length && !mailbox.some(({ job }) => job.limited)
+  // After a refusal, this many reports go one by one, to find the one at fault.
+  let suspects = 0
+
+  while (true) {
+    yield* worker.until(() => mailbox.length > 0)
+    yield* Effect.yieldNow
+    if (suspects === 0 && mailbox.length < worthWriting && mayLinger()) {
+      const enough = worker.until(() => mailbox.length >= worthWriting || worker.held.size <= mailbox.length)
+      yield* Effect.timeoutOption(enough, lingerMs)
+    }
+    const batch = nextBatch(mailbox, suspects > 0 ? 1 : mostAtOnce)
+    yield* Effect.timeout(recordReports(batch, worker.now()), statementTimeout).pipe(
+      Effect.map((accepted) => {
+        mailbox.splice(0, batch.length)
+        suspects = Math.max(0, suspects - 1)
+        acknowledge(batch, accepted)
+        worker.changed()
+      }),
+      Effect.catch((error) => {
+        const [first] = batch
+        if (!isRefusal(error) || first === undefined) return Effect.fail(error)
+        if (batch.length > 1) suspects = batch.length
+        else mailbox[0] = asRefused(first, error)
+        return batch.length === 1 && first.outcome === "failed" ? Effect.sleep("1 second") : Effect.void
+      }),
+    )
+  }
+})
+
+/** Shows the progress and logs of jobs that run for more than a second. */
+export const reporter = (worker: Worker) =>
+  Effect.gen(function* () {
+    yield* worker.until(() => worker.unshown.size > 0)
+    yield* Effect.sleep("1 second")
+    const states = [...worker.unshown].map((run) => ({ job: run.job, progress: run.lastProgress, logs: run.logs }))
+    worker.unshown.clear()
+    if (states.length > 0) yield* Effect.timeout(storeLiveStates(states), statementTimeout)
+  }).pipe(Effect.forever)

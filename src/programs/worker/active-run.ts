@@ -1,0 +1,276 @@
+import { Duration, Effect, type Fiber, Result } from "effect"
+import { JobError } from "../../domain/errors.ts"
+import { messageOf } from "../../domain/failure.ts"
+import { boundedJson, type JobRequest } from "../../domain/job-request.ts"
+import { limits } from "../../domain/limits.ts"
+import type { LogLevel, LogLine, Progress, RunDetails } from "../../domain/outcome.ts"
+import { byLocale, cut, type Text } from "../../domain/text.ts"
+import { Cronqueue } from "../../services/cronqueue.ts"
+import type { Run, RunInProgress } from "../../services/handler.ts"
+import { RunFenced } from "../../services/queue/add.ts"
+import type { ClaimedJob } from "../../services/queue/claim.ts"
+import { prepareJobs } from "../../services/queue/prepare.ts"
+import { recordReports } from "../../services/queue/record.ts"
+import type { Report } from "../../services/queue/report.ts"
+import { storeCheckpoint } from "../../services/queue/running.ts"
+import type { BoundHandler } from "./bound-handlers.ts"
+import type { Worker } from "./worker.ts"
+
+export type StopReason = "timeout" | "cancel" | "shutdown" | "leaseLost"
+
+/** Unwinds a handler that has chosen how its run ends. */
+export class RunEnding {
+  readonly outcome: "snoozed" | "skipped"
+  readonly detail: { readonly waitMs?: number; readonly reason?: string }
+
+  constructor(outcome: RunEnding["outcome"], detail: RunEnding["detail"]) {
+    this.outcome = outcome
+    this.detail = detail
+  }
+}
+
+const fatal = (message: string) => Effect.die(new JobError({ class: "permanent", message }))
+
+/** The engine's own database trouble inside a handler is worth another attempt. */
+const databaseTrouble = (cause: unknown) =>
+  Effect.die(new JobError({ class: "transient", code: "SqlError", message: messageOf(cause), cause }))
+
+const boundedResult = (value: unknown): Pick<RunDetails, "result" | "resultCut"> => {
+  try {
+    const json = JSON.stringify(value)
+    if (json === undefined) return {}
+    return Buffer.byteLength(json) > limits.resultBytes ? { resultCut: true } : { result: JSON.parse(json) }
+  } catch {
+    return { resultCut: true }
+  }
+}
+
+const longestSnoozeMs = Duration.toMillis("36500 days")
+
+/** One attempt, from its start to its report. Most of its state stays unallocated unless the handler uses it. */
+export class ActiveRun implements Run, RunInProgress {
+  readonly job: ClaimedJob
+  readonly handler: BoundHandler
+  readonly startedAt: number
+  readonly #worker: Worker
+  fiber: Fiber.Fiber<Report, unknown> | undefined
+  stopReason: StopReason | undefined
+  /** The report that `commit` has stored. */
+  committed: Report | undefined
+  returned = false
+  /** Time spent waiting for a rate, which does not count against the timeout. */
+  extensionMs = 0
+  lastProgress: Progress | undefined
+  #logs: Array<LogLine> | undefined
+  #droppedLines = 0
+  #reported: Pick<RunDetails, "summary" | "found"> | undefined
+  #followUps: Array<JobRequest> | undefined
+  #controller: AbortController | undefined
+
+  constructor(job: ClaimedJob, handler: BoundHandler, worker: Worker) {
+    this.job = job
+    this.handler = handler
+    this.#worker = worker
+    this.startedAt = worker.now()
+  }
+
+  get id() {
+    return this.job.id
+  }
+  get type() {
+    return this.job.type
+  }
+  get tenant() {
+    return this.job.tenant
+  }
+  get attempt() {
+    return this.job.attempt
+  }
+  get user() {
+    return this.job.meta.user ?? null
+  }
+  get batchId() {
+    return this.job.batchId
+  }
+  get scheduleId() {
+    return this.job.scheduleId
+  }
+  get scheduledFor() {
+    return new Date(this.job.meta.slot?.scheduledFor ?? this.job.runAt)
+  }
+  get trigger() {
+    return this.job.meta.slot?.trigger ?? null
+  }
+  get triggeredBy() {
+    return this.job.meta.slot?.triggeredBy ?? null
+  }
+  get window() {
+    const { slot } = this.job.meta
+    return slot === undefined
+      ? null
+      : { from: slot.windowFrom ? new Date(slot.windowFrom) : null, to: this.scheduledFor }
+  }
+  get checkpoint() {
+    return this.job.checkpoint
+  }
+  get fence() {
+    return this.job
+  }
+  get engine() {
+    return this.#worker.engine
+  }
+  get signal() {
+    this.#controller ??= new AbortController()
+    if (this.stopReason !== undefined) this.#controller.abort()
+    return this.#controller.signal
+  }
+
+  // Getters, so that a handler can destructure them and a run that does not use them allocates nothing.
+
+  get log() {
+    return (message: string, level: LogLevel = "info") => {
+      this.#logs ??= []
+      if (this.#logs.length >= limits.logLines) return void this.#droppedLines++
+      const at = new Date(this.handler.clock.currentTimeMillisUnsafe()).toISOString()
+      this.#logs.push({ at, level, message: cut(messageOf(message), limits.lineLength) })
+      this.#show()
+    }
+  }
+
+  get progress() {
+    return ({ done, total, message }: Progress) => {
+      this.lastProgress = { done, total, message: message && cut(message, limits.lineLength) }
+      this.#show()
+    }
+  }
+
+  get report() {
+    return ({ summary, found }: Parameters<Run["report"]>[0]) => {
+      const short = (words: string) => cut(words, limits.lineLength)
+      const bounded = (text: Text) =>
+        typeof text === "string"
+          ? short(text)
+          : Object.fromEntries(Object.entries(byLocale(text)).map(([locale, words]) => [locale, short(words)]))
+      this.#reported = {
+        summary: summary === undefined ? this.#reported?.summary : bounded(summary),
+        found: found === undefined ? this.#reported?.found : Math.min(2 ** 31 - 1, Math.max(0, Math.trunc(found) || 0)),
+      }
+    }
+  }
+
+  get followUp() {
+    return (...requests: ReadonlyArray<JobRequest>) => {
+      this.#followUps ??= []
+      for (const request of requests) this.#followUps.push(request)
+    }
+  }
+
+  get saveCheckpoint() {
+    return (value: unknown): Effect.Effect<void> =>
+      Result.match(boundedJson(value), {
+        onFailure: (problem) => fatal(`The checkpoint ${problem}`),
+        onSuccess: (json) =>
+          storeCheckpoint(this.job, json).pipe(
+            Effect.provideService(Cronqueue, this.#worker.host),
+            Effect.catch(databaseTrouble),
+            Effect.flatMap((owned) => (owned ? Effect.void : Effect.die(new RunFenced({ id: this.id })))),
+          ),
+      })
+  }
+
+  get snooze() {
+    return (duration: Duration.Input) =>
+      Effect.die(new RunEnding("snoozed", { waitMs: Math.min(Duration.toMillis(duration), longestSnoozeMs) }))
+  }
+
+  get skip() {
+    return (reason: string) => Effect.die(new RunEnding("skipped", { reason: cut(reason, limits.lineLength) }))
+  }
+
+  get commit() {
+    return <E, R>(writes: Effect.Effect<unknown, E, R>): Effect.Effect<unknown, E, R> => {
+      const { host } = this.#worker
+      const finish = (report: Report) =>
+        recordReports([report], this.#worker.now()).pipe(
+          Effect.provideService(Cronqueue, host),
+          Effect.catchTag("InvalidJob", (error) => fatal(error.message)),
+          Effect.flatMap(([accepted]) =>
+            accepted === undefined
+              ? Effect.die(new RunFenced({ id: this.id }))
+              : host.sql.afterCommit(Effect.sync(() => void (this.committed = accepted))),
+          ),
+        )
+      return writes.pipe(
+        Effect.mapError((error) => ({ _tag: "Writes" as const, error })),
+        Effect.tap((value) => Effect.flatMap(this.success(value), finish)),
+        host.sql.withTransaction,
+        Effect.catch((failure) => (failure._tag === "Writes" ? Effect.fail(failure.error) : databaseTrouble(failure))),
+      )
+    }
+  }
+
+  get promise() {
+    return <A, E>(effect: Effect.Effect<A, E, Cronqueue>): Promise<A> =>
+      Effect.runPromiseWith(this.handler.contextFor(this))(effect, { signal: this.signal })
+  }
+
+  extendTimeout(milliseconds: number): void {
+    this.extensionMs += milliseconds
+  }
+
+  stop(reason: StopReason): void {
+    if (this.stopReason !== undefined) return
+    this.stopReason = reason
+    // The fiber first, so that a handler which rejects on abort is not taken for one that failed.
+    this.fiber?.interruptUnsafe()
+    this.#controller?.abort()
+  }
+
+  get logs(): ReadonlyArray<LogLine> | undefined {
+    const last = this.#logs?.at(-1)
+    if (last === undefined || this.#droppedLines === 0) return this.#logs?.slice()
+    return [...this.#logs!, { at: last.at, level: "warn", message: `${this.#droppedLines} more lines were cut.` }]
+  }
+
+  /** The report of this run, with whatever the handler logged and reported. */
+  end(outcome: Report["outcome"], details?: RunDetails, more?: Pick<Report, "waitMs" | "followUps">): Report {
+    const bare = details === undefined && this.#logs === undefined && this.#reported === undefined
+    return {
+      job: this.job,
+      outcome,
+      startedAt: this.startedAt,
+      endedAt: this.#worker.now(),
+      details: bare ? undefined : { ...this.#reported, ...details, logs: this.logs },
+      waitMs: more?.waitMs,
+      followUps: more?.followUps,
+    }
+  }
+
+  /** The report of a handler that returned `value`. */
+  success(value: unknown): Effect.Effect<Report> {
+    const { resultCodec } = this.handler.definition
+    if (this.committed !== undefined) return Effect.succeed(this.committed)
+    if (value === undefined && resultCodec === undefined && this.#followUps === undefined) {
+      return Effect.succeed(this.end("succeeded"))
+    }
+    return Effect.all([
+      resultCodec === undefined
+        ? Effect.succeed(value)
+        : Effect.catch(resultCodec.encode(value), (error) =>
+            fatal(`The result does not fit its Schema. ${error.message}`),
+          ),
+      this.#followUps === undefined
+        ? Effect.undefined
+        : Effect.catch(prepareJobs(this.#followUps, this.engine.registry, { parent: this }), (error) =>
+            fatal(error.message),
+          ),
+    ]).pipe(Effect.map(([result, followUps]) => this.end("succeeded", boundedResult(result), { followUps })))
+  }
+
+  #show(): void {
+    const { unshown, runs } = this.#worker
+    if (unshown.has(this) || !runs.has(this)) return
+    unshown.add(this)
+    if (unshown.size === 1) this.#worker.changed()
+  }
+}

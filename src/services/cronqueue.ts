@@ -1,0 +1,52 @@
+import { Context, Effect, Option } from "effect"
+import type { SqlClient } from "effect/sql/SqlClient"
+import { isSqlError, type SqlError } from "effect/sql/SqlError"
+import type { Announcement } from "../domain/events.ts"
+import type { Bus } from "./bus.ts"
+import type { Registrations } from "./registry.ts"
+import type { Settings } from "./settings.ts"
+
+export interface EngineParts {
+  /** The host's client without its name transforms or, for the actors, the engine's own pool. */
+  readonly sql: SqlClient
+  readonly bus: Bus
+  readonly settings: Settings
+  readonly registry: Registrations
+  readonly embedded: boolean
+  readonly mode: "serve" | "manual" | "client"
+}
+
+/** What every function of the library needs. `Engine.layer`, `Engine.manual` and `Engine.client` provide it. */
+export class Cronqueue extends Context.Service<Cronqueue, EngineParts>()("cronqueue/Cronqueue") {}
+
+export const channel = "cronqueue"
+
+export const inTransaction = (sql: SqlClient): Effect.Effect<boolean> =>
+  Effect.map(Effect.serviceOption(sql.transactionService), Option.isSome)
+
+const isDeadlock = (error: unknown) => isSqlError(error) && error.reason._tag === "DeadlockError"
+
+/**
+ * Runs in the caller's transaction or, without one, in a new one that is repeated after a deadlock.
+ * The server ends a new one if this process freezes, so that its row locks cannot hold up a rescue.
+ */
+export const transaction = Effect.fnUntraced(function* <A, E, R>(
+  effect: Effect.Effect<A, E, R>,
+): Effect.fn.Return<A, E | SqlError, R | Cronqueue> {
+  const { sql, embedded } = yield* Cronqueue
+  if (embedded || (yield* inTransaction(sql))) return yield* sql.withTransaction(effect)
+  const bounded = Effect.andThen(sql`set local idle_in_transaction_session_timeout = '15s'`, effect)
+  return yield* Effect.retry(sql.withTransaction(bounded), { while: isDeadlock, times: 3 })
+})
+
+/** Publishes an event on every instance, once the open transaction (if any) has committed. */
+export const announce = Effect.fnUntraced(function* (event: Announcement) {
+  const { sql, bus } = yield* Cronqueue
+  yield* sql`select pg_notify(${channel}, ${JSON.stringify({ ...event, origin: bus.origin })})::text`
+  yield* sql.afterCommit(bus.publish(event))
+})
+
+/** The database's time, which decides everything. */
+export const now: Effect.Effect<Date, SqlError, Cronqueue> = Cronqueue.use(({ sql }) =>
+  Effect.map(sql<{ now: Date }>`select cronqueue.now() as now`, (rows) => rows[0]!.now),
+)

@@ -1,0 +1,32 @@
+import type { PGliteInterface } from "@electric-sql/pglite"
+import { Config, Effect, Layer, Option, Redacted } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
+import type { DatabaseUnreachable, DataFolderInUse } from "../../domain/errors.ts"
+import { embedded, folderOf } from "./embedded.ts"
+import { pgliteOf } from "./pglite.ts"
+import { isPostgres, postgres, urlOf } from "./postgres.ts"
+
+export { embedded, postgres }
+
+/** PostgreSQL at `DATABASE_URL` or, where that is unset, the embedded database in `CRONQUEUE_DATA_DIR`. */
+export const layer: Layer.Layer<SqlClient, DatabaseUnreachable | DataFolderInUse> = Layer.unwrap(
+  Effect.gen(function* () {
+    const url = yield* Config.option(Config.Redacted("DATABASE_URL"))
+    if (Option.isSome(url) && Redacted.value(url.value) !== "") return postgres(url.value)
+    return embedded({ dataDir: yield* Config.withDefault(Config.String("CRONQUEUE_DATA_DIR"), ".cronqueue") })
+  }).pipe(Effect.orDie),
+)
+
+/** Which database a `SqlClient` talks to. */
+export type Location =
+  | { readonly _tag: "Postgres"; readonly url: Redacted.Redacted }
+  | { readonly _tag: "Embedded"; readonly pglite: PGliteInterface; readonly dataDir?: string | undefined }
+
+/** For code that needs a connection of its own kind, or the data folder. */
+export const location: Effect.Effect<Location, never, SqlClient> = Effect.gen(function* () {
+  const sql = yield* SqlClient
+  if (isPostgres(sql)) return { _tag: "Postgres", url: yield* urlOf(sql) }
+  const pglite = pgliteOf(sql)
+  if (pglite === undefined) return yield* Effect.die(`cronqueue needs PostgreSQL or PGlite, not "${sql.driver}".`)
+  return { _tag: "Embedded", pglite, dataDir: folderOf(pglite) }
+})

@@ -1,0 +1,79 @@
+import * as PgClient from "@effect/sql-pg/PgClient"
+import { Effect, Layer, Predicate, Redacted } from "effect"
+import type { SqlClient } from "effect/sql/SqlClient"
+import { DatabaseUnreachable } from "../../domain/errors.ts"
+import { messageOf } from "../../domain/failure.ts"
+
+const oldestServer = 140_000
+
+export const isPostgres = (sql: SqlClient): sql is SqlClient & PgClient.PgClient =>
+  Predicate.hasProperty(sql, PgClient.TypeId)
+
+const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnections: number) {
+  const address = URL.parse(Redacted.value(url))
+  if (address === null || !/^postgres(ql)?:$/.test(address.protocol)) {
+    return yield* new DatabaseUnreachable({
+      place: "DATABASE_URL",
+      problem: "that is not a PostgreSQL address",
+      remedy: "Write it as postgres://user:password@host:5432/name.",
+    })
+  }
+  const place = `${address.host}${address.pathname}`
+  const unreachable = (error: unknown) =>
+    new DatabaseUnreachable({
+      place,
+      problem: messageOf(error),
+      remedy: "Check DATABASE_URL, and that the server is running.",
+    })
+  // Unprepared statements pass through PgBouncer. The hot ones are functions, whose plans the server keeps anyway.
+  const sql = yield* PgClient.make({
+    url,
+    maxConnections,
+    prepare: false,
+    connectTimeout: "10 seconds",
+    idleTimeout: "5 minutes",
+  }).pipe(Effect.mapError(unreachable))
+  const [server] = yield* sql<{ version: number }>`select current_setting('server_version_num')::int as version`.pipe(
+    Effect.mapError(unreachable),
+  )
+  if (server !== undefined && server.version < oldestServer) {
+    return yield* new DatabaseUnreachable({ place, problem: "it is older than PostgreSQL 14", remedy: "Upgrade it." })
+  }
+  return sql
+})
+
+/** A pool of connections to PostgreSQL 14 or later, checked at start-up. It also works through PgBouncer. */
+export const postgres = (
+  url: string | Redacted.Redacted,
+  options: { readonly maxConnections?: number | undefined } = {},
+): Layer.Layer<SqlClient, DatabaseUnreachable> =>
+  PgClient.layerFrom(connect(typeof url === "string" ? Redacted.make(url) : url, options.maxConnections ?? 10))
+
+/** A second pool to the host's server, which handlers cannot exhaust. */
+export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
+  PgClient.layer({
+    ...host.config,
+    transformQueryNames: undefined,
+    transformResultNames: undefined,
+    applicationName: "cronqueue",
+    prepare: false,
+    minConnections: 0,
+    maxConnections,
+    connectTimeout: host.config.connectTimeout ?? "5 seconds",
+    idleTimeout: "5 minutes",
+  })
+
+export const urlOf = ({ config }: PgClient.PgClient): Effect.Effect<Redacted.Redacted> =>
+  Effect.gen(function* () {
+    const url = new URL(config.url === undefined ? "postgres://localhost" : Redacted.value(config.url))
+    if (config.host !== undefined) url.hostname = config.host
+    if (config.port !== undefined) url.port = String(config.port)
+    if (config.database !== undefined) url.pathname = encodeURIComponent(config.database)
+    if (config.username !== undefined) url.username = encodeURIComponent(config.username)
+    if (config.password !== undefined) {
+      const password = Effect.isEffect(config.password) ? yield* config.password : config.password
+      url.password = encodeURIComponent(Redacted.value(password))
+    }
+    if (config.ssl) url.searchParams.set("sslmode", "verify-full")
+    return Redacted.make(url.href)
+  })

@@ -1,0 +1,23 @@
+import { Duration } from "effect"
+import { Statement } from "effect/sql"
+import { storableJson } from "../../domain/text.ts"
+
+const cast = (value: unknown, type: string): Statement.Fragment =>
+  Statement.fragment([Statement.parameter(value), Statement.literal(`::text::${type}`)])
+
+/** A jsonb parameter from JSON text that is known to be storable. */
+export const jsonText = (text: string): Statement.Fragment => cast(text, "jsonb")
+
+/** A jsonb parameter. Characters that PostgreSQL refuses are visibly replaced. */
+export const json = (value: unknown): Statement.Fragment =>
+  cast(value === undefined ? null : storableJson(JSON.stringify(value)), "jsonb")
+
+/** An array parameter, sent as text: the driver refuses arrays that mix small and large numbers. */
+export const numbers = (values: ReadonlyArray<number>, type: "int" | "bigint" = "bigint"): Statement.Fragment =>
+  cast(`{${values.join(",")}}`, `${type}[]`)
+
+export const interval = (duration: Duration.Input): Statement.Fragment =>
+  cast(`${Duration.toMillis(duration) / 1000} seconds`, "interval")
+
+/** The JSON value that a statement selects as its one text column. Both drivers treat text alike. */
+export const parsed = <A>(rows: ReadonlyArray<ReadonlyArray<unknown>>): A => JSON.parse(String(rows[0]?.[0])) as A

@@ -1,0 +1,80 @@
+import { Context, type Duration, type Effect } from "effect"
+import type { JobDefinition } from "../domain/job-definition.ts"
+import type { JobRequest } from "../domain/job-request.ts"
+import type { LogLevel, Progress } from "../domain/outcome.ts"
+import type { Text } from "../domain/text.ts"
+import type { Cronqueue, EngineParts } from "./cronqueue.ts"
+
+/** One attempt at a job, as its handler sees it. `Result` is the type of the job's result. */
+export interface Run<Result = unknown> {
+  /** The job's id, the same on every attempt. */
+  readonly id: number
+  readonly type: string
+  readonly tenant: string | null
+  /** From 1. A snooze, a shutdown or a crash does not raise it. */
+  readonly attempt: number
+  /** Who asked for the job. */
+  readonly user: string | null
+  readonly batchId: number | null
+  readonly scheduleId: number | null
+  /** The slot that the job stands for or, without a schedule, when this attempt fell due. */
+  readonly scheduledFor: Date
+  readonly trigger: "schedule" | "manual" | null
+  readonly triggeredBy: string | null
+  /** What a schedule's job has to cover: from the last slot that succeeded, if any did, to this one. */
+  readonly window: { readonly from: Date | null; readonly to: Date } | null
+  /** What an earlier attempt saved, or undefined. */
+  readonly checkpoint: unknown
+  /** Aborts at a timeout, a cancel, a shutdown or the loss of the lease. */
+  readonly signal: AbortSignal
+
+  /** Adds a line to the run's log. `Effect.log` does so too. */
+  log(message: string, level?: LogLevel): void
+  /** Shown while the job runs, within a second. */
+  progress(progress: Progress): void
+  /** Says what the run did. A `found` above zero notifies the tenant's users, and counts in the batch. */
+  report(report: { readonly summary?: Text | undefined; readonly found?: number | undefined }): void
+  /** Enqueues jobs in the same transaction as this run's success, and not at all if it fails. */
+  followUp(...requests: ReadonlyArray<JobRequest>): void
+  /** Stores a JSON value for the next attempt, at once or with the open transaction. */
+  saveCheckpoint(value: unknown): Effect.Effect<void>
+  /** Ends the run, and runs the job again later with no attempt used. */
+  snooze(duration: Duration.Input): Effect.Effect<never>
+  /** Ends the job as `skipped`. */
+  skip(reason: string): Effect.Effect<never>
+  /**
+   * Runs `writes` and finishes the job in one transaction of the host's `SqlClient`, so they happen exactly once.
+   * Their value is the job's result. Make it the handler's last step.
+   */
+  commit<E, R>(writes: Effect.Effect<Result, E, R>): Effect.Effect<Result, E, R>
+  /** Runs an Effect from an async handler: `await run.promise(run.saveCheckpoint(page))`. */
+  promise<A, E>(effect: Effect.Effect<A, E, Cronqueue>): Promise<A>
+}
+
+export const Precedence = { fallback: 0, normal: 1, fake: 2 } as const
+
+export interface RegisteredHandler {
+  readonly definition: JobDefinition
+  readonly precedence: number
+  /** The services that its Layer was built with. */
+  readonly context: Context.Context<never>
+  readonly timeout: (payload: unknown) => Duration.Input
+  readonly handle: (payload: unknown, run: Run) => Effect.Effect<unknown, unknown> | PromiseLike<unknown>
+}
+
+/** Set by the test kit around the Layers of fake handlers. */
+export const Faking = Context.Reference<boolean>("cronqueue/Faking", { defaultValue: () => false })
+
+/** What the library needs to know when a handler calls it. */
+export interface RunInProgress extends Pick<Run, "id" | "batchId" | "log"> {
+  readonly fence: { readonly workerId: number; readonly run: number }
+  /** True once the handler has returned by itself: a fiber that outlives it is on its own. */
+  readonly returned: boolean
+  /** The engine on its own connections. */
+  readonly engine: EngineParts
+  extendTimeout(milliseconds: number): void
+}
+
+export const CurrentRun = Context.Reference<RunInProgress | undefined>("cronqueue/CurrentRun", {
+  defaultValue: () => undefined,
+})

@@ -1,0 +1,73 @@
+import { Effect, Result } from "effect"
+import { inLocale } from "../../domain/text.ts"
+import { Cronqueue, transaction } from "../cronqueue.ts"
+import { json, numbers } from "../database/values.ts"
+import * as Recipients from "../tenants/recipients.ts"
+import type { Notification } from "./notifications.ts"
+import type { Mail } from "./outbox.ts"
+import type { Audience } from "./store.ts"
+
+const atOnce = 200
+
+interface Undelivered extends Pick<Notification, "id" | "tenant" | "title" | "message"> {
+  readonly audience: Audience
+}
+
+const recipientsOf = ({ tenant, audience: { users, administrators } }: Undelivered) => {
+  if (users === undefined)
+    return administrators || tenant === null ? Recipients.administrators : Recipients.ofTenant(tenant)
+  // A user whom the directory does not know still has an inbox.
+  return Effect.map(Recipients.withIds(users), (known) =>
+    users.map((id) => known.find((recipient) => recipient.id === id) ?? { id, email: null, locale: "en" }),
+  )
+}
+
+const mailsOf = ({ title, message, audience: { email } }: Undelivered, people: ReadonlyArray<Recipients.Recipient>) => {
+  const addressees =
+    typeof email === "string"
+      ? [people.find((person) => person.email === email) ?? { email, locale: people[0]?.locale ?? "en" }]
+      : email
+        ? people
+        : []
+  return addressees.flatMap(({ email: address, locale }): Array<Mail> =>
+    address === null ? [] : [{ to: [address], subject: inLocale(title, locale), text: inLocale(message, locale) }],
+  )
+}
+
+/** Puts stored notifications into inboxes and the outbox, each once. One whose recipients are unknown holds up no other. */
+export const deliverNotifications = Effect.gen(function* () {
+  const { sql } = yield* Cronqueue
+  const lookups = new Map<string, Result.Result<ReadonlyArray<Recipients.Recipient>, unknown>>()
+  for (let after = 0; ;) {
+    const waiting = yield* sql<Undelivered>`
+      select id::float8 as id, nullif(tenant, '') as tenant, title, message, audience from cronqueue.notification n
+      where delivered_at is null and id > ${after} order by n.id limit ${atOnce}`
+    if (waiting.length === 0) break
+    after = waiting.at(-1)!.id
+
+    const deliveries: Array<{ id: number; users: Array<string>; mails: Array<Mail> }> = []
+    for (const notification of waiting) {
+      const key = JSON.stringify([notification.tenant, notification.audience])
+      const people = lookups.get(key) ?? (yield* Effect.result(recipientsOf(notification)))
+      lookups.set(key, people)
+      if (Result.isFailure(people)) continue
+      deliveries.push({
+        id: notification.id,
+        users: people.success.map(({ id }) => id),
+        mails: mailsOf(notification, people.success),
+      })
+    }
+    yield* transaction(sql`
+      with taken as (
+        update cronqueue.notification set delivered_at = cronqueue.now()
+        where id = any(${numbers(deliveries.map(({ id }) => id))}) and delivered_at is null returning id),
+      given as (
+        select * from jsonb_to_recordset(${json(deliveries)}) d(id bigint, users jsonb, mails jsonb)
+        where id in (select id from taken)),
+      inboxes as (
+        insert into cronqueue.inbox (recipient_id, notification_id)
+        select jsonb_array_elements_text(users), id from given on conflict do nothing)
+      insert into cronqueue.outbox (mail) select jsonb_array_elements(mails) from given`)
+  }
+  for (const people of lookups.values()) yield* Effect.fromResult(people)
+})

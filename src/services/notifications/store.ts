@@ -1,0 +1,85 @@
+import { Effect } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import { byLocale, cut, storableJson, type Text } from "../../domain/text.ts"
+import { announce, Cronqueue } from "../cronqueue.ts"
+import { json } from "../database/values.ts"
+import { emit } from "../hook.ts"
+import { HookKind } from "../registry.ts"
+
+export type NotificationLevel = "info" | "success" | "warning" | "error" | "critical"
+
+/** Whom a notification is for. */
+export interface Audience {
+  /** These users. Without them it goes to the tenant's users or, without a tenant, to the administrators. */
+  readonly users?: ReadonlyArray<string> | undefined
+  /** The administrators, rather than the tenant's users. */
+  readonly administrators?: boolean | undefined
+  /** Also mails it: to this address or, with `true`, to each recipient who has one. */
+  readonly email?: boolean | string | undefined
+}
+
+/** Something to tell people. */
+export interface NewNotification extends Audience {
+  readonly title: Text
+  readonly message: Text
+  /** For programs to tell notifications apart. Default `message`. */
+  readonly kind?: string | undefined
+  readonly level?: NotificationLevel | undefined
+  readonly tenant?: string | null | undefined
+  readonly data?: unknown
+  /** Tells of each cause once, until its topic is resolved. */
+  readonly once?: { readonly topic: string; readonly cause: string } | undefined
+}
+
+const hookEvent = "notification.created"
+const longestText = 10_000
+const largestData = 64 * 1024
+
+const bounded = (text: Text) =>
+  Object.fromEntries(Object.entries(byLocale(text)).map(([locale, words]) => [locale, cut(words, longestText)]))
+
+const rowOf = ({ title, message, kind, level, tenant, data, once, users, administrators, email }: NewNotification) => ({
+  kind: kind ?? "message",
+  level: level ?? "info",
+  tenant: tenant ?? "",
+  title: bounded(title),
+  message: bounded(message),
+  data: storableJson(JSON.stringify(data) ?? "").length > largestData ? { cut: true } : data,
+  audience: { users, administrators, email },
+  topic: once?.topic,
+  cause: once?.cause,
+})
+
+/** Stores notifications for the Courier to deliver. Belongs in the transaction of whatever caused them. */
+export const storeNotifications = Effect.fnUntraced(function* (
+  notifications: ReadonlyArray<NewNotification>,
+): Effect.fn.Return<ReadonlyArray<number>, SqlError, Cronqueue> {
+  if (notifications.length === 0) return []
+  const { sql, registry } = yield* Cronqueue
+  const stored = yield* sql<{ id: number; tenant: string | null; jobType: string | null }>`
+    insert into cronqueue.notification (kind, level, tenant, title, message, data, audience, topic, cause)
+    select kind, level, tenant, title, message, data, audience, topic, cause
+    from jsonb_populate_recordset(null::cronqueue.notification, ${json(notifications.map(rowOf))})
+    on conflict (topic, cause) where topic is not null do nothing
+    returning id::float8 as id, kind, level, nullif(tenant, '') as tenant, title, message, data,
+      audience -> 'users' as users, case when kind like 'job.%' then data ->> 'type' end as "jobType"`
+  if (stored.length === 0) return []
+
+  // News of the hook's own jobs is not handed to it, or one failure would breed for ever.
+  const hookType = registry.all(HookKind).get(hookEvent)
+  const occurrences = stored.flatMap(({ jobType, ...payload }) =>
+    jobType === hookType ? [] : [{ payload, tenant: payload.tenant }],
+  )
+  yield* Effect.catchTag(emit(hookEvent, occurrences), "InvalidJob", (error) => Effect.logError(error.message))
+  yield* announce({ _tag: "NotificationStored" })
+  return stored.map(({ id }) => id)
+})
+
+export const resolveTopics = (topics: ReadonlyArray<string>): Effect.Effect<void, SqlError, Cronqueue> =>
+  topics.length === 0
+    ? Effect.void
+    : Cronqueue.use(({ sql }) =>
+        Effect.asVoid(
+          sql`update cronqueue.notification set topic = null, cause = null where topic = any(${topics}::text[])`,
+        ),
+      )

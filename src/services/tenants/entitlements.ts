@@ -1,0 +1,62 @@
+import { Effect, type Layer } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import { Cronqueue } from "../cronqueue.ts"
+import { replaceable } from "../replaceable.ts"
+import { lookUp, type LookupFailed } from "./lookup.ts"
+
+/** A user's right to a feature, for ever or until a time. */
+export interface Entitlement {
+  readonly user: string
+  readonly feature: string
+  readonly until: Date | null
+}
+
+const service = replaceable(
+  "Entitlements",
+  (user: string, feature: string): Effect.Effect<boolean, unknown, Cronqueue> =>
+    Cronqueue.use(({ sql }) =>
+      Effect.map(
+        sql`select 1 from cronqueue.entitlement
+          where user_id = ${user} and feature = ${feature} and (until is null or until > cronqueue.now())`,
+        (rows) => rows.length > 0,
+      ),
+    ),
+)
+
+/** Replaces the table with the host's own check. Its failure is a transient error of the job. */
+export const layer = <E, R>(
+  isEntitled: (user: string, feature: string) => Effect.Effect<boolean, E, R>,
+): Layer.Layer<never, never, R> => service.layer<R>((bind) => (user, feature) => bind(isEntitled(user, feature)))
+
+/** Whether a user is entitled to a feature now. */
+export const check = (user: string, feature: string): Effect.Effect<boolean, LookupFailed, Cronqueue> =>
+  lookUp(
+    `the entitlement to "${feature}"`,
+    Effect.flatMap(service.current, (isEntitled) => isEntitled(user, feature)),
+  )
+
+/** Adds an entitlement to the table, or changes when it ends. */
+export const grant = (entitlement: {
+  readonly user: string
+  readonly feature: string
+  readonly until?: Date | null | undefined
+}): Effect.Effect<void, SqlError, Cronqueue> =>
+  Cronqueue.use(({ sql }) =>
+    Effect.asVoid(sql`
+      insert into cronqueue.entitlement values (${entitlement.user}, ${entitlement.feature}, ${entitlement.until ?? null})
+      on conflict (user_id, feature) do update set until = excluded.until`),
+  )
+
+/** Removes an entitlement from the table, and says whether there was one. */
+export const revoke = (user: string, feature: string): Effect.Effect<boolean, SqlError, Cronqueue> =>
+  Cronqueue.use(({ sql }) =>
+    Effect.map(
+      sql`delete from cronqueue.entitlement where user_id = ${user} and feature = ${feature} returning 1`,
+      (rows) => rows.length > 0,
+    ),
+  )
+
+/** The table's entitlements, lapsed ones included. */
+export const list: Effect.Effect<ReadonlyArray<Entitlement>, SqlError, Cronqueue> = Cronqueue.use(
+  ({ sql }) => sql<Entitlement>`select user_id as "user", feature, until from cronqueue.entitlement order by 1, 2`,
+)

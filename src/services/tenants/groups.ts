@@ -1,0 +1,54 @@
+import { Effect, type Layer } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import { Cronqueue } from "../cronqueue.ts"
+import { replaceable } from "../replaceable.ts"
+import { lookUp, type LookupFailed } from "./lookup.ts"
+
+/** A named set of tenants that a schedule can be aimed at. */
+export interface Group {
+  readonly name: string
+  readonly tenants: ReadonlyArray<string>
+}
+
+const service = replaceable("Groups", (group: string): Effect.Effect<ReadonlyArray<string>, unknown, Cronqueue> =>
+  Cronqueue.use(({ sql }) =>
+    Effect.map(
+      sql<{ tenant: string }>`select tenant from cronqueue.group_member where group_name = ${group} order by tenant`,
+      (rows) => rows.map(({ tenant }) => tenant),
+    ),
+  ),
+)
+
+/** Replaces the table with the host's own groups. */
+export const layer = <E, R>(
+  membersOf: (group: string) => Effect.Effect<ReadonlyArray<string>, E, R>,
+): Layer.Layer<never, never, R> => service.layer<R>((bind) => (group) => bind(membersOf(group)))
+
+/** The tenants that are in a group now. */
+export const members = (group: string): Effect.Effect<ReadonlyArray<string>, LookupFailed, Cronqueue> =>
+  lookUp(
+    `the group "${group}"`,
+    Effect.flatMap(service.current, (membersOf) => membersOf(group)),
+  )
+
+/** Adds tenants to a group in the table. */
+export const add = (group: string, tenants: ReadonlyArray<string>): Effect.Effect<void, SqlError, Cronqueue> =>
+  Cronqueue.use(({ sql }) =>
+    Effect.asVoid(
+      sql`insert into cronqueue.group_member select ${group}, unnest(${tenants}::text[]) on conflict do nothing`,
+    ),
+  )
+
+/** Takes tenants out of a group in the table. */
+export const remove = (group: string, tenants: ReadonlyArray<string>): Effect.Effect<void, SqlError, Cronqueue> =>
+  Cronqueue.use(({ sql }) =>
+    Effect.asVoid(
+      sql`delete from cronqueue.group_member where group_name = ${group} and tenant = any(${tenants}::text[])`,
+    ),
+  )
+
+/** The table's groups. */
+export const list: Effect.Effect<ReadonlyArray<Group>, SqlError, Cronqueue> = Cronqueue.use(
+  ({ sql }) => sql<Group>`
+    select group_name as name, array_agg(tenant order by tenant) as tenants from cronqueue.group_member group by 1 order by 1`,
+)
