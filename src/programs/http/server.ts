@@ -26,16 +26,18 @@ export class CannotListen extends Data.TaggedError("CannotListen")<{
   }
 }
 
+const mount = <P extends ServedPack>(router: HttpRouter.HttpRouter, options: HttpOptions<P>) =>
+  Effect.flatMap(makeApp(options), (app) => {
+    const path = mountPathOf(options)
+    return (path === "" ? router : router.prefixed(path)).add("*", "/*", app)
+  })
+
 /** Routes for a host's own `HttpRouter`. */
 export const routes = <P extends ServedPack = never>(options: HttpOptions<P> = {}) =>
-  HttpRouter.use((router) =>
-    Effect.flatMap(makeApp(options), (app) => {
-      const path = mountPathOf(options)
-      return (path === "" ? router : router.prefixed(path)).add("*", "/*", app)
-    }),
-  )
+  HttpRouter.use((router) => mount(router, options))
 
-const standaloneApp = <P extends ServedPack>(options: HttpOptions<P>) => HttpRouter.toHttpEffect(routes(options))
+const standaloneApp = <P extends ServedPack>(options: HttpOptions<P>) =>
+  Effect.flatMap(HttpRouter.make, (router) => Effect.map(mount(router, options), () => router.asHttpEffect()))
 
 // A dashboard's polling would bury the jobs' spans, and a span's address may hold the cron secret.
 const untraced = Layer.succeed(
@@ -57,7 +59,9 @@ export const nodeHandler = Effect.fnUntraced(function* <P extends ServedPack = n
 /** A `Request` to `Response` function for Hono, Next.js and their kin. It works until the scope closes. */
 export const webHandler = Effect.fnUntraced(function* <P extends ServedPack = never>(options: HttpOptions<P> = {}) {
   const context = yield* Effect.provide(Effect.context<never>(), untraced)
-  const handle = HttpEffect.toWebHandlerWith(context)(yield* standaloneApp(options))
+  const handle = HttpEffect.toWebHandlerWith<never, HttpServerRequest.HttpServerRequest | Scope.Scope>(context)(
+    yield* standaloneApp(options),
+  )
   return (request: Request): Promise<Response> => handle(request)
 })
 

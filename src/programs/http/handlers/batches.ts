@@ -29,7 +29,7 @@ const act =
 export const batchesApi = implement(BatchesApi, {
   list: ({ query }) =>
     Effect.map(Batches.list({ state: query.state, ...idRange(query) }), (rows) => toPage(rows, query, ({ id }) => id)),
-  get: ({ params }) => Effect.catchTag(Batches.get(params.id), "BatchNotFound", asNotFound),
+  get: ({ params }) => Batches.get(params.id).pipe(Effect.catchTag("BatchNotFound", asNotFound)),
   create: Effect.fnUntraced(function* ({
     payload: { name, items = [], followUp, open, tenant, user, feature, notify },
   }) {

@@ -84,7 +84,7 @@ const applyToMany = Effect.fnUntraced(function* (action: Action, { ids, filter }
 export const jobsApi = implement(JobsApi, {
   list: ({ query }) => listJobs(query),
   get: ({ params }) => findJob(params.id),
-  why: ({ params }) => Effect.catchTag(whyJob(params.id), "JobNotFound", asNotFound),
+  why: ({ params }) => whyJob(params.id).pipe(Effect.catchTag("JobNotFound", asNotFound)),
   enqueue: Effect.fnUntraced(function* ({ payload }) {
     yield* requireKnownTypes([payload])
     const [enqueued] = yield* Effect.catchTag(Jobs.enqueue([toRequest(payload)]), "InvalidJob", asInvalid)
