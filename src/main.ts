@@ -1,14 +1,18 @@
 #!/usr/bin/env node
 import manifest from "../package.json" with { type: "json" }
 import { Effect } from "effect"
+import { officeCommands } from "./jobs/office/commands.ts"
 import { pluginCommands } from "./jobs/plugins/commands.ts"
 import { engineCommands } from "./programs/cli/commands.ts"
 import { runBinary } from "./programs/cli/run.ts"
 
 runBinary({
   version: manifest.version,
-  commands: [...engineCommands, ...pluginCommands],
-  packs: [],
+  commands: [...engineCommands, ...officeCommands, ...pluginCommands],
+  packs: [
+    async () => (await import("./jobs/office/pack.ts")).office,
+    async () => (await import("./jobs/plugins/pack.ts")).pluginsPack,
+  ],
   loadConfig: (path) =>
     Effect.flatMap(
       Effect.promise(() => import("./jobs/external/index.ts")),
@@ -17,6 +21,7 @@ runBinary({
   sharedModules: {
     cronqueue: () => import("./index.ts"),
     "cronqueue/http": () => import("./http.ts"),
+    "cronqueue/office": () => import("./jobs/office/index.ts"),
     "cronqueue/plugins": () => import("./jobs/plugins/index.ts"),
   },
 })

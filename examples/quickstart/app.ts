@@ -29,7 +29,7 @@ const Folders = Source.make(
 )
 
 const whatToTry = (flakyJob: number) => `
-Three jobs have run, and one of them needed a second attempt. Try these next, in another terminal in this folder:
+Try these next, in another terminal in this folder:
 
   npx cronqueue jobs list
   npx cronqueue jobs show ${flakyJob}
@@ -45,8 +45,11 @@ const Welcome = Layer.effectDiscard(
     const counted = yield* CountFiles.enqueue({ folder: "src" })
     const others = yield* Jobs.enqueue([{ type: "greet", payload: { name: "newcomer" } }, { type: "flaky" }])
     const ids = [counted, ...others].map(({ id }) => id)
-    yield* Effect.forEach(ids, (id) => Jobs.await(id))
-    yield* Console.log(whatToTry(Math.max(...ids)))
+    const ends = yield* Effect.forEach(ids, (id) => Jobs.await(id))
+    const report = ends.map(
+      ({ state, details }, index) => `  job ${ids[index]} ${state}: ${JSON.stringify(details.summary)}`,
+    )
+    yield* Console.log(["", "The first jobs have run:", "", ...report, whatToTry(Math.max(...ids))].join("\n"))
   }).pipe(Effect.forkScoped),
 )
 

@@ -127,7 +127,7 @@ const sumUp = ({ stored }: Worker, stoppedBy: PassSummary["stoppedBy"], duration
   return { locked: stoppedBy === "locked", processed, ...counts, durationMs, stoppedBy }
 }
 
-const summaryLine = ({ processed, succeeded, retried, failed, skipped, durationMs, stoppedBy }: PassSummary) =>
+export const summaryLine = ({ processed, succeeded, retried, failed, skipped, durationMs, stoppedBy }: PassSummary) =>
   `Pass: ${processed} processed, ${succeeded} succeeded, ${retried} retried, ${failed} failed, ${skipped} skipped ` +
   `in ${(durationMs / 1000).toFixed(1)} s. It stopped because ${stopsInWords[stoppedBy]}.`
 

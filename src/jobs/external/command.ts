@@ -45,10 +45,10 @@ const cannotRun = ({ command, cwd }: Program, { reason }: PlatformError.Platform
 }
 
 /** Runs a program to its end. Interrupting it ends the program's whole process group. */
-const execute = <A, E>(
+const execute = (
   program: Program,
   input: string,
-  readStdout: (stdout: Output) => Effect.Effect<A, E | PlatformError.PlatformError>,
+  readStdout: (stdout: Output) => Effect.Effect<void, JobError | PlatformError.PlatformError>,
   onStderr: (line: string) => void,
 ) =>
   Effect.gen(function* () {
@@ -76,12 +76,12 @@ const execute = <A, E>(
     })
   }).pipe(
     Effect.scoped,
-    Effect.catchTag("PlatformError", (error) => cannotRun(program, error as PlatformError.PlatformError)),
+    Effect.catchTag("PlatformError", (error) => cannotRun(program, error)),
   )
 
 /** Runs a program with `input` on its standard input, and hands each line that it prints to `log`. */
 export const runProgram = (program: Program, input: string, log: (line: string, level: "info" | "warn") => void) =>
-  execute<void, never>(
+  execute(
     program,
     input,
     (stdout) => forEachLine(stdout, (line) => log(line, "info")),
@@ -94,6 +94,7 @@ export const readProgram = Effect.fnUntraced(function* (program: Program, maxMeg
   const chunks: Array<Uint8Array> = []
   const collect = (stdout: Output) =>
     stdout.pipe(
+      Stream.mapError((error) => cannotRun(program, error)),
       Stream.limitBytes(ByteSize.mebibytes(maxMegabytes), () =>
         Stream.fail(new JobError({ class: "permanent", message })),
       ),

@@ -1,6 +1,6 @@
-import { Duration, Effect, FileSystem, Predicate, Result, Schedule, type Schema } from "effect"
+import { Duration, Effect, FileSystem, Predicate, Result, Schedule } from "effect"
 import { join } from "node:path"
-import { Job, type JobRun } from "../../index.ts"
+import { Job, type Run } from "../../index.ts"
 import { type Program, runProgram } from "./command.ts"
 import type { HandlerConfig } from "./config/schema.ts"
 import type { Target } from "./target.ts"
@@ -10,7 +10,7 @@ import { type Address, addressName, callAddress } from "./webhook.ts"
 const maxResultBytes = 2 ** 20
 
 /** Reports `{ summary, found, data }` and gives the data. The work is done by now, so a bad result only gets a warning. */
-const takeResult = (text: string, run: JobRun, complain: boolean): Schema.Json | undefined => {
+const takeResult = (text: string, run: Run, complain: boolean): unknown => {
   const result: unknown = Result.getOrUndefined(Result.try(() => JSON.parse(text) as unknown))
   if (!Predicate.isObject(result)) {
     if (complain && text.trim() !== "") run.log("The result was ignored: it is not a JSON object.", "warn")
@@ -22,10 +22,10 @@ const takeResult = (text: string, run: JobRun, complain: boolean): Schema.Json |
   else if (Predicate.isNotNullish(summary)) run.log(`The result's "summary" was ignored: it is not text.`, "warn")
   if (typeof count === "number" && Number.isSafeInteger(count) && count >= 0) run.report({ found: count })
   else if (Predicate.isNotNullish(found)) run.log(`The result's "found" was ignored: it is not a count.`, "warn")
-  return data as Schema.Json | undefined
+  return data
 }
 
-const runCommand = Effect.fnUntraced(function* (program: Program, payload: Schema.Json, run: JobRun) {
+const runCommand = Effect.fnUntraced(function* (program: Program, payload: unknown, run: Run) {
   const files = yield* FileSystem.FileSystem
   const resultFile = join(yield* Effect.orDie(files.makeTempDirectoryScoped({ prefix: "cronqueue-" })), "result.json")
   const env = {
@@ -48,7 +48,7 @@ const runCommand = Effect.fnUntraced(function* (program: Program, payload: Schem
   return void run.log("The result was ignored: it is over 1 MB.", "warn")
 }, Effect.scoped)
 
-const callWebhook = Effect.fnUntraced(function* (address: Address, payload: Schema.Json, run: JobRun) {
+const callWebhook = Effect.fnUntraced(function* (address: Address, payload: unknown, run: Run) {
   const { id, type, tenant, attempt, scheduledFor, window } = run
   const body = JSON.stringify({ id, type, tenant, attempt, scheduledFor, payload, window: window ?? undefined })
   // The id is the same on every attempt, so that the receiver can tell a repeat.

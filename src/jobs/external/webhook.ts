@@ -47,13 +47,13 @@ const signedRequest = ({ url, secret, headers = {} }: Address, id: string, body:
 const readBody = (response: HttpClientResponse.HttpClientResponse, maxBytes: number) =>
   Effect.suspend(() => {
     let whole = true
-    const giveUp = () => {
+    const giveUp = (): Stream.Stream<Uint8Array> => {
       whole = false
       return Stream.empty
     }
     return response.stream.pipe(
-      Stream.limitBytes(ByteSize.bytes(maxBytes), giveUp),
       Stream.catch(giveUp),
+      Stream.limitBytes(ByteSize.bytes(maxBytes), giveUp),
       Stream.decodeText(),
       Stream.mkString,
       Effect.map((text) => ({ text, whole })),

@@ -16,11 +16,25 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
   { name: "jobs", summary: "List, show, retry and cancel jobs", load: async () => (await import("./jobs.ts")).jobs },
   {
     name: "why",
-    summary: "Say what a job is waiting for, or why it ended as it did",
+    summary: "Say what a job or a schedule waits for, or why it did not run",
     load: async () => (await import("./jobs.ts")).why,
   },
   { name: "status", summary: "Say whether the engine is well", load: async () => (await import("./status.ts")).status },
-  // schedules, next, simulate
+  {
+    name: "schedules",
+    summary: "List, explain, pause, run and backfill schedules",
+    load: async () => (await import("./schedules.ts")).schedules,
+  },
+  {
+    name: "next",
+    summary: "Show the next slots of a cron expression",
+    load: async () => (await import("./next.ts")).next,
+  },
+  {
+    name: "simulate",
+    summary: "Show what the schedules would do over a stretch of time, or in an outage",
+    load: async () => (await import("./simulate.ts")).simulate,
+  },
   {
     name: "batches",
     summary: "Create, follow and cancel batches",

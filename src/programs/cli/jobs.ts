@@ -4,7 +4,7 @@ import { JobState } from "../../services/operations/views/jobs.ts"
 import { JobsApi } from "../http/api/jobs.ts"
 import { inEnglish, jobText, whyText } from "./job-text.ts"
 import { CommandFailed } from "./kit/errors.ts"
-import { idArgument, numberFlag, optional, textFlag, toggleFlag } from "./kit/flags.ts"
+import { idArgument, numberFlag, optional, textArgument, textFlag, toggleFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
 import { count, print, table } from "./kit/output.ts"
 import { allPages } from "./kit/pages.ts"
@@ -91,9 +91,11 @@ export const jobs = Command.make("jobs").pipe(
 
 export const why = Command.make(
   "why",
-  { id },
-  Effect.fnUntraced(function* (params) {
-    const answer = yield* (yield* apiClient(JobsApi)).why({ params })
-    yield* print(answer, () => whyText(`Job ${params.id}`, answer))
+  { subject: textArgument("id", "A job's id, or a schedule's name") },
+  Effect.fnUntraced(function* ({ subject }) {
+    if (!/^\d{1,15}$/.test(subject))
+      return yield* (yield* Effect.promise(() => import("./schedules.ts"))).whySchedule(subject)
+    const answer = yield* (yield* apiClient(JobsApi)).why({ params: { id: Number(subject) } })
+    yield* print(answer, () => whyText(`Job ${subject}`, answer))
   }),
 )

@@ -51,7 +51,7 @@ const hostFor = Effect.fnUntraced(function* (binary: Binary) {
   )
   return Host.of({
     httpClient: Effect.flatMap(host, ({ httpClient }) => httpClient),
-    httpClientForPass: Effect.flatMap(host, ({ httpClientForPass }) => httpClientForPass),
+    wayToPass: Effect.flatMap(host, ({ wayToPass }) => wayToPass),
     migrations: Effect.flatMap(host, ({ migrations }) => migrations),
     migrate: Effect.flatMap(host, ({ migrate }) => migrate),
     configuredApp: Effect.flatMap(host, ({ configuredApp }) => configuredApp),

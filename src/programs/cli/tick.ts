@@ -1,12 +1,12 @@
-import { Effect } from "effect"
+import { Effect, LogLevel } from "effect"
 import { Command } from "effect/cli"
 import { HttpClient } from "effect/http"
 import { HttpApiClient } from "effect/http-api"
 import { SystemApi } from "../http/api/system.ts"
+import { type PassSummary, summaryLine } from "../tick.ts"
 import { numberFlag, optional } from "./kit/flags.ts"
 import { Host } from "./kit/host.ts"
-import { count, print } from "./kit/output.ts"
-import { formatDuration } from "./kit/time.ts"
+import { JsonOutput, print } from "./kit/output.ts"
 
 const lockedOut = {
   locked: true,
@@ -26,15 +26,15 @@ export const tick = Command.make(
     maxJobs: optional(numberFlag("max-jobs", "The most jobs to start; default 200")),
   },
   Effect.fnUntraced(function* (payload) {
-    const http = yield* Host.use((host) => host.httpClientForPass)
-    const api = http && (yield* Effect.provideService(HttpApiClient.fromGroup(SystemApi), HttpClient.HttpClient, http))
+    const way = yield* Host.use((host) => host.wayToPass)
+    const api =
+      way && (yield* Effect.provideService(HttpApiClient.fromGroup(SystemApi), HttpClient.HttpClient, way.client))
     const pass = api === undefined ? lockedOut : yield* api.tick({ payload })
-    yield* print(pass, () =>
-      pass.locked
-        ? "Locked out: another pass is running."
-        : `Processed ${count(pass.processed, "job")} in ${formatDuration(pass.durationMs)}: ${pass.succeeded} succeeded, ` +
-          `${pass.retried} retried, ${pass.failed} failed, ${pass.skipped} skipped. Stopped by: ${pass.stoppedBy}.`,
-    )
+    // A pass in this process logs the same line, and one terminal would show it twice.
+    const onScreen =
+      way?.inProcess && process.stdout.isTTY && process.stderr.isTTY && (yield* LogLevel.isEnabled("Info"))
+    if (onScreen && !(yield* JsonOutput)) return
+    yield* print(pass, () => (pass.locked ? "Locked out: another pass is running." : summaryLine(pass as PassSummary)))
   }),
 ).pipe(
   Command.withDescription("Run one pass and exit: for a crontab. While another pass runs it says so, and exits 0."),

@@ -1,4 +1,4 @@
-import { Context, Effect, Layer, RcRef, Redacted, References } from "effect"
+import { Context, Effect, Layer, RcRef, Redacted, References, Stream } from "effect"
 import { FetchHttpClient, HttpServer } from "effect/http"
 import type { SqlClient } from "effect/sql"
 import { Database, Engine, Migrations } from "../../../index.ts"
@@ -9,6 +9,7 @@ import * as Http from "../../http/index.ts"
 import { Telemetry } from "../../http/telemetry.ts"
 import { CommandFailed } from "../kit/errors.ts"
 import { type App, Host, type ServeOptions } from "../kit/host.ts"
+import { logsAreReadable } from "../logs.ts"
 import { type AppPaths, makeApps } from "./apps.ts"
 import type { Binary, LoadedPack } from "./binary.ts"
 import { tickCommand } from "./crontab.ts"
@@ -33,6 +34,21 @@ const quietly = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
 /** The pack's layer, which is part of the engine's context, provides what its endpoints need. */
 const endpointsOf = (packs: ReadonlyArray<LoadedPack>) =>
   packs as NonNullable<Parameters<typeof Http.inProcess<never>>[0]>["packs"]
+
+/** The engine logs failures. A person who watches wants to see the rest too, but a log store should not pay for it. */
+const successLog = Layer.effectDiscard(
+  Effect.suspend(() =>
+    logsAreReadable()
+      ? Stream.runForEach(Engine.events, (event) =>
+          event._tag === "RunEnded" && event.outcome === "succeeded"
+            ? Effect.logInfo(
+                `Job ${event.id} (${event.type}${event.tenant === null ? "" : `, ${event.tenant}`}) succeeded`,
+              )
+            : Effect.void,
+        )
+      : Effect.void,
+  ).pipe(Effect.forkScoped({ startImmediately: true })),
+)
 
 const alreadyServed = (folder: string, { pid }: Holder) =>
   new CommandFailed({
@@ -78,16 +94,17 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
     }),
   })
 
-  const httpClientForPass = Effect.gen(function* () {
+  const wayToPass = Effect.gen(function* () {
     const way = yield* meet(openWith(apps.whole))
-    if (way._tag === "Held") return way.holder.role === "tick" ? undefined : way.client
+    if (way._tag === "Held") return way.holder.role === "tick" ? undefined : { client: way.client, inProcess: false }
     const telemetry = yield* Layer.build(Telemetry.layer)
     const engine = yield* Effect.provideContext(
       startEngine(Engine.manual, way.opened.app, way.opened.database),
       telemetry,
     )
     const running = Context.merge(telemetry, engine)
-    return yield* Effect.provideContext(Effect.andThen(offerToOtherCommands("tick"), clientInProcess), running)
+    const client = yield* Effect.provideContext(Effect.andThen(offerToOtherCommands("tick"), clientInProcess), running)
+    return { client, inProcess: true }
   })
 
   const serve = Effect.fnUntraced(function* (options: ServeOptions) {
@@ -101,7 +118,12 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
 
     const telemetry = yield* Layer.build(Telemetry.layer)
     const mode = manual ? Engine.manual : Engine.layer
-    const engine = startEngine(mode, way.opened.app, way.opened.database, concurrency ? { concurrency } : {})
+    const engine = startEngine(
+      mode,
+      Layer.merge(way.opened.app, successLog),
+      way.opened.database,
+      concurrency ? { concurrency } : {},
+    )
     const context = Context.merge(telemetry, yield* Effect.provideContext(engine, telemetry))
     if (options.database === undefined) yield* Effect.provideContext(offerToOtherCommands("serve"), context)
     const http = Http.serve({ host, port, packs: (yield* httpOptions).packs })
@@ -128,7 +150,7 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
 
   return Host.of({
     httpClient: RcRef.get(commandClient),
-    httpClientForPass,
+    wayToPass,
     migrations,
     migrate,
     configuredApp: apps.configured,

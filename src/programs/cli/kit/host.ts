@@ -34,8 +34,8 @@ export class Host extends Context.Service<
     /** Reaches the API: in this process, or through the `serve` that holds the embedded database. */
     readonly httpClient: Effect.Effect<HttpClient.HttpClient, unknown, Scope.Scope | Command.Environment>
     /** The same for `tick`, which gets nothing where another `tick` holds the embedded database. */
-    readonly httpClientForPass: Effect.Effect<
-      HttpClient.HttpClient | undefined,
+    readonly wayToPass: Effect.Effect<
+      { readonly client: HttpClient.HttpClient; readonly inProcess: boolean } | undefined,
       unknown,
       Scope.Scope | Command.Environment
     >
