@@ -15,7 +15,7 @@ const switchPlugin = (id: string, on: boolean) =>
 const switchJob = (id: string, job: string, on: boolean) =>
   setJobEnabled(id, job, on).pipe(
     Effect.tap(audit(on ? "plugin.enable" : "plugin.disable", keyOf(id, job))),
-    Effect.catchTag(["PluginNotFound", "ScheduleNotFound"], asNotFound),
+    Effect.catchTags({ PluginNotFound: asNotFound, ScheduleNotFound: asNotFound, InvalidSchedule: asConflict }),
   )
 
 export const pluginsApi = implement(PluginsApi, {
@@ -40,7 +40,7 @@ export const pluginsApi = implement(PluginsApi, {
     runNow(plugin, job, query).pipe(
       Effect.tap(audit("plugin.run", keyOf(plugin, job))),
       Effect.catchTag(["PluginNotFound", "ScheduleNotFound"], asNotFound),
-      Effect.catchTag(["PluginInactive", "ScheduleBusy", "InvalidSchedule"], asConflict),
+      Effect.catchTag(["PluginInactive", "ScheduleBusy", "InvalidSchedule", "InvalidJob", "LookupFailed"], asConflict),
     ),
   runs: ({ params, query }) =>
     listRuns(params.plugin, params.job, query.limit).pipe(Effect.catchTag("PluginNotFound", asNotFound)),

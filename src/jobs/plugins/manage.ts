@@ -29,7 +29,7 @@ const viewJob = Effect.fnUntraced(function* (pluginId: string, job: ScheduledJob
     words: { en: timingInWords(parsed, "en"), hu: timingInWords(parsed, "hu") },
     catchUp: job.catchUp ?? "once",
     timeoutSeconds: job.timeoutSeconds ?? defaults.timeoutSeconds,
-    enabled: schedule?.state !== "paused",
+    enabled: !schedule?.paused,
     scheduleId: schedule?.id ?? null,
     nextAt: schedule?.state === "active" ? schedule.nextAt : null,
     lastRunAt: last?.startedAt ?? last?.scheduledFor ?? null,

@@ -8,7 +8,7 @@ import type { PluginRun } from "./views.ts"
 
 export const findSchedule = (plugin: string, job: string) =>
   Schedules.get({ source: sourceName, key: keyOf(plugin, job) }).pipe(
-    Effect.catchTag("ScheduleNotFound", () => Effect.undefined),
+    Effect.catchTags({ ScheduleNotFound: () => Effect.undefined, InvalidSchedule: Effect.die }),
   )
 
 const engineJob = (id: number) => Effect.catchTag(Jobs.get(id), "JobNotFound", () => Effect.undefined)
@@ -51,12 +51,10 @@ export const runsOf = Effect.fnUntraced(function* (
   const ledger =
     schedule?.catchUp === "skip"
       ? yield* Schedules.ledger(schedule.id, { limit }).pipe(
-          Effect.catchTag("ScheduleNotFound", () => Effect.succeed([])),
+          Effect.catchTags({ ScheduleNotFound: () => Effect.succeed([]), InvalidSchedule: Effect.die }),
         )
       : []
-  const missed = ledger
-    .filter(({ outcome }) => outcome === "missed")
-    .map(({ firstSlot, slots }) => skipped(firstSlot, slots))
+  const missed = ledger.filter(({ outcome }) => outcome === "missed").map(({ from, slots }) => skipped(from, slots))
   const time = (run: PluginRun) => (run.startedAt ?? run.scheduledFor).getTime()
   return [...ran, ...missed].sort((a, b) => time(b) - time(a)).slice(0, limit)
 })
@@ -90,10 +88,10 @@ const findRun = Effect.fnUntraced(function* (plugin: string, job: string, id: nu
   return yield* new RunNotStarted({ id, reason: queued?.error ?? queued?.state ?? "there is no such job" })
 })
 
-/** Waits up to 20 s for a run to end. An engine that runs only when ticked is made to run it. */
+/** Waits up to 20 s for a run to end. Where no instance is serving, this one runs it. */
 export const waitForRun = Effect.fnUntraced(function* (plugin: string, job: string, id: number) {
   yield* findJob(plugin, job)
-  if (yield* Engine.isManual) yield* Effect.orDie(Engine.tick({ types: [jobTypeName] }))
+  if (!(yield* Engine.isServed)) yield* Effect.orDie(Engine.tick({ types: [jobTypeName] }))
   for (let waited = 0; ; waited += 200) {
     const run = yield* findRun(plugin, job, id)
     if (waited >= 20_000 || (run !== null && run.status !== "running")) return run

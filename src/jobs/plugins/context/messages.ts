@@ -1,7 +1,7 @@
 import { Schema } from "effect"
+import { messageOf } from "../../../index.ts"
 import type { LocalizedText, NotificationRequest, SendResult } from "../contract.ts"
 import { render, type Template } from "../package/templates.ts"
-import { messageOf } from "../run/text.ts"
 
 /** An e-mail with its template filled in. */
 export interface RenderedEmail {

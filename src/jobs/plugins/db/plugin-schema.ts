@@ -1,8 +1,8 @@
 import { Data, Effect, Predicate } from "effect"
 import { SqlClient, type SqlError } from "effect/sql"
+import { messageOf } from "../../../index.ts"
 import { PackageRefused } from "../errors.ts"
 import type { Migration, Package } from "../package/check.ts"
-import { messageOf } from "../run/text.ts"
 import { openRunDatabase } from "./open.ts"
 
 /** A checked id holds only `a-z`, `0-9` and `-`, so this name needs no quoting. */

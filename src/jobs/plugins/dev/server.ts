@@ -10,7 +10,7 @@ import { readPath } from "../package/read.ts"
 import { missingExport } from "../run/invoke.ts"
 import { type Code, openCode } from "../run/modules.ts"
 import { containing } from "../run/strays.ts"
-import { messageOf } from "../run/text.ts"
+import { asText } from "../run/text.ts"
 import { type Bench, migrateForDevelopment, runOnBench } from "./workbench.ts"
 
 /** How to start the development server. */
@@ -65,10 +65,10 @@ const routes = Effect.fnUntraced(function* (options: DevOptions) {
     const handler = yield* Effect.tryPromise({
       try: () =>
         containing(
-          (error) => print(`Uncaught: ${messageOf(error)}`),
+          (error) => print(`Uncaught: ${asText(error)}`),
           () => code.find(job.handler),
         ),
-      catch: (cause) => new Refusal({ status: 500, message: messageOf(cause) }),
+      catch: (cause) => new Refusal({ status: 500, message: asText(cause) }),
     })
     if (handler === undefined) return yield* new Refusal({ status: 500, message: missingExport(code, job.handler) })
     return { pkg, code, job }
@@ -94,7 +94,7 @@ const routes = Effect.fnUntraced(function* (options: DevOptions) {
       },
       onEmail: ({ to, subject, text }) => print(`E-mail to ${to.join(", ")}: ${subject}\n${text}`),
       onNotification: ({ userIds, title, message }) =>
-        print(`Notification to ${userIds.join(", ")}: ${messageOf(title)}: ${messageOf(message)}`),
+        print(`Notification to ${userIds.join(", ")}: ${asText(title)}: ${asText(message)}`),
     }
     const start = yield* Clock.currentTimeMillis
     const ending = yield* runOnBench(target, bench, Option.isSome(today) ? { today: today.value } : {})

@@ -3,8 +3,8 @@ import { lstat, readdir, readFile, stat } from "node:fs/promises"
 import { join, posix } from "node:path"
 import { buffer } from "node:stream/consumers"
 import { crc32 } from "node:zlib"
+import { messageOf } from "../../../index.ts"
 import { PackageRefused } from "../errors.ts"
-import { messageOf } from "../run/text.ts"
 
 /** A package's content by path, with `/` between folders. */
 export type PackageFiles = ReadonlyMap<string, Uint8Array>

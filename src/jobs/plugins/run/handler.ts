@@ -1,11 +1,11 @@
 import { Data, Effect, Fiber, Option, RcMap } from "effect"
 import type { SqlClient } from "effect/sql"
-import { type Cronqueue, JobError, Notifications, Outbox, type Run, Schedules } from "../../../index.ts"
+import { type Cronqueue, JobError, Notifications, Outbox, type Run } from "../../../index.ts"
 import { type Host, makeContext } from "../context/make.ts"
 import type { JobParams, LogLine } from "../contract.ts"
 import { openRunDatabase } from "../db/open.ts"
-import { sourceName } from "../job-type.ts"
 import { templatesOf } from "../package/check.ts"
+import { findSchedule } from "../runs.ts"
 import type { Settings } from "../settings.ts"
 import { filesOf, findJob } from "../store/plugins.ts"
 import { startRun } from "../store/runs.ts"
@@ -21,6 +21,8 @@ const grace = "60 seconds"
 class Superseded extends Data.TaggedError("Superseded") {}
 
 const failure = (code: string, message: string) => new JobError({ class: "permanent", code, message })
+
+const runCommand = (key: string) => `cronqueue plugins run ${key.replace("/", " ")}`
 
 const openRevision = Effect.fnUntraced(function* (digest: string) {
   const files = yield* filesOf(digest)
@@ -46,16 +48,6 @@ const openHost = Effect.fnUntraced(function* (pluginId: string) {
   return host
 })
 
-/** Any other way to make such a job, such as enqueueing its type, must not reach a plugin's code. */
-const requireOwnSchedule = (key: string, run: Run) =>
-  Schedules.get({ source: sourceName, key }).pipe(
-    Effect.map(({ id }) => id === run.scheduleId),
-    Effect.catchTag("ScheduleNotFound", () => Effect.succeed(false)),
-    Effect.filterOrFail(Boolean, () =>
-      failure("NotScheduled", "A plugin's job runs only on its schedule, or by: cronqueue plugins run PLUGIN JOB"),
-    ),
-  )
-
 /** Makes the engine's handler for every plugin's jobs. */
 export const makeHandler = Effect.fnUntraced(function* (settings: Settings) {
   // A revision stays loaded between runs, as modules do, and a run keeps its own through an update.
@@ -74,8 +66,11 @@ export const makeHandler = Effect.fnUntraced(function* (settings: Settings) {
   )
 
   return Effect.fnUntraced(function* ({ job: key }: { readonly job: string }, run: Run) {
-    yield* requireOwnSchedule(key, run)
     const { plugin, job, code, templates } = yield* load(key)
+    // Any other way to make such a job, such as enqueueing its type, must not reach a plugin's code.
+    if ((yield* findSchedule(plugin.id, job.id))?.id !== run.scheduleId) {
+      return yield* failure("NotScheduled", `A plugin's job runs only on its schedule, or by: ${runCommand(key)}`)
+    }
     if (!plugin.active) return yield* run.skip("plugin inactive")
 
     const trigger = run.trigger ?? "manual"
@@ -83,10 +78,7 @@ export const makeHandler = Effect.fnUntraced(function* (settings: Settings) {
     const slot = trigger === "schedule" ? run.scheduledFor : null
     const started = yield* startRun({ id: run.id, plugin: plugin.id, job: job.id, trigger, triggeredBy, slot })
     if (started === undefined) {
-      return yield* failure(
-        "NotRetried",
-        `A plugin's run is never retried. Run: cronqueue plugins run ${plugin.id} ${job.id}`,
-      )
+      return yield* failure("NotRetried", `A plugin's run is never retried. Run: ${runCommand(key)}`)
     }
 
     const print = ({ level, message }: LogLine) => {

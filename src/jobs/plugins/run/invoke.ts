@@ -4,7 +4,7 @@ import type { JobContext, JobParams } from "../contract.ts"
 import { type KeptResult, keepResult } from "./limits.ts"
 import type { Code } from "./modules.ts"
 import { containing, type OnStray, outsidePlugin } from "./strays.ts"
-import { messageOf } from "./text.ts"
+import { asText } from "./text.ts"
 
 /** How a handler's call ended. */
 export type Ending =
@@ -32,7 +32,7 @@ export const invoke = ({ code, handler, params, ctx, abort }: Call) =>
       outsidePlugin(() => resume(Effect.succeed(ending)))
     }
     const onStray: OnStray = (error, kind) => {
-      const message = `${kind === "rejection" ? "Unhandled rejection" : "Uncaught exception"}: ${messageOf(error)}`
+      const message = `${kind === "rejection" ? "Unhandled rejection" : "Uncaught exception"}: ${asText(error)}`
       if (ended) return ctx.logger.error(`After the run ended. ${message}`)
       stray ??= message
       if (kind === "rejection") return
@@ -53,5 +53,5 @@ export const invoke = ({ code, handler, params, ctx, abort }: Call) =>
       await nextTurn()
       return stray === undefined ? { status: "success", result } : { status: "failed", error: stray }
     }
-    containing(onStray, call).then(end, (error: unknown) => end({ status: "failed", error: messageOf(error) }))
+    containing(onStray, call).then(end, (error: unknown) => end({ status: "failed", error: asText(error) }))
   })

@@ -1,6 +1,6 @@
 import { Predicate } from "effect"
 import type { JobResult, Logger, LogLevel, LogLine } from "../contract.ts"
-import { messageOf } from "./text.ts"
+import { asText } from "./text.ts"
 
 const maxLines = 200
 const maxLineLength = 1000
@@ -33,7 +33,7 @@ export const makeLogger = (write: (line: LogLine) => void) => {
   let lines = 0
   const at = (level: LogLevel) => (value: unknown) => {
     if (++lines > maxLines) return
-    const text = messageOf(value)
+    const text = asText(value)
     write({ level, message: text.length > maxLineLength ? `${text.slice(0, maxLineLength)}…` : text })
   }
   const logger: Logger = { info: at("info"), warn: at("warn"), error: at("error") }

@@ -2,9 +2,9 @@ import { Effect, Predicate } from "effect"
 import { mkdir, mkdtemp, realpath, rm, writeFile } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { dirname, join, sep } from "node:path"
+import { messageOf } from "../../../index.ts"
 import type { JobHandler } from "../contract.ts"
 import type { PackageFiles } from "../package/read.ts"
-import { messageOf } from "./text.ts"
 
 /** The module that holds the handlers. With both spellings, JavaScript wins. */
 export const jobsModuleOf = (files: PackageFiles) =>

@@ -1,12 +1,14 @@
-import { inspect, types } from "node:util"
+import { Predicate } from "effect"
+import { inspect } from "node:util"
+import { messageOf } from "../../../index.ts"
 
-/** Any value as text: a string as it is, an error by its message, the rest as JSON where it has one. */
-export const messageOf = (value: unknown): string => {
-  if (typeof value === "string") return value
+/** Whatever a plugin logs or throws, as text: an error by its message, other objects as JSON where they have one. */
+export const asText = (value: unknown): string => {
   try {
-    if (types.isNativeError(value) || value instanceof Error) return String(value.message || value.name)
-    return JSON.stringify(value) ?? inspect(value)
+    return Predicate.isObjectKeyword(value) && !(value instanceof Error)
+      ? (JSON.stringify(value) ?? inspect(value))
+      : messageOf(value)
   } catch {
-    return inspect(value, { depth: 3, breakLength: Infinity })
+    return inspect(value, { depth: 3, breakLength: Infinity, customInspect: false })
   }
 }

@@ -1,0 +1,38 @@
+import { expect, it } from "@effect/vitest"
+import { Effect } from "effect"
+import { fileURLToPath } from "node:url"
+import { Notifications, Outbox } from "../../src/index.ts"
+import { Plugins } from "../../src/jobs/plugins/index.ts"
+import { pluginContext, TestEngine } from "../../src/testing/index.ts"
+import { engine, rows } from "../jobs/plugins/engine.ts"
+
+const folder = fileURLToPath(new URL("../../examples/plugin-reminders", import.meta.url))
+
+it.effect("the reminders example catches up after an outage and sends each reminder once", () =>
+  Effect.gen(function* () {
+    expect((yield* Plugins.install(folder)).warnings).toEqual([])
+    yield* rows("insert into auth.users (email) values ('a@example.com')")
+    yield* rows(`insert into app__reminders.reminders (user_id, title, due_on)
+      values (1, 'Old', '2020-01-01'), (1, 'Older', '2019-01-01'), (1, 'Not yet', '2999-01-01')`)
+    yield* TestEngine.outage("3 days")
+    yield* TestEngine.advance("1 day")
+
+    const runs = yield* Plugins.runs("reminders", "send-due")
+    expect(runs.map(({ summary }) => summary)).toEqual(["Sent 0 reminders", "Sent 2 reminders"])
+    expect(yield* Notifications.list({ user: "1" })).toHaveLength(2)
+    expect((yield* Outbox.list({})).map(({ subject }) => subject).toSorted()).toEqual([
+      "Emlékeztető: Old",
+      "Emlékeztető: Older",
+    ])
+  }).pipe(engine()),
+)
+
+it("the reminders example can be tested on its sample data, for any day", async () => {
+  const plugin = await pluginContext(folder, { fixtures: true })
+  try {
+    expect(await plugin.run("send-due", { today: "2030-01-15" })).toMatchObject({ summary: "Sent 1 reminder" })
+    expect(plugin.emails).toMatchObject([{ html: expect.stringContaining("Renew the &#60;example.com&#62; domain") }])
+  } finally {
+    await plugin.close()
+  }
+})
