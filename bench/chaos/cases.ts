@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { query } from "../support/database.ts"
 import { now } from "../support/time.ts"
-import { type FaultName, faults, freeze, stopWhileHolding } from "./faults.ts"
+import { type FaultName, faults, stopWhileHolding } from "./faults.ts"
 import { type Random, randomFrom } from "./random.ts"
 import { rules } from "./rules.ts"
 import type { Worker, WorkerOptions } from "./worker.ts"
@@ -111,9 +111,10 @@ const unfenced: Case = {
     await query(world.server.url, finish.sql.replace(fence, ""))
 
     const victim = await world.addWorker({ leaseMs: 4000 })
-    await world.producer.call.enqueue("plain", 10, 4000, 4000)
-    await untilWorking(world, victim, 10_000)
-    await Promise.all([freeze(world, victim, randomFrom(0)), world.addWorker({ leaseMs: 4000 })])
+    const blocked = faults.block(world, victim)
+    await sleep(500)
+    await Promise.all([untilWorking(world, victim, 20_000), world.producer.call.enqueue("plain", 1, 5000, 5000)])
+    await Promise.all([blocked, world.addWorker({ leaseMs: 4000 })])
   },
 }
 

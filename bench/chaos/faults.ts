@@ -9,8 +9,6 @@ import type { World } from "./world.ts"
 /** Returns when the fault has ended. */
 type Fault = (world: World, victim: Worker, random: Random) => Promise<unknown>
 
-const pastTheLease = (random: Random) => random.between(24_000, 27_000)
-
 /** A fault that never struck would prove nothing. */
 async function within(ms: number, what: string, event: Promise<unknown>): Promise<void> {
   const late = sleep(ms, "late", { ref: false })
@@ -31,7 +29,7 @@ export async function stopWhileHolding(world: World, { child, name }: Worker, ty
 }
 
 /** The worker wakes at the worst moment: just after another has taken over its jobs. */
-export const freeze: Fault = (world, victim) =>
+const freeze: Fault = (world, victim) =>
   victim.inTurn(() =>
     victim.strike({ halted: true }, async () => {
       await stopWhileHolding(world, victim, "plain")
@@ -68,10 +66,10 @@ export const faults = {
 
   freeze,
 
-  block: (_, victim, random) =>
+  block: (_, victim) =>
     victim.inTurn(() =>
       victim.strike({ halted: true }, () =>
-        within(80_000, "a handler to block", victim.child.call.blockEventLoop(pastTheLease(random))),
+        within(80_000, "a handler to block", victim.child.call.blockEventLoop(28_000)),
       ),
     ),
 
@@ -91,7 +89,7 @@ export const faults = {
     victim.inTurn(() =>
       victim.strike({ halted: false }, async () => {
         victim.proxy.partition()
-        await sleep(pastTheLease(random))
+        await sleep(random.between(24_000, 27_000))
         if (random.chance(0.5)) victim.proxy.severAll("hang")
         victim.proxy.heal()
       }),

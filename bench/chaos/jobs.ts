@@ -1,8 +1,6 @@
+import { Job } from "cronqueue"
 import { Schedule, Schema } from "effect"
-import { built } from "../support/built.ts"
 import { rules } from "./rules.ts"
-
-const { Job } = await built()
 
 const payload = Schema.Struct({ token: Schema.String, ms: Schema.Number })
 

@@ -1,14 +1,12 @@
 // An application that enqueues, and writes down which jobs it was told had been accepted.
 import { setTimeout as sleep } from "node:timers/promises"
+import { Batches, Database, Engine, Migrations } from "cronqueue"
 import { Effect, Layer, ManagedRuntime } from "effect"
-import { built } from "../support/built.ts"
 import { answerParent } from "../support/parent.ts"
 import { type JobName, jobs } from "./jobs.ts"
 import { journalAt } from "./journal.ts"
 import { randomFrom } from "./random.ts"
 import { rules } from "./rules.ts"
-
-const { Batches, Database, Engine, Migrations } = await built()
 
 const { CHAOS_URL = "", CHAOS_JOURNAL = "", CHAOS_SEED = "" } = process.env
 const journal = journalAt(CHAOS_JOURNAL)

@@ -1,14 +1,13 @@
 // A real worker whose handlers write down what they do.
 import "./skewed-clock.ts"
+import { Database, Engine, JobError, Source } from "cronqueue"
 import { Effect, Exit, Layer, ManagedRuntime } from "effect"
 import { SqlClient } from "effect/sql"
-import { built } from "../support/built.ts"
 import { answerParent } from "../support/parent.ts"
+import { now } from "../support/time.ts"
 import { jobs, type Payload } from "./jobs.ts"
-import { journalAt } from "./journal.ts"
+import { entriesOf, type Journal, journalAt } from "./journal.ts"
 import { rules } from "./rules.ts"
-
-const { Database, Engine, JobError, Source } = await built()
 
 export interface WorkerSetup {
   readonly name: string
@@ -23,7 +22,15 @@ export interface WorkerSetup {
 }
 
 let executions = 0
-let beforeNextHandler: (() => void) | undefined
+let block: { readonly atMostMs: number; readonly over: () => void } | undefined
+
+/** Blocks the event loop until another worker has started the same job, which is the worst moment to report success. */
+function blockUntilTakenOver(journal: Journal, jobId: number, atMostMs: number): void {
+  const since = now()
+  const takenOver = () =>
+    entriesOf(journal.read(), "started").some((start) => start.jobId === jobId && start.at > since)
+  while (now() < since + atMostMs && !takenOver()) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 400)
+}
 
 function appFor(setup: WorkerSetup) {
   const journal = journalAt(setup.journal)
@@ -36,8 +43,13 @@ function appFor(setup: WorkerSetup) {
     Effect.suspend(() => {
       const execution = `${setup.name}/${executions++}`
       journal.write({ event: "started", execution, process: setup.name, jobId: run.id, type: run.type, token })
-      if (run.type === "plain") beforeNextHandler?.()
-      return Effect.sleep(ms).pipe(
+      const blocking = run.type === "plain" && ms >= 2000 ? block : undefined
+      if (blocking) {
+        block = undefined
+        blockUntilTakenOver(journal, run.id, blocking.atMostMs)
+        blocking.over()
+      }
+      return (blocking ? Effect.void : Effect.sleep(ms)).pipe(
         Effect.andThen(() => finish(execution)),
         Effect.onExit((exit) => {
           const how = Exit.isSuccess(exit) ? "returned" : Exit.hasInterrupts(exit) ? "interrupted" : "failed"
@@ -106,15 +118,8 @@ const methods = {
     process.on("SIGTERM", () => void runtime.dispose().then(() => process.exit()))
   },
 
-  /** The next plain job's handler blocks the event loop. Returns when it has let go. */
-  blockEventLoop: (ms: number) =>
-    new Promise<void>((resolve) => {
-      beforeNextHandler = () => {
-        beforeNextHandler = undefined
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)
-        resolve()
-      }
-    }),
+  /** The next long job's handler blocks the event loop, and then succeeds at once. Returns when it has. */
+  blockEventLoop: (atMostMs: number) => new Promise<void>((over) => (block = { atMostMs, over })),
 }
 
 export type WorkerMethods = typeof methods

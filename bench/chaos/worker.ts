@@ -40,7 +40,8 @@ export class Worker {
     for (let tries = 1; !this.#retired; tries++) {
       this.name = `${this.#place}.${this.processes.size + 1}`
       this.child = startChild(new URL("worker-process.ts", import.meta.url), {
-        CHAOS_SKEW_MS: String(this.#setup.skewMs ?? 0),
+        env: { CHAOS_SKEW_MS: String(this.#setup.skewMs ?? 0) },
+        inline: true,
       })
       this.processes.set(this.name, this.child)
       try {

@@ -59,9 +59,8 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
   const through = (proxy: Proxy) => `postgres://postgres@127.0.0.1:${proxy.port}/postgres`
   const producerProxy = await startProxy((bouncer ?? server).port)
   const producer = startChild<ProducerMethods>(new URL("producer-process.ts", import.meta.url), {
-    CHAOS_URL: through(producerProxy),
-    CHAOS_JOURNAL: journalFile,
-    CHAOS_SEED: name,
+    env: { CHAOS_URL: through(producerProxy), CHAOS_JOURNAL: journalFile, CHAOS_SEED: name },
+    inline: true,
   })
 
   const workers: Worker[] = []

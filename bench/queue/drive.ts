@@ -52,7 +52,7 @@ export interface Drain extends Work {
   readonly cutOffMs?: number
 }
 
-/** Times the workers from the first job's start until the store has recorded the last one's end. */
+/** Times the workers from the end of their start-up until the store has recorded the last job's end. */
 export async function drain(
   url: string,
   workers: readonly [QueueProcess, ...QueueProcess[]],
@@ -76,7 +76,7 @@ export async function drain(
 
   const storeCpuUsed = (await storeCpu()) - storeCpuBefore
   await checkRanOnce(workers, drained ? work.jobs : 0)
-  const seconds = (endedAt - Math.min(...latest.map(({ firstAt }) => firstAt).filter(Number.isFinite))) / 1000
+  const seconds = (endedAt - Math.min(...latest.map(({ workingSince }) => workingSince))) / 1000
   const cpu = sum(latest.map((progress) => progress.cpu)) - sum(before.map((progress) => progress.cpu))
   const figures: Figures = {
     "drain (jobs/s)": started / seconds,

@@ -38,7 +38,8 @@ const longJobs: Scenario = {
   title: "Jobs of 1 s on four instances",
   method:
     "Four processes with 8 slots each have just run 2,000 instant jobs, so their prefetch is at its largest, when 160 jobs " +
-    "of 1 s arrive. Shared evenly they take 5 s, and each process runs a quarter.",
+    "of 1 s arrive. Shared evenly they take 5 s, and each process runs a quarter. The peers keep the fixed prefetch that suits them " +
+    "for jobs of 5 ms; someone who knew that all jobs are slow would set a smaller one.",
   contenders: ["cronqueue", "graphile-tuned", "pg-boss-tuned"],
   paced: true,
   rounds: 1,

@@ -33,7 +33,7 @@ let queue: Queue
 let runs = new Uint8Array()
 let startedAt = new Float64Array()
 let started = 0
-let firstAt = NaN
+let workingSince = Infinity
 
 const jobOf = (n: number, { tenants, payloadBytes }: Partial<Load> = {}): NewJob => ({
   // Random text, because PostgreSQL would compress repeated text to nothing.
@@ -98,17 +98,18 @@ const methods = {
     runs = new Uint8Array(jobs)
     startedAt = new Float64Array(timed ? jobs : 0)
     await queue.work(({ n }) => {
-      if (started++ === 0) firstAt = now()
+      if (started++ === 0) workingSince = Math.min(workingSince, now())
       if (timed) startedAt[n] = now()
       runs[n] = (runs[n] ?? 0) + 1
       if (journal) return sleep(jobMs).then(() => appendFileSync(journal, `${n}\n`))
       return jobMs && n >= slowFrom ? sleep(jobMs) : undefined
     }, options)
+    workingSince = Math.min(workingSince, now())
   },
 
   progress() {
     const { user, system } = process.cpuUsage()
-    return { started, firstAt, at: now(), cpu: user + system, rss: process.memoryUsage.rss() }
+    return { started, workingSince, cpu: user + system, rss: process.memoryUsage.rss() }
   },
   isDrained: () => queue.isDrained(),
   runs: () => runs,

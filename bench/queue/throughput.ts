@@ -36,7 +36,7 @@ const slowerDrains: Scenario = {
   async measure(trial) {
     const jobs = Math.max(2, trial.size(shortBacklogs[trial.contender] ?? 0))
     const { figures, seconds } = await loadAndDrain(trial, await storeFor(trial), { jobs })
-    // The clock starts with the first job, so between two jobs there is only one interval.
+    // A queue that polls runs its first job at once, so two jobs take only one interval.
     return { ...figures, "drain (jobs/s)": (jobs - 1) / seconds }
   },
 }

@@ -4,7 +4,7 @@ import { mkdirSync, rmSync } from "node:fs"
 import { basename, join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { buildSync } from "esbuild"
-import { dist } from "./built.ts"
+import { builtFile, dist } from "./built.ts"
 import type { Answer, Call } from "./parent.ts"
 
 type Remote<Methods> = {
@@ -32,7 +32,7 @@ process.on("exit", () => {
 })
 
 /** Children run as plain JavaScript, so that a TypeScript loader adds nothing to their time or memory. */
-function bundle(entry: URL): string {
+function bundle(entry: URL, inline: boolean): string {
   const outfile = join(bundles, basename(entry.pathname, ".ts") + ".mjs")
   if (bundled.has(outfile)) return outfile
   mkdirSync(bundles, { recursive: true })
@@ -42,15 +42,23 @@ function bundle(entry: URL): string {
     bundle: true,
     format: "esm",
     platform: "node",
-    packages: "external",
+    ...(inline
+      ? { alias: { cronqueue: builtFile("index.js") }, external: ["@electric-sql/*"] }
+      : { packages: "external" }),
   })
   bundled.add(outfile)
   return outfile
 }
 
+interface ChildOptions {
+  readonly env?: Record<string, string>
+  /** Bundles its libraries too, with the built package as "cronqueue". It then starts in a quarter of the time. */
+  readonly inline?: boolean
+}
+
 /** Runs a module in a process of its own. `BENCH_NODE_ARGS` adds flags to it, and `BENCH_VERBOSE` shows its output. */
-export function startChild<Methods>(entry: URL, env: Record<string, string> = {}): Child<Methods> {
-  const child = fork(bundle(entry), {
+export function startChild<Methods>(entry: URL, { env, inline = false }: ChildOptions = {}): Child<Methods> {
+  const child = fork(bundle(entry, inline), {
     execArgv: process.env.BENCH_NODE_ARGS?.split(" ") ?? [],
     env: { ...process.env, BENCH_DIST: dist, ...env },
     serialization: "advanced",
