@@ -37,12 +37,12 @@ export const openCredentials = Effect.fnUntraced(function* (taxNumber: string, s
   return user
 })
 
-/** The technical user of an active company. */
+/** The name and the technical user of an active company. */
 export const credentialsOf = Effect.fnUntraced(function* (companyId: string) {
   const sql = yield* SqlClient.SqlClient
-  const [company] = yield* sql<{ taxNumber: string; sealed: string }>`
-    select tax_number as "taxNumber", nav_credentials as sealed from office.company
+  const [company] = yield* sql<{ name: string; taxNumber: string; sealed: string }>`
+    select name, tax_number as "taxNumber", nav_credentials as sealed from office.company
     where id = ${companyId} and active and nav_credentials is not null`
   if (company === undefined) return yield* new CompanyNotReady({ company: companyId })
-  return yield* openCredentials(company.taxNumber, company.sealed)
+  return { name: company.name, user: yield* openCredentials(company.taxNumber, company.sealed) }
 })

@@ -119,5 +119,5 @@ export const NavApi = apiGroup(
   HttpApiEndpoint.post("follow", "/nav/sync/follow", {
     payload: ManualSync,
     success: ManualSyncProgress,
-  }).annotateMerge(summary("Report a manual sync's progress, running a pass if no worker would do its jobs")),
+  }).annotateMerge(summary("Report a manual sync's progress, running NAV jobs where no worker is serving")),
 )

@@ -2,13 +2,12 @@ import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { Batches, Engine, Jobs } from "../../../index.ts"
 import type { ManualSync, ManualSyncProgress } from "./api.ts"
-import { NavInvoiceData } from "./jobs.ts"
+import { NavInvoiceData, navTypeNames } from "./jobs.ts"
+import { recoverOrphans } from "./recovery.ts"
 
 const errorsShown = 5
 
-/** Codes of `Jobs.why`: the job waits only because nothing is running jobs… */
-const unattended = new Set(["no_engine", "next_pass", "no_handler"])
-/** …or for something that will not be over in a moment. */
+/** The codes of `Jobs.why` for a wait that will not be over in a moment. */
 const holds = new Set([
   "retrying",
   "breaker_open",
@@ -19,8 +18,8 @@ const holds = new Set([
   "tenant_paused",
 ])
 
-const oneWaiting = Effect.fnUntraced(function* (filter: { readonly batch: number } | { readonly type: string }) {
-  const pages = yield* Effect.forEach(["ready", "scheduled"] as const, (state) =>
+const oneUnfinished = Effect.fnUntraced(function* (filter: { readonly batch: number } | { readonly type: string }) {
+  const pages = yield* Effect.forEach(["ready", "running", "scheduled"] as const, (state) =>
     Jobs.list({ ...filter, state, limit: 1 }),
   )
   return pages.flatMap(({ items }) => items)[0]?.id
@@ -36,7 +35,7 @@ const progressOfBatch = Effect.fnUntraced(function* (batch: number) {
     failed,
     found,
     errors: failures.items.map(({ tenant, error }) => ({ companyId: tenant, message: error ?? "" })),
-    waitingJob: yield* oneWaiting({ batch }),
+    waitingJob: yield* oneUnfinished({ batch }),
   }
 })
 
@@ -59,7 +58,7 @@ const progressOfJobs = Effect.fnUntraced(function* ({ jobIds, from, to }: Manual
   const errors = [...failedJobs.map(({ tenant, error }) => ({ companyId: tenant, message: error })), ...missing]
   const nextJob = unfinished.find(({ state }) => state === "ready") ?? unfinished[0]
   const nextDownload =
-    waiting > 0 && nextJob?.state !== "ready" ? yield* oneWaiting({ type: NavInvoiceData.name }) : undefined
+    waiting > 0 && nextJob?.state !== "ready" ? yield* oneUnfinished({ type: NavInvoiceData.name }) : undefined
   return {
     finished: unfinished.length + waiting === 0,
     total,
@@ -73,21 +72,19 @@ const progressOfJobs = Effect.fnUntraced(function* ({ jobIds, from, to }: Manual
   }
 })
 
-const observe = Effect.fnUntraced(function* (sync: ManualSync) {
-  const { waitingJob, ...counts } = yield* sync.batchId === null ? progressOfJobs(sync) : progressOfBatch(sync.batchId)
-  const reasons = waitingJob === undefined ? [] : (yield* Jobs.why(waitingJob)).reasons
-  const progress: ManualSyncProgress = {
-    ...counts,
-    heldBy: reasons.find(({ code }) => holds.has(code))?.message ?? null,
-  }
-  // Unfinished with no waiting job: it is running somewhere, or it needs a pass's recovery.
-  return { progress, needsPass: waitingJob === undefined || reasons.some(({ code }) => unattended.has(code)) }
+const heldBy = Effect.fnUntraced(function* (job: number | undefined) {
+  if (job === undefined) return "Some downloads are waiting for orphan recovery."
+  const { reasons } = yield* Jobs.why(job)
+  return reasons.find(({ code }) => holds.has(code))?.message ?? null
 })
 
-/** A manual sync's progress. Where no worker would do its jobs, it runs a short pass first. */
+/** A manual sync's progress. Where no worker is serving, it first runs NAV's jobs for a few seconds itself. */
 export const followManualSync = Effect.fnUntraced(function* (sync: ManualSync) {
-  const { progress, needsPass } = yield* observe(sync)
-  if (progress.finished || !needsPass) return progress
-  yield* Engine.tick({ budget: "5 seconds", maxJobs: 10_000 })
-  return (yield* observe(sync)).progress
+  if (!(yield* Engine.isServed)) {
+    yield* recoverOrphans
+    yield* Engine.tick({ types: navTypeNames, budget: "5 seconds", maxJobs: 10_000 })
+  }
+  const { waitingJob, ...counts } = yield* sync.batchId === null ? progressOfJobs(sync) : progressOfBatch(sync.batchId)
+  const progress: ManualSyncProgress = { ...counts, heldBy: counts.finished ? null : yield* heldBy(waitingJob) }
+  return progress
 })

@@ -50,5 +50,14 @@ export const navApi = implement(NavApi, {
       Effect.tap(() => audit("nav.sync", payload.company ?? "all companies", { from: payload.from, to: payload.to })),
       Effect.catchTags({ CompanyNotFound: asNotFound, ManualSyncRefused: asInvalid, InvalidJob: asInvalid }),
     ),
-  follow: ({ payload }) => followManualSync(payload),
+  follow: ({ payload }) =>
+    followManualSync(payload).pipe(
+      Effect.catchTags({
+        BatchNotFound: asNotFound,
+        JobNotFound: asNotFound,
+        InvalidJob: Effect.die,
+        InvalidSetting: Effect.die,
+        PassFailed: Effect.die,
+      }),
+    ),
 })

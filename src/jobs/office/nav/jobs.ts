@@ -1,5 +1,5 @@
 import { Duration, Effect, Schema } from "effect"
-import { Job, Rate } from "../../../index.ts"
+import { Job, type JobPolicy, Rate } from "../../../index.ts"
 import { NavSettings } from "./settings.ts"
 
 /** The switch that stops every request to Online Számla. */
@@ -29,39 +29,56 @@ const common = { attempts, switch: navSwitch, dependency: "NAV" } as const
 /** A span of NAV's insertion time. */
 const Window = Schema.Struct({ from: Schema.Date, to: Schema.Date })
 
+/** The limits that depend on the rate, which is a setting. A handler's type has them; enqueueing needs none. */
+type Limits = Pick<JobPolicy, "rate" | "concurrency">
+
+export const syncType = (limits?: Limits) =>
+  Job.make("nav_invoice_sync", {
+    ...common,
+    ...limits,
+    payload: Schema.Struct({ window: Schema.optionalKey(Window) }),
+    errors,
+    expiry: "replace",
+    // Ahead of other tenant work, so that a backlog cannot make it miss its quarter-hour.
+    priority: 5,
+    // Room for NAV to time out on several ever shorter windows.
+    timeout: "20 minutes",
+    notify: { failure: "oncePerCause" },
+  })
+
+export const windowType = (limits?: Limits) =>
+  Job.make("nav_invoice_window", {
+    ...common,
+    ...limits,
+    payload: Window,
+    errors,
+    timeout: "20 minutes",
+    // The batch's summary speaks for all its items.
+    notify: { found: false, failure: "never" },
+  })
+
+export const dataType = (limits?: Limits) =>
+  Job.make("nav_invoice_data", {
+    ...common,
+    ...limits,
+    payload: Schema.Struct({ invoiceId: Schema.Int, number: Schema.optionalKey(Schema.String) }),
+    errors: downloadErrors,
+    expiry: "drop",
+    timeout: "3 minutes",
+    // The handler tells, once for each invoice: the engine would tell again at every recovery.
+    notify: { found: false, failure: "never" },
+  })
+
 /** Stores its tenant's new invoice headers: from the cursor up to now, or in the `window` of a manual sync. */
-export const NavInvoiceSync = Job.make("nav_invoice_sync", {
-  ...common,
-  payload: Schema.Struct({ window: Schema.optionalKey(Window) }),
-  errors,
-  expiry: "replace",
-  // Ahead of other tenant work, so that a backlog cannot make it miss its quarter-hour.
-  priority: 5,
-  // Room for NAV to time out on several ever shorter windows.
-  timeout: "20 minutes",
-  notify: { failure: "oncePerCause" },
-})
+export const NavInvoiceSync = syncType()
 
 /** One item of a long manual sync. Unlike a scheduled sync, it waits its turn for the rate. */
-export const NavInvoiceWindow = Job.make("nav_invoice_window", {
-  ...common,
-  payload: Window,
-  errors,
-  timeout: "20 minutes",
-  // The batch's summary speaks for all its items.
-  notify: { found: false, failure: "never" },
-})
+export const NavInvoiceWindow = windowType()
 
 /** Downloads one invoice. */
-export const NavInvoiceData = Job.make("nav_invoice_data", {
-  ...common,
-  payload: Schema.Struct({ invoiceId: Schema.Int, number: Schema.optionalKey(Schema.String) }),
-  errors: downloadErrors,
-  expiry: "drop",
-  timeout: "3 minutes",
-  // The handler tells, once for each invoice: the engine would tell again at every recovery.
-  notify: { found: false, failure: "never" },
-})
+export const NavInvoiceData = dataType()
+
+export const navTypeNames = [NavInvoiceSync.name, NavInvoiceWindow.name, NavInvoiceData.name]
 
 /** The download of an invoice, which has at most one unfinished job. */
 export const downloadOf = (invoice: { readonly id: number; readonly companyId: string; readonly number: string }) => ({

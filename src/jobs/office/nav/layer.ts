@@ -1,9 +1,9 @@
 import { Effect, Layer } from "effect"
-import { Job, type Run, Source, StatusSection, Step, Switches } from "../../../index.ts"
+import { type Run, Source, StatusSection, Step, Switches } from "../../../index.ts"
 import { listCompanies, navSourceName } from "../companies/companies.ts"
 import type { CompanyNotReady } from "../companies/credentials.ts"
 import { downloadInvoice } from "./download.ts"
-import { NavInvoiceData, NavInvoiceSync, NavInvoiceWindow, navRate, navSwitch } from "./jobs.ts"
+import { dataType, NavInvoiceSync, navRate, navSwitch, syncType, windowType } from "./jobs.ts"
 import { recoverOrphans } from "./recovery.ts"
 import { isSynced, logChains, navStatus } from "./status.ts"
 import { syncFromCursors, syncWindow } from "./sync.ts"
@@ -11,14 +11,13 @@ import { syncFromCursors, syncWindow } from "./sync.ts"
 /** A company that was turned off while its job waited is no failure. */
 const skip = (run: Run) => (error: CompanyNotReady) => run.skip(error.message)
 
-/** The job types get their limits here, because the rate is a setting. */
 const handlers = Layer.unwrap(
   Effect.map(navRate, (rate) => {
     // Enough syncs at once to keep the rate in use. More would only sit in worker slots, waiting for it.
     const syncsAtOnce = rate === undefined ? undefined : 4 * rate.limit
     const builtIn = { fallback: true } as const
     return Layer.mergeAll(
-      Job.make(NavInvoiceSync.name, { ...NavInvoiceSync.options, concurrency: syncsAtOnce }).toLayer(
+      syncType({ concurrency: syncsAtOnce }).toLayer(
         ({ window }, run) =>
           Effect.gen(function* () {
             yield* window ? syncWindow(run, window, { granted: false }) : syncFromCursors(run)
@@ -26,11 +25,11 @@ const handlers = Layer.unwrap(
         builtIn,
       ),
       // An item's further requests compete with scheduled syncs, so few items run at once.
-      Job.make(NavInvoiceWindow.name, { ...NavInvoiceWindow.options, rate, concurrency: rate?.limit }).toLayer(
+      windowType({ rate, concurrency: rate?.limit }).toLayer(
         (window, run) => syncWindow(run, window, { granted: true }).pipe(Effect.catchTag("CompanyNotReady", skip(run))),
         builtIn,
       ),
-      Job.make(NavInvoiceData.name, { ...NavInvoiceData.options, rate }).toLayer(
+      dataType({ rate }).toLayer(
         ({ invoiceId }, run) => downloadInvoice(run, invoiceId).pipe(Effect.catchTag("CompanyNotReady", skip(run))),
         builtIn,
       ),
@@ -47,6 +46,7 @@ const chains = Source.make(
       key: id,
       tenant: id,
       every: `${intervalMinutes} minutes`,
+      firstWithin: "15 minutes" as const,
       payload: {},
       description: { en: `NAV invoices of ${name}`, hu: `${name} NAV-számlái` },
     }))

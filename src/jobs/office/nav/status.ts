@@ -4,7 +4,7 @@ import { Jobs, Switches } from "../../../index.ts"
 import type { Company } from "../companies/api.ts"
 import { listCompanies } from "../companies/companies.ts"
 import { chainsByCompany } from "../companies/state.ts"
-import { NavInvoiceData, NavInvoiceSync, NavInvoiceWindow, navSwitch } from "./jobs.ts"
+import { navSwitch, navTypeNames } from "./jobs.ts"
 import { directions } from "./protocol.ts"
 import { NavSettings } from "./settings.ts"
 
@@ -68,9 +68,7 @@ export const navStatus = Effect.gen(function* () {
   const title = "NAV invoices"
   if (state.companies.length === 0)
     return { title, lines: ["No companies. Add them with: cronqueue companies import FILE"] }
-  const pages = yield* Effect.forEach([NavInvoiceSync, NavInvoiceWindow, NavInvoiceData], ({ name }) =>
-    Jobs.list({ type: name, limit: recentJobs }),
-  )
+  const pages = yield* Effect.forEach(navTypeNames, (type) => Jobs.list({ type, limit: recentJobs }))
   const jobs = pages
     .flatMap((page) => page.items)
     .sort((a, b) => b.id - a.id)

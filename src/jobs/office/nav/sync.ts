@@ -12,20 +12,23 @@ const overlapMs = 30 * 60_000
 /** A window that times out is halved, down to this. A shorter one that times out means that NAV is down. */
 const shortestWindowMs = 6 * 3_600_000
 
-const foundSummary = (found: number) =>
+const foundSummary = (company: string, found: number) =>
   found === 0
     ? { en: "No new invoices", hu: "Nincs új számla" }
-    : { en: `${found} new ${found === 1 ? "invoice" : "invoices"} from NAV`, hu: `${found} új számla a NAV-tól` }
+    : {
+        en: `${company}: ${found} new ${found === 1 ? "invoice" : "invoices"} from NAV`,
+        hu: `${company}: ${found} új számla a NAV-tól`,
+      }
 
 /** Reads digests for one run. `granted` says that its claim already paid for the first request. */
 const digestReader = Effect.fnUntraced(function* (run: Run, granted: boolean) {
   const client = yield* NavClient
   const companyId = run.tenant ?? ""
-  const user = yield* credentialsOf(companyId)
+  const { name, user } = yield* credentialsOf(companyId)
   // A retry sees the earlier attempt's invoices as known, but they are still news to the company's users.
   let found = typeof run.checkpoint === "number" ? run.checkpoint : 0
   let requests = 0
-  run.report({ found, summary: foundSummary(found) })
+  run.report({ found, summary: foundSummary(name, found) })
 
   const readWindow = Effect.fnUntraced(function* (direction: Direction, from: Date, to: Date) {
     for (let page = 1, pages = 1; page <= pages; page++) {
@@ -38,7 +41,7 @@ const digestReader = Effect.fnUntraced(function* (run: Run, granted: boolean) {
       const stored = yield* storeHeaders(companyId, direction, digest.headers)
       if (stored === 0) continue
       found += stored
-      run.report({ found, summary: foundSummary(found) })
+      run.report({ found, summary: foundSummary(name, found) })
       yield* run.saveCheckpoint(found)
     }
   })

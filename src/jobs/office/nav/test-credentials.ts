@@ -8,7 +8,7 @@ import { drawNavRate } from "./jobs.ts"
 export const testCredentials = Effect.fnUntraced(
   function* (companyId: string) {
     const client = yield* NavClient
-    const user = yield* credentialsOf(companyId)
+    const { user } = yield* credentialsOf(companyId)
     yield* drawNavRate
     const now = yield* Engine.now
     yield* client.digestPage(user, { direction: "INBOUND", from: new Date(now.getTime() - 1000), to: now, page: 1 })

@@ -1,0 +1,132 @@
+import { expect, it } from "@effect/vitest"
+import { Array, Effect, Layer, Schema } from "effect"
+import { Batches, Hook, Job, Notifications, Schedules } from "../../../../src/index.ts"
+import { listInvoices, NavInvoiceSync, startManualSync } from "../../../../src/jobs/office/nav/public.ts"
+import { TestEngine } from "../../../../src/testing/index.ts"
+import { company, daysAgo, enrol, minutesIn, stranger, withOffice } from "./office.ts"
+
+/** `NAV_ENDURANCE=full` runs these at the default interval and for longer, which takes minutes. */
+const full = process.env.NAV_ENDURANCE === "full"
+const timeout = full ? 1_800_000 : undefined
+
+const BookInvoice = Job.make("book_invoice", {
+  payload: Schema.Struct({ companyId: Schema.String, number: Schema.String }),
+})
+const host = Layer.merge(
+  BookInvoice.toLayer(() => Effect.void),
+  Hook.bind("invoice.stored", BookInvoice.name),
+)
+
+it.effect(
+  "50 companies get each invoice once through three days of outages, a crash and a wrong password",
+  () => {
+    let frozen = false
+    return withOffice(
+      {
+        host,
+        // The first time, the process freezes with a second page fetched and not yet stored.
+        client: (real) => ({
+          ...real,
+          digestPage: (user, query) =>
+            Effect.tap(real.digestPage(user, query), () =>
+              query.page === 2 && !frozen && (frozen = true) ? Effect.never : Effect.void,
+            ),
+        }),
+      },
+      function* (nav) {
+        const hours = (count: number) => minutesIn(count * 60)
+        const companies = Array.makeBy(50, (index) => ({ ...company(index), interval: full ? "15" : "3 hours" }))
+        const [lockedOut, quiet, busy] = companies
+        yield* enrol(nav, ...companies)
+        nav.addTaxpayer({ ...lockedOut!, password: "another" })
+
+        const expected: Array<string> = []
+        const report = (own: (typeof companies)[number], at: Date) => {
+          const number = `N-${expected.length}-${at.getTime()}`
+          nav.report(
+            expected.length % 2
+              ? { number, supplier: own, customer: stranger }
+              : { number, supplier: stranger, customer: own },
+            { at },
+          )
+          if (own !== lockedOut) expected.push(`${own.taxNumber} ${number}`)
+        }
+        for (const [index, own] of companies.entries()) {
+          // Before, in and after each outage.
+          if (own !== quiet) for (const hour of [1, 12, 30, 60]) report(own, hours(hour + index / 10))
+        }
+        for (let i = 0; i < 210; i++) report(busy!, minutesIn(1))
+
+        yield* TestEngine.advanceTo(minutesIn(10.5))
+        expect(frozen).toBe(true)
+        yield* TestEngine.crash()
+        yield* TestEngine.advanceTo(hours(10))
+        nav.misbehave("down")
+        yield* TestEngine.advanceTo(hours(16))
+        nav.misbehave()
+        yield* TestEngine.advanceTo(hours(24))
+        yield* TestEngine.outage("1 day")
+        yield* TestEngine.advanceTo(hours(72))
+
+        const named = ({ companyId, number }: { companyId: string; number: string }) => `${companyId} ${number}`
+        expected.sort()
+        expect((yield* listInvoices({ downloaded: true })).map(named).sort()).toEqual(expected)
+        expect((yield* TestEngine.runs(BookInvoice)).map(({ payload }) => named(payload)).sort()).toEqual(expected)
+        const toldTo = ({ taxNumber }: { taxNumber: string }) =>
+          Notifications.list({ user: `user-${taxNumber}`, limit: 1000 })
+        expect(yield* toldTo(lockedOut!)).toMatchObject([
+          { message: { en: expect.stringContaining("INVALID_SECURITY_USER") } },
+        ])
+        expect(yield* toldTo(quiet!)).toEqual([])
+        for (const own of companies.slice(1))
+          expect((yield* toldTo(own)).filter(({ level }) => level === "error")).toEqual([])
+      },
+    )
+  },
+  timeout,
+)
+
+it.effect(
+  "300 companies at one request a second miss no quarter-hour while a long batch runs",
+  () =>
+    withOffice({ requestsPerSecond: 1 }, function* (nav) {
+      const quarters = full ? 8 : 2
+      const companies = Array.makeBy(300, company)
+      yield* enrol(nav, ...companies)
+      for (const customer of companies)
+        nav.report({ number: `old ${customer.taxNumber}`, supplier: stranger, customer }, { at: daysAgo(90) })
+      yield* TestEngine.advance("9 minutes")
+      const { batchId } = yield* startManualSync({ from: daysAgo(100).toISOString(), to: daysAgo(2).toISOString() })
+      const doneByQuarter: Array<number> = []
+      for (let quarter = 1; quarter <= quarters; quarter++) {
+        yield* TestEngine.advanceTo(minutesIn(10 + quarter * 15 - 0.1))
+        const runs = (yield* TestEngine.runs(NavInvoiceSync)).filter(({ outcome }) => outcome === "succeeded")
+        expect(runs).toHaveLength(300 * quarter)
+        doneByQuarter.push((yield* Batches.get(batchId!)).completed)
+      }
+      const [schedule] = yield* Schedules.list({ source: "nav", tenant: companies[299]!.taxNumber })
+      expect(new Set((yield* Schedules.ledger(schedule!.id)).map(({ outcome }) => outcome))).toEqual(new Set(["ran"]))
+      // The batch gets what is left of the rate, and is still at work.
+      expect(doneByQuarter[1]! - doneByQuarter[0]!).toBeGreaterThan(100)
+      expect((yield* Batches.get(batchId!)).state).toBe("running")
+      const times = nav.requests.map(({ at }) => at.getTime())
+      expect(Math.min(...times.slice(1).map((time, index) => time - times[index]!))).toBeGreaterThanOrEqual(1000)
+    }),
+  timeout,
+)
+
+it.effect.runIf(full)(
+  "passes alone, one a minute, sync 300 companies within each quarter-hour",
+  () =>
+    withOffice({ requestsPerSecond: 1, manual: true }, function* (nav) {
+      yield* enrol(nav, ...Array.makeBy(300, company))
+      for (let minute = 9; minute < 40; minute++) {
+        yield* TestEngine.advanceTo(minutesIn(minute))
+        yield* TestEngine.tick()
+      }
+      expect((yield* TestEngine.runs(NavInvoiceSync)).filter(({ outcome }) => outcome === "succeeded")).toHaveLength(
+        600,
+      )
+    }),
+  timeout,
+)
