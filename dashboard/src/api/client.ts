@@ -1,0 +1,63 @@
+import { type Query, queryString } from "../lib/address.ts"
+import { credentials } from "./credentials.ts"
+import type { Answer, Input, Route } from "./routes.ts"
+
+/** The server understood the request and said no. Asking again will not help. */
+export class Refused extends Error {
+  readonly status: number
+  constructor(status: number, message: string) {
+    super(message)
+    this.status = status
+  }
+}
+
+/** The server said that it, or its database, is in trouble. */
+export class ServerFault extends Error {}
+
+interface AnyInput {
+  readonly params?: Readonly<Record<string, string | number>>
+  readonly query?: Query
+  readonly body?: unknown
+}
+
+async function failureOf(response: Response): Promise<Error> {
+  // A proxy's error page is not JSON.
+  const { message = `HTTP ${response.status}` }: { message?: string } = await response.json().catch(() => ({}))
+  return response.status < 500 ? new Refused(response.status, message) : new ServerFault(message)
+}
+
+async function send(route: Route, input: unknown, signal?: AbortSignal, as = credentials.get()): Promise<Response> {
+  const { params = {}, query = {}, body } = input as AnyInput
+  const [method, template = ""] = route.split(" ")
+  const path = template.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(params[name] ?? ""))
+  const response = await fetch(`api/v1${path}${queryString(query)}`, {
+    method,
+    signal,
+    body: JSON.stringify(body),
+    headers: {
+      ...(body !== undefined && { "content-type": "application/json" }),
+      ...(as.token && { authorization: `Bearer ${as.token}` }),
+      ...(as.name && { "cronqueue-actor": encodeURIComponent(as.name) }),
+    },
+  })
+  if (!response.ok) throw await failureOf(response)
+  return response
+}
+
+/** Calls the API that is mounted beside the page. */
+export async function call<R extends Route>(
+  route: R,
+  input: Input<R>,
+  signal?: AbortSignal,
+  as = credentials.get(),
+): Promise<Answer<R>> {
+  const response = await send(route, input, signal, as)
+  return response.status === 204 ? (undefined as Answer<R>) : response.json()
+}
+
+/** Saves an answer as a file. A plain link could not carry the token. */
+export async function download<R extends Route>(route: R, input: Input<R>, fileName: string): Promise<void> {
+  const href = URL.createObjectURL(await (await send(route, input)).blob())
+  Object.assign(document.createElement("a"), { href, download: fileName }).click()
+  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+}

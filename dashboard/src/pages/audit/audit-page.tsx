@@ -1,0 +1,87 @@
+import { ScrollText } from "lucide-react"
+import { useLive } from "../../api/live.ts"
+import type { Item } from "../../api/routes.ts"
+import { labelOf, useText } from "../../i18n/catalog.ts"
+import { commonText } from "../../i18n/common.ts"
+import { href, replaceQuery, useAddress } from "../../lib/address.ts"
+import { sectionText } from "../../shell/text.ts"
+import { EmptyList } from "../../ui/empty.tsx"
+import { Page, TwoLines } from "../../ui/layout.tsx"
+import { PagedCard } from "../../ui/paged-card.tsx"
+import { Table } from "../../ui/table.tsx"
+import { Moment } from "../../ui/time.tsx"
+import { auditText } from "./text.ts"
+
+export function AuditPage() {
+  const text = useText(auditText)
+  const title = useText(sectionText).audit
+  const { action, cursor } = useAddress().query
+  const filter = (
+    <select
+      className="input fitted"
+      aria-label={text.action}
+      value={action ?? ""}
+      onChange={({ target }) => replaceQuery({ action: target.value })}
+    >
+      <option value="">{text.allActions}</option>
+      {Object.entries(text.actions).map(([value, label]) => (
+        <option key={value} value={value}>
+          {label}
+        </option>
+      ))}
+    </select>
+  )
+  return (
+    <Page title={title} subtitle={text.subtitle} actions={filter}>
+      <PagedCard
+        query={useLive("GET /audit", { query: { action, cursor } }, { everyMs: 4000 })}
+        empty={<EmptyList icon={ScrollText} title={text.empty} hint={text.emptyHint} />}
+      >
+        {(entries) => (
+          <Table
+            label={title}
+            rows={entries}
+            rowKey={({ id }) => id}
+            columns={[
+              {
+                name: text.action,
+                kind: "main",
+                cell: (entry) => <strong>{labelOf(text.actions, entry.action)}</strong>,
+              },
+              { name: text.target, kind: "text", unlabelled: true, cell: (entry) => <Target entry={entry} /> },
+              { name: text.who, kind: "text", cell: ({ actor }) => actor },
+              { name: text.when, kind: "number", unlabelled: true, cell: ({ at }) => <Moment at={at} /> },
+            ]}
+          />
+        )}
+      </PagedCard>
+    </Page>
+  )
+}
+
+const sectionsByNoun = new Map([
+  ["job", "jobs"],
+  ["batch", "batches"],
+  ["schedule", "schedules"],
+])
+
+function Target({ entry: { action, target, details } }: { entry: Item<"GET /audit"> }) {
+  const common = useText(commonText)
+  const { id, name, on, ...rest }: Readonly<Record<string, unknown>> = Object.fromEntries(Object.entries(details ?? {}))
+  const section = sectionsByNoun.get(action.split(".")[0] ?? "")
+  const facts = Object.entries(rest).map(
+    ([field, value]) => `${field}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  )
+  return (
+    <TwoLines below={facts.join(", ")}>
+      {section && typeof id === "number" ? (
+        <a className="link" href={href([section, id])}>
+          {typeof name === "string" && name} #{id}
+        </a>
+      ) : (
+        target
+      )}
+      {typeof on === "boolean" && ` → ${on ? common.on : common.off}`}
+    </TwoLines>
+  )
+}

@@ -1,0 +1,53 @@
+import type { Schema } from "effect"
+import { Plus } from "lucide-react"
+import { call } from "../../api/client.ts"
+import { useText } from "../../i18n/catalog.ts"
+import { commonText } from "../../i18n/common.ts"
+import { href } from "../../lib/address.ts"
+import { DialogButton, InvalidInput } from "../../ui/actions.tsx"
+import { Field } from "../../ui/inputs.tsx"
+import type { Toast } from "../../ui/toasts.tsx"
+import { useJobTypes } from "./filters.tsx"
+import { jobText } from "./text.ts"
+
+/** Says that a job was made, with a link to it. */
+export function useQueuedToast(): (id: number) => Toast {
+  const common = useText(commonText)
+  return (id) => ({ message: common.jobQueued(id), link: { label: common.openJob, href: href(["jobs", id]) } })
+}
+
+export function EnqueueButton() {
+  const text = useText(jobText)
+  const common = useText(commonText)
+  const queued = useQueuedToast()
+  const parse = (json: string): Schema.Json => {
+    try {
+      return JSON.parse(json || "{}")
+    } catch (error) {
+      throw new InvalidInput(text.invalidPayload(error instanceof Error ? error.message : ""))
+    }
+  }
+  const enqueue = async (field: (name: string) => string) => {
+    const at = field("at") ? new Date(field("at")).toISOString() : null
+    const body = { type: field("type"), tenant: field("tenant") || null, payload: parse(field("payload")), at }
+    return queued((await call("POST /jobs", { body })).id)
+  }
+  return (
+    <DialogButton
+      button={{ label: text.enqueue, icon: Plus, variant: "primary" }}
+      title={text.enqueueTitle}
+      submitLabel={text.enqueue}
+      action={enqueue}
+    >
+      <Field label={common.type} name="type" required suggestions={useJobTypes()} />
+      <div className="row">
+        <Field label={text.optionalTenant} name="tenant" />
+        <Field label={text.optionalRunAt} name="at" type="datetime-local" />
+      </div>
+      <label className="field">
+        <span>{text.payloadJson}</span>
+        <textarea className="input" name="payload" rows={5} placeholder="{}" spellCheck={false} />
+      </label>
+    </DialogButton>
+  )
+}

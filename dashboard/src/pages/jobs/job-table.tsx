@@ -1,0 +1,87 @@
+import { useLocalize, useText } from "../../i18n/catalog.ts"
+import { commonText } from "../../i18n/common.ts"
+import { millisBetween, useFormat } from "../../i18n/format.ts"
+import { href } from "../../lib/address.ts"
+import { TwoLines } from "../../ui/layout.tsx"
+import { State } from "../../ui/state.tsx"
+import { type Column, Table } from "../../ui/table.tsx"
+import { RelativeTime } from "../../ui/time.tsx"
+import { Tenant } from "../companies/tenant.tsx"
+import type { Job } from "./states.ts"
+import { jobText } from "./text.ts"
+
+export function JobLink({ job }: { job: Pick<Job, "id" | "type"> }) {
+  return (
+    <a href={href(["jobs", job.id])}>
+      <strong>{job.type}</strong> <span className="muted">#{job.id}</span>
+    </a>
+  )
+}
+
+const previewOf = (payload: Job["payload"]) => {
+  const json = JSON.stringify(payload)
+  return json === "null" || json === "{}" ? undefined : <code>{json.length > 90 ? `${json.slice(0, 90)}…` : json}</code>
+}
+
+export function JobTable({
+  jobs,
+  select,
+  hideTenant,
+}: {
+  jobs: readonly Job[]
+  select?: Column<Job>
+  hideTenant?: boolean
+}) {
+  const text = useText(jobText)
+  const common = useText(commonText)
+  const format = useFormat()
+  const localize = useLocalize()
+  const noteOn = ({ error, summary, payload }: Job) =>
+    error ? (
+      <span className="toned" data-tone="bad">
+        {error}
+      </span>
+    ) : (
+      localize(summary) || previewOf(payload)
+    )
+  return (
+    <Table
+      label={text.job}
+      rows={jobs}
+      rowKey={({ id }) => id}
+      columns={[
+        select ?? false,
+        {
+          name: text.job,
+          kind: "main",
+          cell: (job) => (
+            <TwoLines below={noteOn(job)}>
+              <JobLink job={job} />
+            </TwoLines>
+          ),
+        },
+        { name: common.state, unlabelled: true, cell: ({ state }) => <State state={state} /> },
+        !hideTenant &&
+          jobs.some(({ tenant }) => tenant) && {
+            name: common.tenant,
+            kind: "text",
+            unlabelled: true,
+            cell: ({ tenant }) => tenant && <Tenant id={tenant} />,
+          },
+        { name: text.attempts, kind: "number", cell: ({ attempts }) => attempts || null },
+        {
+          name: text.took,
+          kind: "number",
+          cell: ({ startedAt, finishedAt }) =>
+            startedAt && finishedAt && format.duration(millisBetween(startedAt, finishedAt)),
+        },
+        {
+          name: text.when,
+          kind: "number",
+          unlabelled: true,
+          cell: (job) => <RelativeTime at={job.finishedAt ?? job.startedAt ?? job.runAt} />,
+        },
+      ]}
+    />
+  )
+}

@@ -1,0 +1,111 @@
+import { Ban, RotateCw } from "lucide-react"
+import { useState } from "react"
+import { call } from "../../api/client.ts"
+import type { Input } from "../../api/routes.ts"
+import { useCanAct } from "../../api/session.ts"
+import { useText } from "../../i18n/catalog.ts"
+import { ActionButton, DialogButton } from "../../ui/actions.tsx"
+import { Json } from "../../ui/code.tsx"
+import { JobTable } from "./job-table.tsx"
+import { canRetry, isUnfinished, type Job } from "./states.ts"
+import { jobText } from "./text.ts"
+
+type Selection = Input<"POST /jobs/retry">["body"]
+export type JobFilter = NonNullable<NonNullable<Selection>["filter"]>
+
+function useBulkActions() {
+  const text = useText(jobText)
+  return {
+    retry: async (body: Selection) => ({ message: text.retried((await call("POST /jobs/retry", { body })).changed) }),
+    cancel: async (body: Selection) => ({
+      message: text.cancelled((await call("POST /jobs/cancel", { body })).changed),
+    }),
+  }
+}
+
+/** A table of jobs whose rows can be ticked, and then retried or cancelled together. */
+export function SelectableJobs({ jobs }: { jobs: readonly Job[] }) {
+  const text = useText(jobText)
+  const { retry, cancel } = useBulkActions()
+  const [ticked, setTicked] = useState<readonly number[]>([])
+  if (!useCanAct()) return <JobTable jobs={jobs} />
+
+  // A job that a refresh has moved off the page is not acted on unseen.
+  const chosen = jobs.filter(({ id }) => ticked.includes(id))
+  const retryable = chosen.filter(({ state }) => canRetry(state)).map(({ id }) => id)
+  const cancellable = chosen.filter(({ state }) => isUnfinished(state)).map(({ id }) => id)
+  const allChosen = chosen.length === jobs.length
+  const actOn = (ids: readonly number[], act: typeof retry) => async () => {
+    const toast = await act({ ids })
+    setTicked([])
+    return toast
+  }
+  return (
+    <>
+      <JobTable
+        jobs={jobs}
+        select={{
+          name: text.selectAll,
+          kind: "select",
+          head: (
+            <input
+              type="checkbox"
+              aria-label={text.selectAll}
+              checked={allChosen}
+              onChange={() => setTicked(allChosen ? [] : jobs.map(({ id }) => id))}
+            />
+          ),
+          cell: ({ id }) => (
+            <input
+              type="checkbox"
+              aria-label={text.select(id)}
+              checked={ticked.includes(id)}
+              onChange={({ target }) =>
+                setTicked(target.checked ? [...ticked, id] : ticked.filter((other) => other !== id))
+              }
+            />
+          ),
+        }}
+      />
+      {chosen.length > 0 && (
+        <div className="card-foot row selection">
+          <strong>{text.selected(chosen.length)}</strong>
+          {retryable.length > 0 && (
+            <ActionButton
+              label={text.retrySelected(retryable.length)}
+              icon={RotateCw}
+              variant="primary"
+              action={actOn(retryable, retry)}
+            />
+          )}
+          {cancellable.length > 0 && (
+            <ActionButton
+              label={text.cancelSelected(cancellable.length)}
+              icon={Ban}
+              action={actOn(cancellable, cancel)}
+            />
+          )}
+        </div>
+      )}
+    </>
+  )
+}
+
+/** Retries or cancels every job that a filter matches, whichever its state allows. */
+export function ActOnMatches({ filter }: { filter: JobFilter }) {
+  const text = useText(jobText)
+  const { retry, cancel } = useBulkActions()
+  const { state } = filter
+  const unfiltered = Object.values(filter).every((value) => value === undefined)
+  if (unfiltered || state === "succeeded") return null
+  const [label, icon, warning, act] =
+    state && canRetry(state)
+      ? [text.retryAll, RotateCw, text.retryAllWarning, retry]
+      : [text.cancelAll, Ban, text.cancelAllWarning, cancel]
+  return (
+    <DialogButton button={{ label, icon }} title={label} submitLabel={label} action={() => act({ filter })}>
+      <p>{warning}</p>
+      <Json value={filter} />
+    </DialogButton>
+  )
+}

@@ -1,0 +1,19 @@
+import type { Item } from "../../api/routes.ts"
+
+export type Job = Item<"GET /jobs">
+export type JobState = Job["state"]
+
+export const jobStates: readonly JobState[] = [
+  "scheduled",
+  "ready",
+  "running",
+  "succeeded",
+  "failed",
+  "cancelled",
+  "skipped",
+  "expired",
+]
+
+export const isUnfinished = (state: JobState) => state === "scheduled" || state === "ready" || state === "running"
+
+export const canRetry = (state: JobState) => !isUnfinished(state) && state !== "succeeded"

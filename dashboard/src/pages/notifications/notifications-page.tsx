@@ -1,0 +1,105 @@
+import { BellOff, Check, CheckCheck } from "lucide-react"
+import { call } from "../../api/client.ts"
+import { useLive } from "../../api/live.ts"
+import type { Item } from "../../api/routes.ts"
+import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
+import { commonText } from "../../i18n/common.ts"
+import { href, useAddress } from "../../lib/address.ts"
+import { sectionText } from "../../shell/text.ts"
+import { ActionButton } from "../../ui/actions.tsx"
+import { Badge, Dot, type Tone } from "../../ui/badge.tsx"
+import { EmptyList } from "../../ui/empty.tsx"
+import { ChoiceFilter } from "../../ui/inputs.tsx"
+import { Page } from "../../ui/layout.tsx"
+import { PagedCard } from "../../ui/paged-card.tsx"
+import { RelativeTime } from "../../ui/time.tsx"
+import { Tenant } from "../companies/tenant.tsx"
+import { TenantFilter } from "../jobs/filters.tsx"
+import { notificationText } from "./text.ts"
+
+type Notification = Item<"GET /notifications">
+
+const tones = new Map<string, Tone>([
+  ["success", "good"],
+  ["warning", "warn"],
+  ["error", "bad"],
+  ["critical", "bad"],
+])
+
+const markRead = (ids?: number[]) => async () => void (await call("POST /notifications/read", { body: { ids } }))
+
+export function NotificationsPage() {
+  const text = useText(notificationText)
+  const { show, tenant, cursor } = useAddress().query
+  const notifications = useLive(
+    "GET /notifications",
+    { query: { unread: show === "unread" || undefined, tenant, cursor } },
+    { everyMs: 4000 },
+  )
+  const unread = useLive("GET /notifications/unread", {}, { everyMs: 4000 }).data?.unread ?? 0
+  return (
+    <Page
+      title={useText(sectionText).notifications}
+      subtitle={text.subtitle}
+      actions={unread > 0 && <ActionButton label={text.markAllRead} icon={CheckCheck} action={markRead()} />}
+    >
+      <div className="row" role="search">
+        <ChoiceFilter name="show" label={text.show} choices={["unread"]} labels={text} />
+        <TenantFilter />
+      </div>
+      <PagedCard query={notifications} empty={<EmptyList icon={BellOff} title={text.empty} hint={text.emptyHint} />}>
+        {(items) => (
+          <ul className="items">
+            {items.map((notification) => (
+              <NotificationRow key={notification.id} notification={notification} />
+            ))}
+          </ul>
+        )}
+      </PagedCard>
+    </Page>
+  )
+}
+
+function NotificationRow({ notification }: { notification: Notification }) {
+  const text = useText(notificationText)
+  const common = useText(commonText)
+  const localize = useLocalize()
+  const { id, level, title, message, tenant, createdAt, readAt } = notification
+  const data = new Map(Object.entries(notification.data ?? {}))
+  const subjects = [
+    ["jobId", "jobs", common.openJob],
+    ["batchId", "batches", common.openBatch],
+    ["scheduleId", "schedules", text.openSchedule],
+  ] as const
+  return (
+    <li>
+      <div className="notification">
+        <div className="row">
+          {!readAt && (
+            <span role="img" aria-label={text.unread}>
+              <Dot tone="accent" />
+            </span>
+          )}
+          {readAt ? <span>{localize(title)}</span> : <strong>{localize(title)}</strong>}
+          <Badge tone={tones.get(level)}>{labelOf(text.levels, level)}</Badge>
+        </div>
+        <p className="muted">{localize(message)}</p>
+        <p className="row muted small">
+          <RelativeTime at={createdAt} />
+          {tenant && <Tenant id={tenant} />}
+          {subjects.map(([field, section, label]) => {
+            const subject = data.get(field)
+            return (
+              typeof subject === "number" && (
+                <a key={field} className="link" href={href([section, subject])}>
+                  {label}
+                </a>
+              )
+            )
+          })}
+        </p>
+      </div>
+      {!readAt && <ActionButton label={text.markRead} icon={Check} iconOnly variant="quiet" action={markRead([id])} />}
+    </li>
+  )
+}

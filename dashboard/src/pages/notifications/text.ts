@@ -1,0 +1,28 @@
+import { catalog } from "../../i18n/catalog.ts"
+
+export const notificationText = catalog(
+  {
+    subtitle: "What was found, and what failed for good. An empty success says nothing.",
+    show: "Show",
+    unread: "Unread",
+    markRead: "Mark as read",
+    markAllRead: "Mark all as read",
+    openSchedule: "Open schedule",
+    levels: { info: "Info", success: "Success", warning: "Warning", error: "Error", critical: "Critical" },
+    empty: "Nothing to read",
+    emptyHint:
+      "A job notifies when it fails for good or reports a find. Your own code can too, with Notifications.send.",
+  },
+  {
+    subtitle: "Ami találatot hozott, és ami végleg meghiúsult. Az üres siker néma.",
+    show: "Mutasd",
+    unread: "Olvasatlan",
+    markRead: "Olvasottnak jelölés",
+    markAllRead: "Mind olvasott",
+    openSchedule: "Ütemezés megnyitása",
+    levels: { info: "Tájékoztatás", success: "Siker", warning: "Figyelmeztetés", error: "Hiba", critical: "Súlyos" },
+    empty: "Nincs olvasnivaló",
+    emptyHint:
+      "Egy feladat akkor értesít, ha végleg meghiúsul vagy talál valamit. Saját kódból a Notifications.send hívással küldhet.",
+  },
+)

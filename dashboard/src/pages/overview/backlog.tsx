@@ -1,0 +1,164 @@
+import { Blocks, Pause, Play } from "lucide-react"
+import { useState } from "react"
+import { call } from "../../api/client.ts"
+import type { Answer } from "../../api/routes.ts"
+import { useCanAct } from "../../api/session.ts"
+import { Meter } from "../../charts/meter.tsx"
+import { useText } from "../../i18n/catalog.ts"
+import { commonText } from "../../i18n/common.ts"
+import { useFormat } from "../../i18n/format.ts"
+import { href } from "../../lib/address.ts"
+import { ActionButton } from "../../ui/actions.tsx"
+import { Badge } from "../../ui/badge.tsx"
+import { Button } from "../../ui/button.tsx"
+import { Empty } from "../../ui/empty.tsx"
+import { Card } from "../../ui/layout.tsx"
+import { stateText } from "../../ui/state.tsx"
+import { Table } from "../../ui/table.tsx"
+import { Tenant } from "../companies/tenant.tsx"
+import { overviewText } from "./text.ts"
+
+type Overview = Answer<"GET /overview">
+type Row = Omit<Overview["tenants"][number], "tenant"> & { name: string; workers?: number; concurrency?: number | null }
+
+const firstHandler = `handlers:
+  hello:
+    command: ["echo", "Hello"]`
+
+const sizeOf = ({ scheduled, ready, running }: Row) => scheduled + ready + running
+
+/** Idle types fill the table up to this many rows, so that it does not jump about as the queue empties. */
+const STEADY_ROWS = 8
+
+export function TypeBacklog({ types }: { types: Overview["types"] }) {
+  const text = useText(overviewText)
+  const [showAll, setShowAll] = useState(false)
+  const rows = types
+    .map((row) => ({ ...row, name: row.type }))
+    .toSorted((a, b) => sizeOf(b) - sizeOf(a) || Number(b.paused) - Number(a.paused))
+  const usual = rows.filter((row, index) => index < STEADY_ROWS || sizeOf(row) > 0 || row.paused)
+  const idle = rows.length - usual.length
+  return (
+    <Card
+      title={text.byType}
+      flush
+      aside={
+        idle > 0 && (
+          <Button
+            label={showAll ? text.hideIdle : text.showIdle(idle)}
+            variant="quiet"
+            onClick={() => setShowAll(!showAll)}
+          />
+        )
+      }
+    >
+      {rows.length === 0 ? (
+        <Empty icon={Blocks} title={text.noTypes} hint={text.noTypesHint} example={firstHandler} />
+      ) : (
+        <BacklogTable kind="type" label={text.byType} rows={showAll ? rows : usual} />
+      )}
+    </Card>
+  )
+}
+
+export function TenantBacklog({ tenants }: { tenants: Overview["tenants"] }) {
+  const text = useText(overviewText)
+  const rows = tenants.map((row) => ({ ...row, name: row.tenant }))
+  return (
+    <Card title={text.byTenant} flush={rows.length > 0}>
+      {rows.length === 0 ? (
+        <p className="muted">{text.noTenantBacklog}</p>
+      ) : (
+        <BacklogTable kind="tenant" label={text.byTenant} rows={rows} />
+      )}
+    </Card>
+  )
+}
+
+function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: string; rows: readonly Row[] }) {
+  const text = useText(overviewText)
+  const common = useText(commonText)
+  const states = useText(stateText)
+  const format = useFormat()
+  const largest = Math.max(...rows.map(sizeOf))
+  const count = (row: Row, state: "scheduled" | "ready" | "running") =>
+    row[state] === 0 ? null : (
+      <a href={href(["jobs"], { [kind]: row.name, state })}>
+        {row.approximate && state !== "running" ? `≈${format.compact(row[state])}` : format.number(row[state])}
+        {state === "running" && row.concurrency ? <span className="muted"> / {row.concurrency}</span> : null}
+      </a>
+    )
+  return (
+    <Table
+      label={label}
+      rows={rows}
+      rowKey={({ name }) => name}
+      columns={[
+        {
+          name: common[kind],
+          kind: "main",
+          cell: (row) => (
+            <div className="row">
+              <strong>
+                {kind === "tenant" ? (
+                  <Tenant id={row.name} />
+                ) : (
+                  <a href={href(["jobs"], { type: row.name })}>{row.name}</a>
+                )}
+              </strong>
+              {row.paused && <Badge tone="warn">{text.paused}</Badge>}
+              {row.workers === 0 && row.ready > 0 && <Badge tone="bad">{text.noHandler}</Badge>}
+            </div>
+          ),
+        },
+        {
+          name: label,
+          head: <span className="unseen">{label}</span>,
+          kind: "bar",
+          cell: (row) =>
+            sizeOf(row) > 0 && (
+              <Meter
+                label={row.name}
+                total={largest}
+                parts={[
+                  ["busy", row.running],
+                  ["accent", row.ready],
+                  ["neutral", row.scheduled],
+                ]}
+              />
+            ),
+        },
+        { name: states.running, kind: "number", cell: (row) => count(row, "running") },
+        { name: states.ready, kind: "number", cell: (row) => count(row, "ready") },
+        { name: states.scheduled, kind: "number", cell: (row) => count(row, "scheduled") },
+        {
+          name: text.oldest,
+          kind: "number",
+          cell: ({ oldestWaitMs }) => (oldestWaitMs === null ? null : format.duration(oldestWaitMs)),
+        },
+        useCanAct() && {
+          name: common.actions,
+          kind: "action",
+          cell: ({ name, paused }) => <PauseButton kind={kind} name={name} paused={paused} />,
+        },
+      ]}
+    />
+  )
+}
+
+function PauseButton({ kind, name, paused }: { kind: "type" | "tenant"; name: string; paused: boolean }) {
+  const text = useText(overviewText)
+  const flip = async () => {
+    await call(paused ? "DELETE /pauses/:kind/:name" : "PUT /pauses/:kind/:name", { params: { kind, name } })
+    return { message: paused ? text.nowResumed(name) : text.nowPaused(name) }
+  }
+  return (
+    <ActionButton
+      label={paused ? text.resume(name) : text.pause(name)}
+      icon={paused ? Play : Pause}
+      iconOnly
+      variant="quiet"
+      action={flip}
+    />
+  )
+}

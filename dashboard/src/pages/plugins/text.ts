@@ -1,0 +1,34 @@
+import { catalog } from "../../i18n/catalog.ts"
+
+export const pluginText = catalog(
+  {
+    subtitle: "Installed packages and the jobs that their manifests schedule.",
+    job: "Job",
+    inactive: "Inactive",
+    noJobs: "Its manifest has no scheduledJobs.",
+    runs: "Runs",
+    noRuns: "It has not run yet. Wait for its next slot, or run it now.",
+    manual: "by hand",
+    plugin: "Plugin",
+    timeout: "Timeout",
+    permissions: "Permissions",
+    dataDropped: "Its data was too large, or not JSON, and was not kept.",
+    empty: "No plugins yet",
+    emptyHint: "Install a plugin's folder or .raconapkg file, and its scheduled jobs appear here:",
+  },
+  {
+    subtitle: "A telepített csomagok és a leírójukban ütemezett feladatok.",
+    job: "Feladat",
+    inactive: "Inaktív",
+    noJobs: "A leírójában nincs scheduledJobs.",
+    runs: "Futások",
+    noRuns: "Még nem futott. Várja meg a következő időpontot, vagy futtassa most.",
+    manual: "kézi",
+    plugin: "Bővítmény",
+    timeout: "Időkorlát",
+    permissions: "Engedélyek",
+    dataDropped: "Az adatai túl nagyok voltak vagy nem JSON formájúak, ezért nem maradtak meg.",
+    empty: "Még nincs bővítmény",
+    emptyHint: "Telepítse egy bővítmény mappáját vagy .raconapkg fájlját, és itt megjelennek az ütemezett feladatai:",
+  },
+)

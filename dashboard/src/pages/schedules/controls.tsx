@@ -1,0 +1,73 @@
+import { History, Play } from "lucide-react"
+import { call } from "../../api/client.ts"
+import { useText } from "../../i18n/catalog.ts"
+import { commonText } from "../../i18n/common.ts"
+import { href } from "../../lib/address.ts"
+import { ActionButton, DialogButton, Toggle } from "../../ui/actions.tsx"
+import { Badge } from "../../ui/badge.tsx"
+import { Field } from "../../ui/inputs.tsx"
+import { useQueuedToast } from "../jobs/enqueue.tsx"
+import type { Schedule } from "./slots.tsx"
+import { scheduleText } from "./text.ts"
+
+/** Says what is unusual about a schedule, and nothing where all is well. */
+export function ScheduleBadges({ schedule: { state, failures } }: { schedule: Schedule }) {
+  const text = useText(scheduleText)
+  return (
+    <>
+      {state !== "active" && <Badge tone={state === "paused" ? "warn" : "neutral"}>{text.states[state]}</Badge>}
+      {failures > 1 && <Badge tone="bad">{text.failing(failures)}</Badge>}
+    </>
+  )
+}
+
+export function ScheduleToggle({ schedule: { id, name, paused } }: { schedule: Schedule }) {
+  const text = useText(scheduleText)
+  const turn = async (on: boolean) => {
+    await call(on ? "POST /schedules/:id/resume" : "POST /schedules/:id/pause", { params: { id } })
+    return { message: text.turned(name, on) }
+  }
+  return <Toggle label={name} on={!paused} action={turn} />
+}
+
+export function RunNowButton({ schedule: { id, name }, inRow }: { schedule: Schedule; inRow?: boolean }) {
+  const text = useText(scheduleText)
+  const common = useText(commonText)
+  const queued = useQueuedToast()
+  const run = async () => {
+    const { jobIds } = await call("POST /schedules/:id/run", { params: { id } })
+    if (jobIds[0] !== undefined && jobIds.length === 1) return queued(jobIds[0])
+    return {
+      message: text.queuedMany(jobIds.length),
+      link: { label: common.showJobs, href: href(["jobs"], { schedule: id }) },
+    }
+  }
+  return inRow ? (
+    <ActionButton label={text.runNamed(name)} icon={Play} iconOnly variant="quiet" action={run} />
+  ) : (
+    <ActionButton label={common.runNow} icon={Play} variant="primary" action={run} />
+  )
+}
+
+export function BackfillButton({ schedule: { id } }: { schedule: Schedule }) {
+  const text = useText(scheduleText)
+  const common = useText(commonText)
+  const backfill = async (field: (name: string) => string) => {
+    const body = { from: new Date(field("from")).toISOString(), to: new Date(field("to")).toISOString() }
+    return { message: text.backfilled((await call("POST /schedules/:id/backfill", { params: { id }, body })).slots) }
+  }
+  return (
+    <DialogButton
+      button={{ label: text.backfill, icon: History }}
+      title={text.backfill}
+      submitLabel={text.backfill}
+      action={backfill}
+    >
+      <p className="muted">{text.backfillHint}</p>
+      <div className="row">
+        <Field label={common.from} name="from" type="datetime-local" required />
+        <Field label={common.to} name="to" type="datetime-local" required />
+      </div>
+    </DialogButton>
+  )
+}

@@ -1,0 +1,89 @@
+import { useText } from "../../i18n/catalog.ts"
+import { commonText } from "../../i18n/common.ts"
+import { href } from "../../lib/address.ts"
+import { Badge } from "../../ui/badge.tsx"
+import { State } from "../../ui/state.tsx"
+import { Event } from "../../ui/timeline.tsx"
+import { type LedgerEntry, succeeded, toneOfEntry, useSpan } from "./slots.tsx"
+import { scheduleText } from "./text.ts"
+
+type Stretch = [newest: LedgerEntry, ...older: LedgerEntry[]]
+
+/** Folds neighbouring successes together, so that last night's gap is not a hundred rows down. */
+function stretchesOf(ledger: readonly LedgerEntry[]): Stretch[] {
+  const stretches: Stretch[] = []
+  for (const entry of ledger) {
+    const current = stretches.at(-1)
+    if (current && succeeded(current[0]) && succeeded(entry)) current.push(entry)
+    else stretches.push([entry])
+  }
+  return stretches
+}
+
+/** What became of each slot, newest first, with the reason for every gap. */
+export function Ledger({ ledger }: { ledger: readonly LedgerEntry[] }) {
+  const text = useText(scheduleText)
+  if (ledger.length === 0) return <p className="muted">{text.noSlots}</p>
+  return (
+    <ol className="timeline" aria-label={text.ledger}>
+      {stretchesOf(ledger).map((stretch) =>
+        stretch.length === 1 ? (
+          <OneEntry key={stretch[0].from} entry={stretch[0]} />
+        ) : (
+          <Successes key={stretch.at(-1)?.from} stretch={stretch} />
+        ),
+      )}
+    </ol>
+  )
+}
+
+function OneEntry({ entry }: { entry: LedgerEntry }) {
+  const text = useText(scheduleText)
+  const common = useText(commonText)
+  const span = useSpan()
+  const { outcome, slots, jobId, jobState, jobError, note } = entry
+  const tone = toneOfEntry(entry)
+  const beside = (
+    <>
+      {outcome === "ran" && jobState ? <State state={jobState} /> : <Badge tone={tone}>{text.outcomes[outcome]}</Badge>}
+      {slots > 1 && <span className="muted small">{text.slotCount(slots)}</span>}
+      {jobId && (
+        <a className="link small push" href={href(["jobs", jobId])}>
+          {common.job(jobId)}
+        </a>
+      )}
+    </>
+  )
+  const explanation = [text.causes[outcome], jobError, note].filter(Boolean).join(" ")
+  return (
+    <Event tone={tone} title={span(entry.from, entry.to)} beside={beside}>
+      {explanation && <p className={jobError ? "toned" : "muted"}>{explanation}</p>}
+    </Event>
+  )
+}
+
+function Successes({ stretch }: { stretch: Stretch }) {
+  const text = useText(scheduleText)
+  const span = useSpan()
+  const [newest] = stretch
+  return (
+    <Event
+      tone="good"
+      title={span((stretch.at(-1) ?? newest).from, newest.to)}
+      beside={<Badge tone="good">{text.succeededRuns(stretch.length)}</Badge>}
+    >
+      <details>
+        <summary>{text.showEach}</summary>
+        <ul className="row small">
+          {stretch.map(({ from, to, jobId }) => (
+            <li key={from}>
+              <a className="badge" data-tone="neutral" href={jobId ? href(["jobs", jobId]) : undefined}>
+                {span(from, to)}
+              </a>
+            </li>
+          ))}
+        </ul>
+      </details>
+    </Event>
+  )
+}

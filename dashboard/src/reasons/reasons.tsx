@@ -1,0 +1,45 @@
+import type { Answer } from "../api/routes.ts"
+import { useText } from "../i18n/catalog.ts"
+import { commonText } from "../i18n/common.ts"
+import { useFormat } from "../i18n/format.ts"
+import { href } from "../lib/address.ts"
+import { locale } from "../lib/preferences.ts"
+import { useStore } from "../lib/store.ts"
+import { hungarianReasons } from "./hungarian.ts"
+
+export type Reason = Answer<"GET /jobs/:id/why">["reasons"][number]
+
+const instant = /\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z/g
+
+/** The server's explanations, with times in the reader's zone. One that has no translation stays in English. */
+export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
+  const language = useStore(locale)
+  const common = useText(commonText)
+  const format = useFormat()
+  const readable = (sentence: string) =>
+    sentence
+      .replace(instant, format.moment)
+      .split(/`([^`]+)`/)
+      .map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>))
+  return (
+    <ul className="stack tight">
+      {reasons.map((reason, index) => {
+        const translate = language === "hu" ? hungarianReasons.get(reason.code) : undefined
+        const [message, remedy] = translate?.(reason.facts) ?? [reason.message, reason.remedy]
+        const { jobId } = reason.facts
+        return (
+          <li key={index}>
+            {readable(message)}{" "}
+            {jobId ? (
+              <a className="link" href={href(["jobs", jobId])}>
+                {common.openJob}
+              </a>
+            ) : (
+              remedy && <span className="muted">{readable(remedy)}</span>
+            )}
+          </li>
+        )
+      })}
+    </ul>
+  )
+}
