@@ -1,7 +1,9 @@
+import { pages } from "./pages.ts"
 import { paced } from "./queue/paced.ts"
 import { responsiveness } from "./queue/responsiveness.ts"
 import { throughput } from "./queue/throughput.ts"
 import type { Scenario } from "./scenario.ts"
+import { schedules } from "./schedules.ts"
 
 /** In the order of docs/performance.md. */
 export const scenarios: readonly Scenario[] = [
@@ -10,4 +12,6 @@ export const scenarios: readonly Scenario[] = [
   ...responsiveness,
   ...paced,
   // What is built on it
+  schedules,
+  pages,
 ]

@@ -1,7 +1,7 @@
 import { Clock, Effect } from "effect"
 import { Cronqueue } from "../../services/cronqueue.ts"
 import { InPass } from "../../services/schedules/in-pass.ts"
-import { dueSlots } from "./due-slots.ts"
+import { makeDueSlots } from "./due-slots.ts"
 import { handleExpired } from "./handle-expired.ts"
 import { Healing } from "./healing.ts"
 import { Seeding, timeToNextRead } from "./seeding.ts"
@@ -11,7 +11,8 @@ import type { EngineStep } from "./step.ts"
 const HEAL_EVERY_MS = 30_000
 
 /** The steps about schedules, for one start of an engine. A pass runs them in this order; `serve` has two actors. */
-export const makeScheduleSteps = Effect.map(Cronqueue, ({ settings }) => {
+export const makeScheduleSteps = Effect.gen(function* () {
+  const { settings } = yield* Cronqueue
   const wakeOn: EngineStep["wakeOn"] = ["Poll", "SourcesChanged", "SwitchesChanged"]
   let healedAt = -Infinity
   const heal = Effect.gen(function* () {
@@ -21,7 +22,7 @@ export const makeScheduleSteps = Effect.map(Cronqueue, ({ settings }) => {
     healedAt = time
   })
 
-  const scheduler: Array<EngineStep> = [dueSlots, handleExpired]
+  const scheduler: Array<EngineStep> = [yield* makeDueSlots, handleExpired]
   const reconciler: Array<EngineStep> = [
     { name: "seeding global schedules", wakeOn, run: Effect.as(Seeding.run("global"), undefined) },
     { name: "seeding tenant schedules", wakeOn, run: Effect.andThen(Seeding.run("tenant"), timeToNextRead) },

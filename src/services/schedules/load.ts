@@ -3,7 +3,7 @@ import type { ScheduleOptions } from "../../domain/schedules/entry.ts"
 import type { DueSchedule, Expiry, LastJob } from "../../domain/schedules/plan.ts"
 import type { Timing } from "../../domain/schedules/timing.ts"
 import { Cronqueue } from "../cronqueue.ts"
-import { interval, numbers } from "../database/values.ts"
+import { numbers } from "../database/values.ts"
 import { ledgerColumns, type LedgerRow } from "./ledger.ts"
 
 /** One of a schedule's unfinished jobs for each tenant and kind. */
@@ -61,7 +61,7 @@ const bySchedule = <A extends { readonly scheduleId: number }>(rows: ReadonlyArr
  * they were before it had it.
  */
 export const loadSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<number>) {
-  const { sql, settings } = yield* Cronqueue
+  const { sql } = yield* Cronqueue
   const [found] = yield* sql<{
     now: Date
     rows: Array<Row> | null
@@ -84,7 +84,7 @@ export const loadSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<num
                when j.meta->'slot'->>'backfill' is not null or j.cancel_requested then 'incidental'
                when j.state <> 'running' then case when j.attempts = 0 then 'waiting' else 'started' end
                when w.id is null or w.suspect_at is not null
-                 or (${settings.polls} and w.seen_at < cronqueue.now() - ${interval(settings.lease)} / 2) then 'incidental'
+                 or w.seen_at < cronqueue.now() - cronqueue.ms(w.lease_ms / 2) then 'incidental'
                else 'started' end as kind
         from cronqueue.job j left join cronqueue.worker w on w.id = j.worker_id
         where j.schedule_id = any(${numbers(ids)}) group by 1, 2, 4) r) as jobs,
