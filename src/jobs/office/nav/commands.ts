@@ -17,4 +17,9 @@ export const navCommands: ReadonlyArray<CommandEntry> = [
     summary: "Set the rules that label invoices",
     load: async () => (await import("./labels-command.ts")).labels,
   },
+  {
+    name: "demo",
+    summary: "Run a busy back office against local simulators",
+    load: async () => (await import("../demo/command.ts")).demo,
+  },
 ]
