@@ -22,7 +22,7 @@ export interface Attachment {
 export interface Mailbox {
   /** UIDs mean something only while this stays the same. */
   readonly uidValidity: string
-  /** The messages above a UID that arrived on or after a day, oldest first. */
+  /** The messages above a UID that arrived at or after a time, oldest first. */
   readonly after: (uid: number, since: Date) => Stream.Stream<Envelope, MailServerDown>
   readonly attachments: (
     message: Envelope,
@@ -103,7 +103,9 @@ const open = Effect.fn("Imap.open")(function* (login: MailLogin, path: string) {
   const uidsAfter = (uid: number, since: Date) =>
     Effect.tryPromise({
       try: async () => {
-        const found = exists === 0 ? [] : await client.search({ uid: `${uid + 1}:*`, since }, { uid: true })
+        // A server compares whole days in its own zone, so ask for one more and sift by time afterwards.
+        const query = { uid: `${uid + 1}:*`, since: new Date(since.getTime() - 86_400_000) }
+        const found = exists === 0 ? [] : await client.search(query, { uid: true })
         if (!found) throw new Error("the search failed")
         // "N:*" holds the last message even when its UID is below N.
         return found.filter((candidate) => candidate > uid).toSorted((a, b) => a - b)
@@ -111,18 +113,25 @@ const open = Effect.fn("Imap.open")(function* (login: MailLogin, path: string) {
       catch: down,
     })
 
-  const envelopes = (uids: ReadonlyArray<number>) =>
+  const envelopes = (uids: ReadonlyArray<number>, since: Date) =>
     Effect.tryPromise({
-      try: () => client.fetchAll([...uids], { envelope: true, size: true }, { uid: true }),
+      try: () => client.fetchAll([...uids], { envelope: true, size: true, internalDate: true }, { uid: true }),
       catch: down,
-    }).pipe(Effect.map((messages) => messages.map(toEnvelope).toSorted((a, b) => a.uid - b.uid)))
+    }).pipe(
+      Effect.map((messages) =>
+        messages
+          .filter(({ internalDate = since }) => new Date(internalDate) >= since)
+          .map(toEnvelope)
+          .toSorted((a, b) => a.uid - b.uid),
+      ),
+    )
 
   return {
     uidValidity: String(uidValidity),
     after: (uid, since) =>
       Stream.fromIterableEffect(uidsAfter(uid, since)).pipe(
         Stream.grouped(envelopesPerFetch),
-        Stream.flatMap((uids) => Stream.fromIterableEffect(envelopes(uids))),
+        Stream.flatMap((uids) => Stream.fromIterableEffect(envelopes(uids, since))),
       ),
     attachments: Effect.fnUntraced(function* ({ uid, bytes }) {
       if (bytes > maxMessageBytes) {

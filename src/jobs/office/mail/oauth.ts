@@ -3,17 +3,18 @@ import { HttpClient, HttpClientRequest } from "effect/http"
 import { readReply } from "../shared/reply.ts"
 import { MailLoginRefused, MailServerDown } from "./errors.ts"
 
-/** An application registered with the mail provider. */
-export interface OAuthApp {
+/** A request for tokens, by an application that is registered with the mail provider. */
+export interface TokenRequest {
   readonly tokenUrl: string
   readonly clientId: string
   /** Absent for a public client. */
-  readonly clientSecret?: Redacted.Redacted | undefined
+  readonly clientSecret?: string | undefined
+  /** The form fields of a refresh-token or an authorization-code grant. */
+  readonly grant: Readonly<Record<string, string>>
 }
 
 export interface OAuthTokens {
   readonly accessToken: Redacted.Redacted
-  readonly expiresInSeconds: number
   /** Microsoft replaces the refresh token at each use, and Google sends one only at consent. */
   readonly refreshToken: Redacted.Redacted | undefined
 }
@@ -22,7 +23,6 @@ const TokenReply = Schema.fromJsonString(
   Schema.Struct({
     access_token: Schema.optional(Schema.String),
     refresh_token: Schema.optional(Schema.String),
-    expires_in: Schema.optional(Schema.Union([Schema.Finite, Schema.FiniteFromString])),
     error: Schema.optional(Schema.String),
   }),
 )
@@ -31,24 +31,23 @@ const TokenReply = Schema.fromJsonString(
 export class OAuth extends Context.Service<
   OAuth,
   {
-    /** `grant` holds the form fields of a refresh-token or an authorization-code grant. */
     readonly tokens: (
-      app: OAuthApp,
       user: string,
-      grant: Redacted.Redacted<Readonly<Record<string, string>>>,
+      request: Redacted.Redacted<TokenRequest>,
     ) => Effect.Effect<OAuthTokens, MailServerDown | MailLoginRefused>
   }
 >()("cronqueue/office/OAuth") {
   static readonly layer = Layer.effect(
     OAuth,
     Effect.map(HttpClient.HttpClient, (http) => ({
-      tokens: Effect.fn("OAuth.tokens")(function* (app, user, grant) {
+      tokens: Effect.fn("OAuth.tokens")(function* (user, secrets) {
+        const app = Redacted.value(secrets)
         const server = new URL(app.tokenUrl).host
         const request = HttpClientRequest.post(app.tokenUrl, { acceptJson: true }).pipe(
           HttpClientRequest.bodyUrlParams({
-            ...Redacted.value(grant),
+            ...app.grant,
             client_id: app.clientId,
-            client_secret: app.clientSecret && Redacted.value(app.clientSecret),
+            client_secret: app.clientSecret,
           }),
         )
         const { status, body } = yield* readReply(http, request, {
@@ -64,7 +63,6 @@ export class OAuth extends Context.Service<
         if (status === 200 && reply?.access_token) {
           return {
             accessToken: Redacted.make(reply.access_token),
-            expiresInSeconds: reply.expires_in ?? 0,
             refreshToken: reply.refresh_token ? Redacted.make(reply.refresh_token) : undefined,
           }
         }

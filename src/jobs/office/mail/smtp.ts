@@ -13,6 +13,7 @@ export interface OutgoingMessage {
   readonly replyTo?: string | undefined
 }
 
+/** A connection that opens at its first use. */
 export interface SmtpSession {
   /** Connects and logs in, sending nothing. */
   readonly verify: Effect.Effect<void, MailServerDown | MailLoginRefused>

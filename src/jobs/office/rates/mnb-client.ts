@@ -14,7 +14,7 @@ export class MnbReplyUnreadable extends Data.TaggedError("MnbReplyUnreadable")<{
 }
 
 /** An official rate: forints for one unit of the currency, as an exact decimal. */
-export interface ExchangeRate {
+export interface PublishedRate {
   readonly day: string
   readonly currency: string
   readonly rate: string
@@ -68,7 +68,7 @@ export class MnbClient extends Context.Service<
     readonly rates: (
       from: string,
       to: string,
-    ) => Effect.Effect<ReadonlyArray<ExchangeRate>, MnbUnavailable | MnbReplyUnreadable>
+    ) => Effect.Effect<ReadonlyArray<PublishedRate>, MnbUnavailable | MnbReplyUnreadable>
   }
 >()("cronqueue/office/MnbClient") {
   /** Calls `MNB_URL` for the currencies in `MNB_CURRENCIES`. */

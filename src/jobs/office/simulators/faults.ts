@@ -3,10 +3,10 @@ import { Effect } from "effect"
 import { HttpServerResponse } from "effect/http"
 
 /**
- * How a simulator misbehaves: `down` is HTTP 503, `html` an error page sent with 200, `cut` half of the right reply,
- * and `huge` 32 MB. `slowMs` is real time, so it also passes under a test clock.
+ * How a simulator misbehaves: `down` is HTTP 503, `html` an error page sent with 200, `cut-off` half of the right reply,
+ * and `oversized` 32 MB. `delayMs` is real time, so it also passes under a test clock.
  */
-export type SimulatorFault = "down" | "html" | "cut" | "huge" | { readonly slowMs: number }
+export type SimulatorFault = "down" | "html" | "cut-off" | "oversized" | { readonly delayMs: number }
 
 /** Answers as `answer` says, unless a fault is set. */
 export const withFault = <E, R>(
@@ -17,8 +17,8 @@ export const withFault = <E, R>(
   Effect.gen(function* () {
     if (fault === "down") return HttpServerResponse.text("Service Unavailable", { status: 503 })
     if (fault === "html") return HttpServerResponse.html("<!DOCTYPE html><html><body>Maintenance</body></html>")
-    if (fault === "huge") return HttpServerResponse.uint8Array(Buffer.alloc(32 * 1024 ** 2, " "), { contentType })
-    if (typeof fault === "object") yield* Effect.promise((signal) => delay(fault.slowMs, undefined, { signal }))
+    if (fault === "oversized") return HttpServerResponse.uint8Array(Buffer.alloc(32 * 1024 ** 2, " "), { contentType })
+    if (typeof fault === "object") yield* Effect.promise((signal) => delay(fault.delayMs, undefined, { signal }))
     const { status = 200, body } = yield* answer
-    return HttpServerResponse.text(fault === "cut" ? body.slice(0, body.length / 2) : body, { status, contentType })
+    return HttpServerResponse.text(fault === "cut-off" ? body.slice(0, body.length / 2) : body, { status, contentType })
   })

@@ -6,7 +6,7 @@ import { commonPath, m2mSignature, taxpayerPath } from "../tax/m2m-protocol.ts"
 import { type SimulatorFault, withFault } from "./faults.ts"
 
 /** What the simulator knows of a taxpayer. Amounts are decimal text, and go out as JSON numbers digit for digit. */
-export interface SimulatedTaxpayer {
+export interface M2mTaxpayer {
   readonly owed?: string
   readonly overpaid?: string
   /** `period` is in NAV's form: `26`, `263` or `2602`. */
@@ -32,7 +32,7 @@ const json = (value: object) => ({ body: JSON.stringify(value).replace(/"#(-?[\d
 const result = (resultCode: string, rest: object = {}) => json({ resultCode, ...rest })
 const refuse = (status: number, resultMessage: string) => ({ status, ...json({ resultMessage }) })
 
-const queries: Record<string, (taxpayer: SimulatedTaxpayer, adoalanyAzonosito: string) => { body: string }> = {
+const queries: Record<string, (taxpayer: M2mTaxpayer, adoalanyAzonosito: string) => { body: string }> = {
   OsszesitettAdoszamla: ({ owed, overpaid }) =>
     result("SIKERES", { osszesitettAdoszamla: { adozoiTartozas: amount(owed), adozoiTulfizetes: amount(overpaid) } }),
   HianyzoBevallas: ({ missingReturns = [] }, adoalanyAzonosito) =>
@@ -69,7 +69,7 @@ const start = Effect.fnUntraced(function* (options: { readonly port?: number } =
   let now = () => clock.currentTimeMillisUnsafe()
   let fault: SimulatorFault | undefined
   const users = new Map<string, User>()
-  const taxpayers = new Map<string, SimulatedTaxpayer>()
+  const taxpayers = new Map<string, M2mTaxpayer>()
   const tokens = new Map<string, { readonly user: User; readonly until: number }>()
   const messageIds = new Set<string>()
   const requests: Array<string> = []
@@ -150,11 +150,11 @@ const start = Effect.fnUntraced(function* (options: { readonly port?: number } =
       return credentials
     },
     /** Sets what is said about a taxpayer. Nobody represents one that was never set. */
-    setTaxpayer: (taxNumber: string, taxpayer: SimulatedTaxpayer) => void taxpayers.set(taxNumber, taxpayer),
+    setTaxpayer: (taxNumber: string, taxpayer: M2mTaxpayer) => void taxpayers.set(taxNumber, taxpayer),
     /** Ends every token before its time. */
     revokeTokens: () => tokens.clear(),
-    /** Misbehaves from now on, or stops doing so. */
-    setFault: (next: SimulatorFault | undefined) => void (fault = next),
+    /** Misbehaves from now on. With no argument it behaves again. */
+    misbehave: (next?: SimulatorFault) => void (fault = next),
     /** Takes its time from the caller's clock from now on: run this inside a test engine that started later. */
     followClock: Clock.clockWith((theirs) => Effect.sync(() => void (now = () => theirs.currentTimeMillisUnsafe()))),
   }

@@ -62,8 +62,8 @@ const start = Effect.fnUntraced(function* (options: { readonly port?: number } =
     requests: requests as ReadonlyArray<(typeof requests)[number]>,
     /** Publishes a day's rates as MNB quotes them: JPY, IDR and KRW per 100, the others per 1. */
     publish: (day: string, rates: Readonly<Record<string, string>>) => void published.set(day, rates),
-    /** Misbehaves from now on, or stops doing so. */
-    setFault: (next: SimulatorFault | undefined) => void (fault = next),
+    /** Misbehaves from now on. With no argument it behaves again. */
+    misbehave: (next?: SimulatorFault) => void (fault = next),
   }
 })
 

@@ -42,12 +42,12 @@ it.effect("rates are exact, and per one unit where MNB quotes a hundred", () =>
 it.effect.each([
   ["down", "MnbUnavailable", "HTTP 503"],
   ["html", "MnbReplyUnreadable", "an HTML page"],
-  ["cut", "MnbReplyUnreadable", "cut-off"],
-  ["huge", "MnbReplyUnreadable", "larger than"],
+  ["cut-off", "MnbReplyUnreadable", "cut-off"],
+  ["oversized", "MnbReplyUnreadable", "larger than"],
 ] as const)("a reply that is %s fails in plain words", ([fault, tag, words]) =>
   Effect.gen(function* () {
     const mnb = yield* MnbSimulator.start()
-    mnb.setFault(fault)
+    mnb.misbehave(fault)
     const error = yield* Effect.flip(ratesFrom(mnb.url))
     expect([error._tag, error.message]).toEqual([tag, expect.stringContaining(words)])
   }),

@@ -95,8 +95,8 @@ it.effect("NAV's codes and bad replies decide whether another attempt can help",
       nav.setTaxpayer(taxNumber, { resultCode })
       expect(yield* tagOf()).toBe(tag)
     }
-    for (const fault of ["down", "html", "cut", "huge"] as const) {
-      nav.setFault(fault)
+    for (const fault of ["down", "html", "cut-off", "oversized"] as const) {
+      nav.misbehave(fault)
       expect(yield* tagOf()).toBe(fault === "down" ? "M2mUnavailable" : "M2mFailed")
     }
   }),

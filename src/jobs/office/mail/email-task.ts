@@ -1,0 +1,98 @@
+import { Effect, Layer, Schema, Stream } from "effect"
+import { Job, Notifications, Source } from "../../../index.ts"
+import { addDocument } from "../documents/doc-text.ts"
+import { officeSql } from "../shared/sql.ts"
+import { findAccount, loginOf } from "./accounts.ts"
+import type { MessageUnreadable } from "./errors.ts"
+import { matchesAttachment, matchesMessage } from "./filter.ts"
+import { type Envelope, Imap, type Mailbox } from "./imap.ts"
+import { findTask, moveCursor, type StoredTask, tasksToSchedule } from "./tasks.ts"
+
+/** Reads a mail task's new messages, and stores their attachments as documents. */
+export const EmailTask = Job.make("email_task", {
+  payload: Schema.Struct({ task: Schema.String }),
+  errors: {
+    MailServerDown: "transient",
+    MailLoginRefused: "permanent",
+    MailboxMissing: "permanent",
+    MailAccountNotFound: "permanent",
+    VaultError: "permanent",
+    InvalidJob: "other",
+    SqlError: "transient",
+  },
+  priority: -10,
+  expiry: "drop",
+  concurrency: { perKey: 1 },
+  limitKey: "task",
+  notify: { failure: "oncePerCause" },
+})
+
+const reportUnreadable = (task: StoredTask, { from, subject }: Envelope, error: MessageUnreadable) =>
+  Notifications.send({
+    kind: "mail.unreadable",
+    level: "warning",
+    tenant: task.company ?? undefined,
+    title: { en: "A message was passed over", hu: "Egy levél kimaradt" },
+    message: {
+      en: `Mail task ${task.name} passed over "${subject}" from ${from}: ${error.message}. Upload its files by hand.`,
+      hu: `A(z) ${task.name} feladat nem tudta beolvasni ${from} „${subject}” tárgyú levelét. Töltse fel kézzel a mellékleteit.`,
+    },
+  })
+
+/** Stores one message's attachments and moves the cursor past it, both or neither. Gives how many were new. */
+const storeMessage = Effect.fnUntraced(function* (task: StoredTask, mailbox: Mailbox, message: Envelope) {
+  const sql = yield* officeSql
+  const files = yield* mailbox
+    .attachments(message)
+    .pipe(Effect.catchTag("MessageUnreadable", (error) => Effect.as(reportUnreadable(task, message, error), [])))
+  const mail = { task: task.name, from: message.from, subject: message.subject, messageId: message.messageId ?? null }
+  const wanted = files.filter(({ name, content }) => content.length > 0 && matchesAttachment(task.filter, name))
+  const added = yield* Effect.forEach(wanted, (file) => addDocument({ ...file, company: task.company, mail })).pipe(
+    Effect.tap(() => moveCursor(task, { uidValidity: mailbox.uidValidity, lastUid: message.uid })),
+    sql.withTransaction,
+  )
+  return added.filter(({ duplicate }) => !duplicate).length
+})
+
+const EmailTaskLive = EmailTask.toLayer(
+  Effect.fnUntraced(function* (payload, run) {
+    const task = yield* findTask(payload.task).pipe(
+      Effect.catchTag("MailTaskNotFound", () => run.skip(`The mail task "${payload.task}" has been removed.`)),
+    )
+    const login = yield* Effect.flatMap(findAccount(task.account), loginOf)
+    const mailbox = yield* Imap.use((imap) => imap.open(login, task.mailbox))
+    let lastUid = mailbox.uidValidity === task.uidValidity ? task.lastUid : 0
+    // What an earlier attempt stored is behind the cursor, but its users have not heard of it yet.
+    let found = typeof run.checkpoint === "number" ? run.checkpoint : 0
+
+    yield* Stream.runForEach(
+      mailbox.after(lastUid, task.since),
+      Effect.fnUntraced(function* (message) {
+        lastUid = message.uid
+        const added = matchesMessage(task.filter, message) ? yield* storeMessage(task, mailbox, message) : 0
+        if (added > 0) yield* run.saveCheckpoint((found += added))
+      }),
+    )
+    yield* moveCursor(task, { uidValidity: mailbox.uidValidity, lastUid })
+    run.report({
+      found,
+      summary: {
+        en: `Mail task ${task.name} stored ${found} new ${found === 1 ? "document" : "documents"}.`,
+        hu: `A(z) ${task.name} levelezési feladat ${found} új dokumentumot tárolt el.`,
+      },
+    })
+  }, Effect.scoped),
+  { fallback: true },
+)
+
+const schedules = Effect.map(tasksToSchedule, (tasks) =>
+  tasks.map(({ name, company, active, timing }) => ({
+    key: name,
+    tenant: company ?? undefined,
+    active,
+    payload: { task: name },
+    ...timing,
+  })),
+)
+
+export const emailTaskLayer = Layer.merge(EmailTaskLive, Source.make(EmailTask.name, EmailTask, schedules))

@@ -1,0 +1,15 @@
+import type { MigrationSet } from "../../index.ts"
+import { companyTables } from "./companies/tables.ts"
+import { documentTables } from "./documents/tables.ts"
+import { mailTables } from "./mail/tables.ts"
+import { navTables } from "./nav/tables.ts"
+import { rateTables } from "./rates/tables.ts"
+import { taxTables } from "./tax/tables.ts"
+
+export const migrations: MigrationSet = {
+  name: "office",
+  schema: "office",
+  steps: [
+    { name: "tables", sql: [companyTables, navTables, taxTables, rateTables, documentTables, mailTables].join("\n") },
+  ],
+}

@@ -1,0 +1,72 @@
+import { Layer } from "effect"
+import { FetchHttpClient } from "effect/http"
+import { Pack } from "../../http.ts"
+import { Migrations } from "../../index.ts"
+import { officeCommands } from "./commands.ts"
+import { DocTextLive } from "./documents/doc-text.ts"
+import { documentsApi } from "./documents/handlers.ts"
+import { PdfText } from "./documents/pdf-text.ts"
+import { digestSchedule, TaskDigestLive } from "./mail/digest.ts"
+import { emailTaskLayer } from "./mail/email-task.ts"
+import { mailApi } from "./mail/handlers.ts"
+import { Imap } from "./mail/imap.ts"
+import { OAuth } from "./mail/oauth.ts"
+import { outgoingLayer, outgoingSchedules } from "./mail/outgoing.ts"
+import { Smtp } from "./mail/smtp.ts"
+import { migrations } from "./migrations.ts"
+import { navApis, navJobs, navServices } from "./nav/index.ts"
+import { ratesApi } from "./rates/handlers.ts"
+import { ratesLayer, ratesSchedules } from "./rates/jobs.ts"
+import { MnbClient } from "./rates/mnb-client.ts"
+import { globalSource } from "./shared/global-schedule.ts"
+import { Vault } from "./shared/vault.ts"
+import { taxApi } from "./tax/handlers.ts"
+import { taxDebtSchedule, taxLayer } from "./tax/jobs.ts"
+import { M2mClient } from "./tax/m2m-client.ts"
+import { hostSchedules, hostSlotsLayer } from "./upkeep/host-slots.ts"
+import { IntegrityCheckLive, integritySchedule } from "./upkeep/integrity.ts"
+import { SubscriptionLifecycleLive, subscriptionSchedule } from "./upkeep/subscriptions.ts"
+
+/** The real outside services and the vault, set up by environment variables. */
+export const officeServices = Layer.mergeAll(
+  navServices,
+  M2mClient.layer,
+  MnbClient.layer,
+  Imap.layer,
+  Smtp.layer,
+  OAuth.layer,
+  PdfText.layer,
+  Vault.layer,
+).pipe(Layer.provide(FetchHttpClient.layer))
+
+/** The office's tables, handlers, sources and status sections. It needs `officeServices`, or your own in their place. */
+export const officeJobs = Layer.mergeAll(
+  navJobs,
+  taxLayer,
+  ratesLayer,
+  emailTaskLayer,
+  outgoingLayer,
+  TaskDigestLive,
+  DocTextLive,
+  IntegrityCheckLive,
+  SubscriptionLifecycleLive,
+  hostSlotsLayer,
+  globalSource([
+    taxDebtSchedule,
+    ...ratesSchedules,
+    ...outgoingSchedules,
+    digestSchedule,
+    integritySchedule,
+    subscriptionSchedule,
+    ...hostSchedules,
+  ]),
+).pipe(Layer.provide(Migrations.layer(migrations)))
+
+/** The back office: NAV invoices, tax results, exchange rates, mail and documents. */
+export const office = Pack.make({
+  name: "office",
+  migrations,
+  api: [...navApis, taxApi, ratesApi, mailApi, documentsApi],
+  commands: officeCommands,
+  layer: Layer.provideMerge(officeJobs, officeServices),
+})

@@ -1,0 +1,42 @@
+import { Schema } from "effect"
+import { HttpApiEndpoint } from "effect/http-api"
+import { apiGroup, summary } from "../../../http.ts"
+
+const Day = Schema.String.annotate({ format: "date" }).check(
+  Schema.makeFilter(
+    (text) => /^(19|2\d)\d\d-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) === true,
+    {
+      expected: "a day, such as 2027-03-01",
+    },
+  ),
+)
+
+const Currency = Schema.String.check(Schema.isPattern(/^[A-Za-z]{3}$/, { expected: "a currency code, such as EUR" }))
+
+/** MNB's rate of a day, in forints for one unit, with the averages up to that day. All are exact decimals. */
+export const ExchangeRate = Schema.Struct({
+  currency: Schema.String,
+  day: Schema.String,
+  rate: Schema.String,
+  monthAverage: Schema.NullOr(Schema.String),
+  yearAverage: Schema.NullOr(Schema.String),
+}).annotate({ identifier: "ExchangeRate" })
+export type ExchangeRate = typeof ExchangeRate.Type
+
+/** The endpoints under `/api/v1/rates`. */
+export const RatesApi = apiGroup(
+  "rates",
+  HttpApiEndpoint.get("list", "/rates", {
+    query: { date: Schema.optional(Day), currency: Schema.optional(Currency) },
+    success: Schema.Array(ExchangeRate),
+  }).annotateMerge(summary("Each currency's latest rate on or before a day")),
+  HttpApiEndpoint.post("sync", "/rates/sync", {
+    payload: Schema.Struct({ from: Schema.optional(Day) }),
+    success: Schema.Struct({ stored: Schema.Int }),
+  }).annotateMerge(summary("Fetch what is missing from MNB now, or all since the start of a day's year")),
+  HttpApiEndpoint.get("history", "/rates/:currency", {
+    params: { currency: Currency },
+    query: { from: Schema.optional(Day), to: Schema.optional(Day) },
+    success: Schema.Array(ExchangeRate),
+  }).annotateMerge(summary("A currency's rates, by default those of the last 30 days")),
+)

@@ -1,0 +1,2 @@
+export { activity, openFailures } from "./activity.ts"
+export { integrity } from "./integrity.ts"

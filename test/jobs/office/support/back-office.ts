@@ -1,0 +1,60 @@
+import { ConfigProvider, Effect, Layer } from "effect"
+import { SqlClient } from "effect/sql"
+import { ApiClient, Http } from "../../../../src/http.ts"
+import { Notifications, Schedules } from "../../../../src/index.ts"
+import { DocumentsApi, importCompanies, MailApi, office, RatesApi, TaxApi } from "../../../../src/jobs/office/index.ts"
+import { TestEngine } from "../../../../src/testing/index.ts"
+import { anyDatabase } from "../../../support/databases.ts"
+
+/** A Monday, 04:30 in Budapest. It lies in the past, because IMAP servers search by their own clock. */
+export const start = new Date("2026-01-12T03:30:00Z")
+
+export const [alfa, beta] = ["12892312", "10773381"]
+
+interface Options<R> {
+  readonly database?: typeof anyDatabase
+  readonly variables?: Readonly<Record<string, string>>
+  readonly host?: Layer.Layer<never, never, R>
+}
+
+/** The whole pack on a test engine, with its endpoints. Addresses that a test does not set lead nowhere. */
+export const backOffice = <R = never>({ database = anyDatabase, variables, host }: Options<R> = {}) => {
+  const settings = ConfigProvider.fromUnknown({
+    CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32),
+    NAV_BASE_URL: "http://127.0.0.1:1",
+    NAV_M2M_BASE_URL: "http://127.0.0.1:1",
+    MNB_URL: "http://127.0.0.1:1",
+    ...variables,
+  })
+  const app = Layer.merge(Layer.provide(office.layer, ConfigProvider.layer(settings)), host ?? Layer.empty)
+  return Layer.provideMerge(Http.inProcess({ packs: [office] }), TestEngine.layer(app, { database, start }))
+}
+
+/** Two companies with NAV credentials, whose invoice sync is off. */
+export const addCompanies = importCompanies(
+  [
+    "name,tax_number,nav_login,nav_password,nav_sign_key,digest",
+    `Alfa Kft.,${alfa},alfalogin,secret,sign-key,no`,
+    `Béta Zrt.,${beta},betalogin,secret,sign-key,no`,
+  ].join("\n"),
+)
+
+export const api = {
+  documents: ApiClient.for(DocumentsApi),
+  mail: ApiClient.for(MailApi),
+  rates: ApiClient.for(RatesApi),
+  tax: ApiClient.for(TaxApi),
+}
+
+export const query = (text: string) => SqlClient.SqlClient.use((sql) => sql.unsafe(text))
+
+/** The English messages in a user's inbox or, without a user, all of them. Oldest first. */
+export const told = (user?: string) =>
+  Effect.map(Notifications.list({ user }), (all) => all.map(({ message }) => message["en"]).toReversed())
+
+export const scheduledTypes = Effect.map(Schedules.list({}), (all) =>
+  all
+    .filter(({ state }) => state !== "retired")
+    .map(({ type }) => type)
+    .toSorted(),
+)
