@@ -213,13 +213,12 @@ export const checkEntry = (row: unknown, rules: EntryRules = {}): Result.Result<
     return { key, type, tenant, timing, payload: given.payload, options, active }
   })
 
-/** A short name for a text, which changes when the text does. */
-export const fingerprint = (content: string): string =>
-  createHash("sha256").update(content).digest("base64url").slice(0, 22)
+/** Sixty bits in hexadecimal, which change when the text does. */
+export const fingerprint = (content: string): string => createHash("sha256").update(content).digest("hex").slice(0, 15)
 
 /** The source of schedules that were made at run time. */
 export const RUNTIME_SOURCE = "runtime"
 
-/** What people call a schedule. Those from cronqueue.yaml and those made at run time go by their key alone. */
+/** What people call a schedule. The source is left out where it would add nothing. */
 export const scheduleName = ({ source, key }: { readonly source: string; readonly key: string }): string =>
-  source === "config" || source === RUNTIME_SOURCE ? key : `${source}/${key}`
+  source === "config" || source === RUNTIME_SOURCE || source === key ? key : `${source}/${key}`

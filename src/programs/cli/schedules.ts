@@ -13,9 +13,14 @@ import { formatTime } from "./kit/time.ts"
 const schedule = textArgument("schedule", "Its id or its name, as `schedules list` shows them")
 const source = textArgument("source", "Its name, as `schedules sources` shows it")
 
+/** Before the first pass, the configured schedules would not be there to see. A read token may only look. */
+const seededApi = Effect.tap(apiClient(SchedulesApi), (api) =>
+  Effect.catchTag(api.seed(), "Forbidden", () => Effect.void),
+)
+
 /** The client, and the schedule that a person named. */
 const open = Effect.fnUntraced(function* (named: string) {
-  const api = yield* apiClient(SchedulesApi)
+  const api = yield* seededApi
   const { id, name } = yield* /^[1-9]\d{0,14}$/.test(named)
     ? api.get({ params: { id: Number(named) }, query: { ledger: 0 } })
     : api.find({ query: { name: named } })
@@ -32,7 +37,7 @@ const list = Command.make(
     limit: optional(numberFlag("limit", "At most this many. Default: all")),
   },
   Effect.fnUntraced(function* ({ limit, ...filter }) {
-    const api = yield* apiClient(SchedulesApi)
+    const api = yield* seededApi
     const found = yield* allPages((page) => api.list({ query: { ...filter, ...page } }), limit)
     yield* print(
       found.map(({ ledger: _, ...rest }) => rest),
@@ -155,7 +160,7 @@ const sourcesText = (found: ReadonlyArray<SourceInfo>) => [
       read: (row) => row.readAt,
       problem: (row) => (row.declared ? row.error : "No running instance declares it."),
     },
-    "No source has been read yet.",
+    "No source lists anything.",
   ),
   ...found.flatMap(({ name, problems }) => problems.map(({ key, message }) => `${name}/${key ?? "?"}: ${message}`)),
 ]
@@ -164,8 +169,10 @@ const sources = Command.make(
   "sources",
   {},
   Effect.fnUntraced(function* () {
-    const found = yield* (yield* apiClient(SchedulesApi)).sources()
-    yield* print(found, () => sourcesText(found))
+    const found = yield* (yield* seededApi).sources()
+    yield* print(found, () =>
+      sourcesText(found.filter((row) => row.entries + row.badEntries > 0 || row.error !== null)),
+    )
   }),
 ).pipe(Command.withDescription("Show how each source's last read went"))
 

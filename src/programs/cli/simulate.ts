@@ -47,9 +47,9 @@ const scheduleText = (slots: Arr.NonEmptyReadonlyArray<SimulatedSlot>) => {
     `${schedule} (${zone}): ${totals.map(([outcome, found]) => `${found.length} ${outcome.replace("_", " ")}`).join(", ")}`,
     table(lines, {
       slot: ([first]) => formatTime(first.slot, zone),
-      until: (same) => (same.length > 1 ? formatTime(Arr.lastNonEmpty(same).slot, zone) : null),
-      slots: (same) => same.length,
-      outcome: ([first]) => first.outcome.replace("_", " "),
+      outcome: (same) =>
+        same[0].outcome.replace("_", " ") +
+        (same.length > 1 ? ` (${same.length} slots, until ${formatTime(Arr.lastNonEmpty(same).slot, zone)})` : ""),
     }),
     "",
   ]

@@ -25,7 +25,9 @@ const rivalsOf = Effect.fnUntraced(function* ({ name, revision }: RegisteredSour
       exists (select from cronqueue.worker where sources->>s.name = s.revision) as live
     from cronqueue.source s where name = ${name} and revision <> ${revision}`
   for (const dead of others.filter(({ live }) => !live)) {
-    yield* sql`delete from cronqueue.source where name = ${name} and revision = ${dead.revision}`
+    yield* sql`
+      delete from cronqueue.source where ctid = (
+        select ctid from cronqueue.source where name = ${name} and revision = ${dead.revision} for update skip locked)`
   }
   return new Map(others.filter(({ live }) => live).map((other) => [other.revision, other]))
 })
@@ -73,24 +75,38 @@ export const reconcile = Effect.fnUntraced(function* (source: RegisteredSource, 
   const { sql } = yield* Cronqueue
   const { entries, listed, problems } = yield* prepareEntries(rows, source)
   const thisRevision = sql`name = ${source.name} and revision = ${source.revision}`
+  const lock = sql`hashtext('cronqueue.source'), hashtext(${source.name})`
+  const markApplied = sql`
+    update cronqueue.source
+    set read_applied = ${read}, read_at = cronqueue.now(), entries = ${entries.size}, error = null,
+      failing_since = null, bad_entries = ${problems.length}, problems = ${json(problems.slice(0, PROBLEMS_KEPT))}
+    where ${thisRevision} and read_applied < ${read}`
+  const unchanged: SyncReport = { added: 0, changed: 0, stopped: 0, problems }
+
+  // Nearly every read finds nothing new, which the sum of the hashes shows in one statement.
+  let sum = 0n
+  for (const { hash } of entries.values()) sum += BigInt(`0x${hash}`)
+  const matched = yield* sql`${markApplied}
+    and pg_try_advisory_xact_lock(${lock})
+    and not exists (select from cronqueue.source where name = ${source.name} and revision <> ${source.revision})
+    and (select coalesce(sum(('x' || hash)::bit(60)::bigint), 0) from cronqueue.schedule
+         where source = ${source.name} and retired_at is null) = ${String(sum)}::text::numeric
+    returning 1`
+  if (matched.length > 0) return unchanged
 
   return yield* transaction(
     Effect.gen(function* (): Effect.fn.Return<SyncReport, unknown, Cronqueue> {
-      yield* sql`select pg_advisory_xact_lock(hashtext('cronqueue.source'), hashtext(${source.name}))::text`
       const [current] = yield* sql<{ rank: number }>`
-        select rank::float8 from cronqueue.source where ${thisRevision} and read_applied < ${read}`
-      if (current === undefined) return { added: 0, changed: 0, stopped: 0, problems }
+        select rank::float8 from cronqueue.source where ${thisRevision} and read_applied < ${read} for update`
+      if (current === undefined) return unchanged
+      yield* sql`select pg_advisory_xact_lock(${lock})::text`
 
       const { added, changed, missing } = yield* compare(source, current.rank, entries, listed)
       for (const chunk of Arr.chunksOf([...added, ...changed], WRITE_CHUNK)) yield* saveEntries(source, chunk)
       for (const ids of Arr.chunksOf(missing, WRITE_CHUNK)) {
         yield* source.deletesMissing ? deleteSchedules(ids) : retireSchedules(ids, source.revision)
       }
-      yield* sql`
-        update cronqueue.source
-        set read_applied = ${read}, read_at = cronqueue.now(), entries = ${entries.size}, error = null,
-          failing_since = null, bad_entries = ${problems.length}, problems = ${json(problems.slice(0, PROBLEMS_KEPT))}
-        where ${thisRevision}`
+      yield* markApplied
       if (added.length + changed.length + missing.length > 0) yield* announce({ _tag: "SchedulesChanged" })
       return { added: added.length, changed: changed.length, stopped: missing.length, problems }
     }),

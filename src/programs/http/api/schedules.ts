@@ -135,6 +135,9 @@ export const SchedulesApi = apiGroup(
   HttpApiEndpoint.get("sources", "/sources", { success: Schema.Array(SourceInfo) }).annotateMerge(
     summary("How each source's last read went"),
   ),
+  HttpApiEndpoint.post("seed", "/sources/seed", { success: Schema.Array(Schema.String) }).annotateMerge(
+    summary("Read the sources that no instance has read yet, and name them"),
+  ),
   HttpApiEndpoint.post("refresh", "/sources/:name/refresh", {
     params: source,
     success: Schema.Struct({ name: Schema.String }),

@@ -6,7 +6,8 @@ import { nextSlots } from "../../../domain/schedules/timing.ts"
 import { timingInWords } from "../../../domain/schedules/words.ts"
 import { Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { rowsForPage, toPage } from "../../../services/operations/views/page.ts"
-import { SourceKind } from "../../../services/schedules/registered-source.ts"
+import { readSources } from "../../../services/schedules/read-source.ts"
+import { SourceKind, sourcesIn } from "../../../services/schedules/registered-source.ts"
 import * as Schedules from "../../../services/schedules/schedules.ts"
 import * as Source from "../../../services/schedules/source.ts"
 import { ledgersOf } from "../../../services/schedules/views.ts"
@@ -80,6 +81,12 @@ export const schedulesApi = implement(SchedulesApi, {
   backfill: ({ params: { id }, payload }) =>
     CurrentCaller.use(({ name }) => audited("backfill", id, Schedules.backfill(id, { ...payload, by: name }), payload)),
   sources: () => Source.list,
+  seed: Effect.fnUntraced(function* () {
+    const known = new Set((yield* Source.list).flatMap(({ name, readAt }) => (readAt === null ? [] : name)))
+    const unread = sourcesIn((yield* Cronqueue).registry).filter(({ name }) => !known.has(name))
+    yield* readSources(unread, true)
+    return unread.map(({ name }) => name)
+  }),
   refresh: Effect.fnUntraced(function* ({ params: { name } }) {
     if ((yield* Cronqueue).registry.all(SourceKind).has(name)) {
       yield* Effect.catchTag(Source.sync(name), "SourceFailed", asConflict)

@@ -1,0 +1,66 @@
+import { readdir } from "node:fs/promises"
+import { afterAll, beforeAll, expect, it } from "vitest"
+import { makeProject, type Project } from "../../support/binary.ts"
+
+const config = `
+handlers:
+  backup: { command: ["touch", "ran"] }
+schedules:
+  nightly: { type: backup, cron: "30 2 * * *" }
+  noon: { type: backup, frequency: daily, hour: 12, zone: UTC, catchUp: all }
+`
+
+let project: Project
+beforeAll(async () => {
+  project = await makeProject({ "cronqueue.yaml": config })
+})
+afterAll(() => project.remove())
+
+it("next gives the slots across a clock change, and says the expression in words", async () => {
+  const args = ["next", "30 2 * * *", "--zone", "America/New_York", "--after", "2027-03-13 03:00", "--count", "2"]
+  expect(await project.json(...args)).toEqual(["2027-03-14T07:00:00.000Z", "2027-03-15T06:30:00.000Z"])
+  expect((await project.run(...args)).stdout).toContain("At 02:30 (America/New_York)\nSun 2027-03-14 03:00:00-04:00")
+})
+
+it.each([
+  [["next", "0 0 7 * * *"], "six fields"],
+  [["next", "@daily", "--zone", "Europe/Pest"], "Invalid zone"],
+  [["simulate", "--from", "2027-02-01", "--to", "2027-01-01"], "--to must be after --from"],
+  [["simulate", "--from", "2027-01-01", "--to", "2027-02-01", "--outage", "2027-01-05"], "two times joined by"],
+])("%j is refused in one line", async (args, cause) => {
+  const { code, stderr } = await project.run(...args)
+  expect(code).not.toBe(0)
+  expect(stderr.trim().split("\n")).toEqual([expect.stringContaining(cause)])
+})
+
+it("simulate shows a clock change and an outage, and runs no handler", async () => {
+  const slots = await project.json<Array<{ schedule: string; slot: string; outcome: string }>>(
+    ...["simulate", "--from", "2027-03-27", "--to", "2027-04-01", "--outage", "2027-03-29..2027-03-31"],
+  )
+  const of = (name: string) =>
+    slots.filter(({ schedule }) => schedule === name).map(({ slot, outcome }) => `${slot.slice(8, 16)} ${outcome}`)
+  expect(of("nightly")).toEqual(["27T01:30 ran", "28T01:00 ran", "29T00:30 ran", "30T00:30 missed", "31T00:30 ran"])
+  expect(of("noon")).toEqual([27, 28, 29, 30, 31].map((day) => `${day}T12:00 ran`))
+  expect(await readdir(project.folder)).toEqual(["cronqueue.yaml"])
+})
+
+it("an operator lists, pauses, explains, runs and backfills a schedule by its name", async () => {
+  await project.serve(["--manual"])
+  const listed = await project.json<Array<{ id: number; name: string }>>("schedules", "list", "--type", "backup")
+  expect(listed).toMatchObject([
+    { name: "nightly", type: "backup", tenant: null, nextAt: expect.any(String) },
+    { name: "noon" },
+  ])
+
+  expect((await project.run("schedules", "pause", String(listed[0]?.id))).stdout).toBe("Paused nightly.\n")
+  expect((await project.run("why", "nightly")).stdout).toContain("An operator has paused it.")
+  expect(await project.json("schedules", "run", "nightly")).toEqual({ jobIds: [expect.any(Number)] })
+  expect((await project.run("schedules", "run", "nightly")).stderr).toContain("is unfinished")
+  expect(await project.json("schedules", "backfill", "noon", "--from", "2026-01-01", "--to", "2026-01-04")).toEqual({
+    slots: 3,
+  })
+  expect(await project.json("schedules", "show", "config/nightly")).toMatchObject({
+    state: "paused",
+    ledger: expect.any(Array),
+  })
+})
