@@ -1,0 +1,85 @@
+import { execFile } from "node:child_process"
+import { existsSync } from "node:fs"
+import { mkdtemp, rm } from "node:fs/promises"
+import { tmpdir } from "node:os"
+import { delimiter, join } from "node:path"
+import { promisify } from "node:util"
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core"
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest"
+
+const executablePath = ["chromium", "chromium-browser", "google-chrome"]
+  .flatMap((name) => (process.env["PATH"] ?? "").split(delimiter).map((folder) => join(folder, name)))
+  .find(existsSync)
+
+const PATIENCE_MS = 30_000
+const root = join(import.meta.dirname, "../..")
+
+let browser: Browser | undefined
+
+/** The folder that holds this run's build of the dashboard. */
+export let built = ""
+
+/** Builds the dashboard and starts Chromium for the calling file, or skips its tests where there is no Chromium. */
+export function useChromium(): void {
+  beforeEach(({ skip }) => skip(executablePath === undefined, "No chromium on PATH: install it to test the dashboard."))
+  if (executablePath === undefined) return
+  beforeAll(async () => {
+    built = await mkdtemp(join(tmpdir(), "cronqueue-dashboard-"))
+    // In a process of its own: under the runner's NODE_ENV, Vite would bundle React's development build.
+    const build = promisify(execFile)(
+      process.execPath,
+      ["node_modules/vite/bin/vite.js", "build", "dashboard", "--outDir", built],
+      {
+        cwd: root,
+        env: { ...process.env, NODE_ENV: "production" },
+      },
+    )
+    browser = await chromium.launch({ executablePath })
+    await build
+  })
+  afterAll(async () => {
+    await browser?.close()
+    await rm(built, { recursive: true, force: true })
+  })
+}
+
+/** A tab in a new profile. The test fails if it throws, breaks the content security policy or asks for another address. */
+export async function newTab(base: string, options: BrowserContextOptions = {}): Promise<Page> {
+  const context = await browser!.newContext({
+    locale: "en-GB",
+    timezoneId: "Europe/Budapest",
+    reducedMotion: "reduce",
+    ...options,
+  })
+  context.setDefaultTimeout(PATIENCE_MS)
+  const page = await context.newPage()
+  const faults: string[] = []
+  page.on("pageerror", (error) => faults.push(error.message))
+  page.on("console", (message) => {
+    // Chromium logs every refused request, and tests ask for some on purpose.
+    if (message.type() === "error" && !message.text().startsWith("Failed to load resource")) faults.push(message.text())
+  })
+  page.on("request", (request) => {
+    if (!request.url().startsWith(base)) faults.push(`Asked for ${request.url()}`)
+  })
+  onTestFinished(async () => {
+    await context.close()
+    expect(faults).toEqual([])
+  })
+  return page
+}
+
+/** An element's text, awaited until it passes the assertion that follows. */
+export const expectText = (element: Locator) => expect.poll(() => element.innerText(), { timeout: PATIENCE_MS })
+
+export const expectCount = (elements: Locator) => expect.poll(() => elements.count(), { timeout: PATIENCE_MS })
+
+export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true })
+export const link = (within: Page | Locator, name: string | RegExp) => within.getByRole("link", { name }).first()
+export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true })
+export const heading = (page: Page) => page.locator("main header").first()
+export const rows = (page: Page, table: string) =>
+  page.getByRole("table", { name: table, exact: true }).locator("tbody tr")
+
+/** Follows a link to another page, without loading the document again. */
+export const goTo = (page: Page, fragment: string) => page.evaluate((hash) => void (location.hash = hash), fragment)

@@ -1,0 +1,35 @@
+import { join } from "node:path"
+import { Effect, Exit, Layer, Redacted, Scope } from "effect"
+import { FetchHttpClient } from "effect/http"
+import { onTestFinished } from "vitest"
+import { Migrations } from "../../src/index.ts"
+import { NavClient, NavSettings, NavSimulator, office, Vault } from "../../src/jobs/office/index.ts"
+import { migrations } from "../../src/jobs/office/migrations.ts"
+import { navApis, navJobs } from "../../src/jobs/office/nav/index.ts"
+import { pluginsPack } from "../../src/jobs/plugins/index.ts"
+import { makeApp } from "./app.ts"
+import { stage } from "./stage.ts"
+
+export const reminders = join(import.meta.dirname, "../../examples/plugin-reminders")
+
+/** A stage with the small host, the invoice sync against a NAV simulator, and plugins. */
+export async function stageWithPacks() {
+  const scope = Scope.makeUnsafe()
+  onTestFinished(() => Effect.runPromise(Scope.close(scope, Exit.void)))
+  const nav = await Effect.runPromise(Scope.provide(NavSimulator.start(), scope))
+  const invoices = navJobs.pipe(
+    Layer.provideMerge(NavClient.layer),
+    Layer.provideMerge([
+      NavSettings.layerOf({ baseUrl: nav.url, requestsPerSecond: "off" }),
+      Vault.layerKey(Redacted.make("k".repeat(32))),
+      FetchHttpClient.layer,
+      Migrations.layer(migrations),
+    ]),
+  )
+  const { layer, bouncing } = makeApp()
+  const staged = await stage(Layer.mergeAll(layer, invoices, pluginsPack.layer), {
+    packs: [{ ...office, api: navApis }, pluginsPack],
+  })
+  await staged.run(nav.followClock)
+  return { ...staged, nav, bouncing }
+}

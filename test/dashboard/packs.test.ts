@@ -1,0 +1,54 @@
+import { readFile } from "node:fs/promises"
+import { expect, it } from "vitest"
+import { Plugins } from "../../src/jobs/plugins/index.ts"
+import { TestEngine } from "../../src/testing/index.ts"
+import { company, enrol, stranger } from "../jobs/office/nav/office.ts"
+import { button, expectText, heading, link, region, rows, useChromium } from "./browser.ts"
+import { reminders, stageWithPacks } from "./office.ts"
+
+useChromium()
+
+it("a company's page says why its invoices did not arrive, and a manual sync fetches them", async () => {
+  const { run, open, nav } = await stageWithPacks()
+  const client = company(1)
+  await run(enrol(nav, client))
+  nav.addTaxpayer({ ...client, password: "changed at NAV" })
+  nav.report({ number: "SZ-2026/7", supplier: stranger, customer: client })
+  await run(TestEngine.advance("20 minutes"))
+
+  const page = await open("/")
+  await button(page, "Search").click()
+  await page.keyboard.type("Ügyfél 1")
+  await link(page.getByRole("dialog"), client.name).click()
+  await expectText(heading(page)).toContain("Failing")
+  await expectText(region(page, "Why its invoices are not arriving")).toMatch(/password/)
+
+  nav.addTaxpayer(client)
+  await button(page, "Sync now").click()
+  await button(page.getByRole("dialog"), "Sync now").click()
+  await expectText(page.getByRole("status")).toContain("The sync of 1 company has started.")
+  await run(TestEngine.settle)
+  await link(page, "SZ-2026/7").click()
+  await expectText(region(page, "Supplier")).toContain(stranger.name)
+
+  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Download XML").click()])
+  expect(await readFile(await download.path(), "utf8")).toContain("SZ-2026/7")
+})
+
+it("a plugin's job can be run now, shows what its run reported, and can be turned off", async () => {
+  const { run, open } = await stageWithPacks()
+  await run(Plugins.install(reminders))
+  await run(TestEngine.settle)
+
+  const page = await open("/plugins")
+  await expectText(rows(page, "Reminders")).toContain("Send the reminders that are due")
+  await link(page, "send-due").click()
+  await button(page, "Run now").click()
+  await expectText(page.getByRole("status")).toContain("is queued")
+  await run(TestEngine.settle)
+  await expectText(region(page, "Runs")).toMatch(/Succeeded.*by hand.*Sent 0 reminders.*"sent": 0/s)
+
+  await page.getByRole("switch", { name: "send-due" }).click()
+  await page.getByRole("switch", { name: "send-due", checked: false }).waitFor()
+  expect((await run(Plugins.list))[0]?.jobs[0]?.enabled).toBe(false)
+})

@@ -1,0 +1,65 @@
+import { Layer } from "effect"
+import { expect, it } from "vitest"
+import { Schedules } from "../../src/index.ts"
+import { TestEngine } from "../../src/testing/index.ts"
+import { Backup, hourlyBackup, makeApp } from "./app.ts"
+import { button, expectCount, expectText, heading, link, region, rows, useChromium } from "./browser.ts"
+import { stage } from "./stage.ts"
+
+const app = () => Layer.merge(makeApp().layer, hourlyBackup)
+
+useChromium()
+
+it("the timeline says which slots did not run, and why", async () => {
+  const { run, open } = await stage(app())
+  await run(TestEngine.advance("150 minutes"))
+  await run(TestEngine.outage("4 hours"))
+  await run(Schedules.pause("hourly"))
+  await run(TestEngine.advance("2 hours"))
+  await run(Schedules.resume("hourly"))
+
+  const page = await open("/schedules")
+  await expectText(rows(page, "Schedule")).toMatch(/Every hour/)
+  await link(page, "upkeep/hourly").click()
+  const entries = page.getByRole("list", { name: "Ledger" }).locator("> li")
+  await expectCount(entries).toBe(3)
+  const [off, missed, ran] = (await entries.allInnerTexts()).map((text) => text.replace(/\s+/g, " "))
+  expect(off).toMatch(/^5 Jan, 08:00 – 5 Jan, 09:00 Switched off 2 slots/)
+  expect(missed).toBe("5 Jan, 05:00 – 5 Jan, 07:00 Missed 3 slots No instance was there to start it in time.")
+  expect(ran).toMatch(/^5 Jan, 02:00 – 5 Jan, 04:00 3 runs succeeded/)
+
+  const colours = await region(page, "Slots")
+    .locator("[title*='Succeeded'], [title*='Missed'], [title*='Switched off']")
+    .evaluateAll((slots) => slots.map((slot) => getComputedStyle(slot).background))
+  expect(new Set(colours).size).toBe(3)
+})
+
+it("a schedule that is turned off makes no jobs until it is turned on again", async () => {
+  const { run, open } = await stage(app())
+  await run(TestEngine.settle)
+  const page = await open("/schedules")
+  await page.getByRole("switch", { name: "upkeep/hourly", checked: true }).click()
+  const turnedOff = page.getByRole("switch", { name: "upkeep/hourly", checked: false })
+  await turnedOff.waitFor()
+  await run(TestEngine.advance("150 minutes"))
+  expect(await run(TestEngine.runs(Backup))).toHaveLength(0)
+
+  await turnedOff.click()
+  await page.getByRole("switch", { name: "upkeep/hourly", checked: true }).waitFor()
+  await run(TestEngine.advance("1 hour"))
+  expect(await run(TestEngine.runs(Backup))).toHaveLength(1)
+})
+
+it("run now makes one manual job and leaves the next slot alone", async () => {
+  const { run, open } = await stage(app())
+  await run(TestEngine.advance("10 minutes"))
+  const before = await run(Schedules.get("hourly"))
+  const page = await open(`/schedules/${before.id}`)
+  await button(page, "Run now").click()
+  await link(page.getByRole("status"), "Open job").click()
+  await run(TestEngine.settle)
+  await expectText(heading(page)).toMatch(/backup #\d+\s+Succeeded/)
+  await expectText(region(page, "Details")).toMatch(/Started by\s+hand/)
+  expect(await run(TestEngine.runs(Backup))).toHaveLength(1)
+  expect((await run(Schedules.get("hourly"))).nextAt).toEqual(before.nextAt)
+})
