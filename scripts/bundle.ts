@@ -1,4 +1,4 @@
-import { readFile, chmod, rm } from "node:fs/promises"
+import { readFile, rm, writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { build, type Plugin } from "esbuild"
@@ -36,15 +36,11 @@ export const directEffectImports: Plugin = {
 /** Large libraries that load on first use anyway, or that read files beside their own. */
 const external = ["@electric-sql/pglite", "imapflow", "jiti", "nodemailer", "pg", "undici", "unpdf", "ws"]
 
-/** Bundles the binary as `cronqueue.js` in `folder`, which has to be two levels below the package. */
-export const bundle = async (folder: string): Promise<void> => {
-  await rm(folder, { recursive: true, force: true })
-  await build({
+const bundleInto = (outdir: string, plugins: ReadonlyArray<Plugin>) =>
+  build({
     absWorkingDir: root,
-    entryPoints: { cronqueue: "src/main.ts" },
-    outdir: folder,
-    // That puts a chunk as deep as a file in src/services/database, whose path to the embedded dump then still holds.
-    chunkNames: "chunks/[name]-[hash]",
+    entryPoints: ["src/main.ts"],
+    outdir,
     bundle: true,
     splitting: true,
     format: "esm",
@@ -54,12 +50,36 @@ export const bundle = async (folder: string): Promise<void> => {
     minifySyntax: true,
     lineLimit: 200,
     external,
-    plugins: [directEffectImports],
+    plugins: [...plugins, directEffectImports],
     // CommonJS dependencies call `require` for Node's own modules.
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',
     },
     logLevel: "warning",
   })
-  await chmod(join(folder, "cronqueue.js"), 0o755)
+
+const withoutAppLoader: Plugin = {
+  name: "without-app-loader",
+  setup: (bundler) => bundler.onResolve({ filter: /\/user-app\.ts$/ }, () => ({ external: true })),
+}
+
+const launcher = `#!/usr/bin/env node
+import module from "node:module"
+
+module.enableCompileCache?.()
+const hasApp = process.env.CRONQUEUE_APP || process.argv.some((arg) => /^--app(=|$)/.test(arg))
+await import(hasApp ? "./whole/main.js" : "./lean/main.js")
+`
+
+/**
+ * Bundles the binary as `cronqueue.js` in `folder`. An app may use any part of Effect, so it gets a bundle with all
+ * of it; every other run starts sooner from one that has only what the binary uses.
+ *
+ * `folder` has to be two levels below the package. A bundle is then as deep as src/services/database, and that
+ * folder's path to the embedded database's dump still holds.
+ */
+export const bundle = async (folder: string): Promise<void> => {
+  await rm(folder, { recursive: true, force: true })
+  await Promise.all([bundleInto(join(folder, "lean"), [withoutAppLoader]), bundleInto(join(folder, "whole"), [])])
+  await writeFile(join(folder, "cronqueue.js"), launcher, { mode: 0o755 })
 }

@@ -69,8 +69,8 @@ const create = Command.make(
     if (followUp === undefined && followUpPayload !== undefined) {
       return yield* new CommandFailed({ message: "--follow-up-payload needs --follow-up TYPE." })
     }
-    const payload = yield* jsonFlagValue("follow-up-payload", followUpPayload)
-    const items = file === undefined ? undefined : yield* readJobs(file, { type, tenant: owner.tenant })
+    const payload = yield* jsonFlagValue("follow-up-payload", followUpPayload ?? "{}")
+    const items = file === undefined ? undefined : yield* readJobs(file, { type, payload: {} })
     const batch = yield* apiClient(BatchesApi).pipe(
       Effect.flatMap((api) =>
         api

@@ -37,10 +37,8 @@ export const jobFlags = {
 
 const failed = (message: string) => new CommandFailed({ message })
 
-export const jsonFlagValue = (flag: string, text: string | undefined) =>
-  text === undefined
-    ? Effect.undefined
-    : Effect.fromResult(Result.mapError(parseJson(text), (problem) => failed(`--${flag} ${problem}`)))
+export const jsonFlagValue = (flag: string, text: string) =>
+  Effect.fromResult(Result.mapError(parseJson(text), (problem) => failed(`--${flag} ${problem}`)))
 
 /** The job that the flags describe. */
 export const jobOfFlags = Effect.fnUntraced(function* (
@@ -50,7 +48,7 @@ export const jobOfFlags = Effect.fnUntraced(function* (
   if (delay !== undefined && flags.at !== undefined) return yield* failed("Give either --at or --in, not both.")
   return {
     ...rest,
-    payload: yield* jsonFlagValue("payload", payload),
+    payload: yield* jsonFlagValue("payload", payload ?? "{}"),
     delaySeconds: delay && Duration.toSeconds(delay),
   }
 })

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs"
 import * as Migrations from "../../../services/database/migrations.ts"
 import type { App } from "../kit/host.ts"
 import type { Binary } from "./binary.ts"
-import { loadUserApp } from "./user-app.ts"
 
 /** The files that `--config` and `--app` name. */
 export interface AppPaths {
@@ -22,6 +21,7 @@ export const makeApps = Effect.fnUntraced(function* (binary: Binary, paths: AppP
       const config = paths.config ?? defaultConfigs.find((path) => existsSync(path))
       const fromFile: App = config === undefined ? Layer.empty : yield* binary.loadConfig(config)
       if (paths.app === undefined) return fromFile
+      const { loadUserApp } = yield* Effect.promise(() => import("./user-app.ts"))
       return Layer.merge(fromFile, yield* loadUserApp(paths.app, binary.sharedModules))
     }),
   )

@@ -96,15 +96,19 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
 
   const wayToPass = Effect.gen(function* () {
     const way = yield* meet(openWith(apps.whole))
-    if (way._tag === "Held") return way.holder.role === "tick" ? undefined : { client: way.client, inProcess: false }
+    if (way._tag === "Held") {
+      return way.holder.role === "tick"
+        ? ({ _tag: "LockedOut" } as const)
+        : ({ _tag: "Served", client: way.client } as const)
+    }
     const telemetry = yield* Layer.build(Telemetry.layer)
     const engine = yield* Effect.provideContext(
       startEngine(Engine.manual, way.opened.app, way.opened.database),
       telemetry,
     )
     const running = Context.merge(telemetry, engine)
-    const client = yield* Effect.provideContext(Effect.andThen(offerToOtherCommands("tick"), clientInProcess), running)
-    return { client, inProcess: true }
+    yield* Effect.provideContext(offerToOtherCommands("tick"), running)
+    return { _tag: "Here", engine: running } as const
   })
 
   const serve = Effect.fnUntraced(function* (options: ServeOptions) {

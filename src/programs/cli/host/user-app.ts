@@ -13,7 +13,6 @@ const effectModules: Loaders = {
   "effect/http": () => import("effect/http"),
   "effect/process": () => import("effect/process"),
   "effect/sql": () => import("effect/sql"),
-  "effect/http-api": () => import("effect/http-api"),
   "effect/encoding": () => import("effect/encoding"),
 }
 

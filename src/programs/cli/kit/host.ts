@@ -27,18 +27,20 @@ export interface ServeOptions {
   readonly app?: App | undefined
 }
 
+/** An engine in this process, or the `serve` or the other `tick` that holds the embedded database. */
+export type WayToPass =
+  | { readonly _tag: "Here"; readonly engine: Context.Context<Cronqueue> }
+  | { readonly _tag: "Served"; readonly client: HttpClient.HttpClient }
+  | { readonly _tag: "LockedOut" }
+
 /** What the binary offers its commands. Each part is loaded when it is first used. */
 export class Host extends Context.Service<
   Host,
   {
     /** Reaches the API: in this process, or through the `serve` that holds the embedded database. */
     readonly httpClient: Effect.Effect<HttpClient.HttpClient, unknown, Scope.Scope | Command.Environment>
-    /** The same for `tick`, which gets nothing where another `tick` holds the embedded database. */
-    readonly wayToPass: Effect.Effect<
-      { readonly client: HttpClient.HttpClient; readonly inProcess: boolean } | undefined,
-      unknown,
-      Scope.Scope | Command.Environment
-    >
+    /** Where `tick` runs its pass. */
+    readonly wayToPass: Effect.Effect<WayToPass, unknown, Scope.Scope | Command.Environment>
     /** The migrations of the engine and of every pack. */
     readonly migrations: Effect.Effect<ReadonlyArray<MigrationSet>>
     /** Brings the database up to date, and gives the steps that it applied. */
