@@ -28,8 +28,6 @@ export interface Access {
   readonly readToken?: Secret
   /** Opens `/cron/tick` and `/cron/status`. */
   readonly cronSecret?: Secret
-  /** Opens everything, for a program on this machine that was handed it. It does not count as a token being set. */
-  readonly localToken?: Secret
   /** The host's own sign-in, asked where a request has no valid token. `undefined` turns the caller away. */
   readonly authenticate?: ((request: Request) => Effect.Effect<Caller | undefined>) | undefined
 }
@@ -78,7 +76,6 @@ const bearerOf = (request: Request) => /^bearer +(.+)$/i.exec(request.headers["a
 const identify = Effect.fnUntraced(function* (access: Access, request: Request, audience: Audience) {
   const bearer = bearerOf(request)
   if (matches(bearer, access.adminToken)) return named(request, "admin token", "admin")
-  if (matches(bearer, access.localToken)) return named(request, "local", "admin")
   if (audience === "cron" && access.cronSecret) {
     const inAddress = new URLSearchParams(request.url.replace(/^[^?]*/, "")).get("secret") ?? undefined
     if (matches(bearer, access.cronSecret) || matches(inAddress, access.cronSecret))

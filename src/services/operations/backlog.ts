@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
+import { plannedAfresh } from "./planner.ts"
 import { roundEstimate, sampleOf } from "./sample.ts"
 import type { TenantBacklog } from "./views/overview.ts"
 
@@ -17,7 +18,7 @@ const findCrowds = Effect.fnUntraced(function* (sample: Effect.Success<ReturnTyp
   if (sample.weight === 1) return crowds
   const groups = yield* sql<{ type: string | null; jobs: number }>`
     select case when state = 'ready' then type end as type, count(*)::float8 as jobs
-    from cronqueue.job ${sample.clause} where state <> 'running' group by 1 order by 2`
+    from ${sample.rows} sampled where state <> 'running' group by 1 order by 2`
   let counted = 0
   for (const { type, jobs } of groups) {
     counted += jobs * sample.weight
@@ -53,7 +54,7 @@ export const readBacklog = Effect.gen(function* () {
       union all
       (select type, tenant, state, run_at, 1 from cronqueue.job where state = 'running' order by worker_id limit 100000)
       union all
-      select type, tenant, state, run_at, ${sample.weight}::float8 from cronqueue.job ${sample.clause}
+      select type, tenant, state, run_at, ${sample.weight}::float8 from ${sample.rows} sampled
       where ${sampled}::boolean and (
         state = 'ready' and type = any ((table crowd)::text[]) or state = 'scheduled' and ${crowds.scheduled}::boolean)
     ), tally as (
@@ -82,5 +83,5 @@ export const readBacklog = Effect.gen(function* () {
     tenants: tallies(false),
     approximate: { ready: crowds.types.length > 0, scheduled: crowds.scheduled },
   }
-})
+}).pipe(plannedAfresh)
 export type Backlog = Effect.Success<typeof readBacklog>

@@ -10,10 +10,11 @@ export const heartbeatLimitSeconds = 180
 export const listWorkers = Effect.gen(function* () {
   const { sql, settings } = yield* Cronqueue
   // Workers mark each other as suspect, so the last one to die has to be told by its silence.
+  // Under the test kit none renews its lease, and having a row is the sign of life.
   return yield* sql<WorkerInfo>`
     select id, name, mode, concurrency, to_jsonb(types) as types, started_at as "startedAt",
       case when ${settings.polls}::boolean then seen_at else cronqueue.now() end as "seenAt",
-      suspect_at is not null or ${settings.polls}::boolean and seen_at < cronqueue.now() - cronqueue.ms(lease_ms) as suspect,
+      suspect_at is not null or seen_at < cronqueue.now() - cronqueue.ms(lease_ms) as suspect,
       (select count(*)::int from cronqueue.job where state = 'running' and worker_id = w.id) as running
     from cronqueue.worker w order by id`
 })

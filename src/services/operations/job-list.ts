@@ -3,6 +3,7 @@ import type { SqlClient } from "effect/sql"
 import { Cronqueue } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
 import { finishedColumns, isLastWord, summaryColumns, unfinishedColumns } from "./job-rows.ts"
+import { plannedAfresh } from "./planner.ts"
 import { finishedStates, type JobFilter, type JobState, type JobSummary, unfinishedStates } from "./views/jobs.ts"
 import { type Page, rowsForPage, toPage } from "./views/page.ts"
 
@@ -123,7 +124,7 @@ export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {
   const page = toPage(idsOf(hits), query, String)
   const unsearched = searched.length === searchedPerPage ? String(searched.at(-1)) : null
   return { ...page, nextCursor: page.nextCursor ?? unsearched }
-})
+}, plannedAfresh)
 
 /** Unfinished and finished jobs that match, newest first, a page at a time. */
 export const listJobs = Effect.fnUntraced(function* (query: JobQuery = {}) {

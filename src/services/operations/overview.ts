@@ -3,18 +3,19 @@ import { Cronqueue } from "../cronqueue.ts"
 import { type Backlog, readBacklog, type Tally } from "./backlog.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
 import { isLastWord } from "./job-rows.ts"
+import { plannedAfresh } from "./planner.ts"
 import { roundEstimate, sampleOf } from "./sample.ts"
 import { finishedStates, type JobState } from "./views/jobs.ts"
 import type { Chart, ChartPoint, ChartRange, JobCounts, Overview, TypeBacklog } from "./views/overview.ts"
 
 /** Up to about this many failed, cancelled, skipped or expired jobs are counted one by one. */
-const countedExactly = 5000
+const countedExactly = 3000
 
 const countFinished = Effect.gen(function* () {
   const { sql } = yield* Cronqueue
-  const { weight, clause } = yield* sampleOf("history")
+  const { weight, rows } = yield* sampleOf("history")
   const sampled = yield* sql<{ outcome: string; jobs: number }>`
-    select outcome, count(*)::float8 as jobs from cronqueue.history h ${clause}
+    select outcome, count(*)::float8 as jobs from ${rows} h
     where outcome = 'succeeded' or outcome in ${sql.in(finishedStates)} and ${isLastWord(sql)} group by outcome`
   return yield* Effect.forEach(finishedStates, (state) =>
     Effect.gen(function* () {
@@ -28,7 +29,7 @@ const countFinished = Effect.gen(function* () {
       return { state, count: row?.jobs ?? 0, exact: true }
     }),
   )
-})
+}).pipe(plannedAfresh)
 
 const countsWith = Effect.fnUntraced(function* (backlog: Backlog) {
   const total = (state: "scheduled" | "ready" | "running") => backlog.types.reduce((sum, type) => sum + type[state], 0)
@@ -115,10 +116,10 @@ export const readChart = Effect.fnUntraced(function* (range: ChartRange, type?: 
       lateral (select nullif(succeeded + failed + retried, 0) as runs) counted
     order by at`
   return { stepSeconds, points } satisfies Chart
-})
+}, plannedAfresh)
 
 /** Up to 20 tenants that start with `prefix`, from history and the newest unfinished jobs. */
-export const suggestTenants = Effect.fnUntraced(function* (prefix = "") {
+export const suggestTenants = Effect.fnUntraced(function* (prefix: string) {
   const { sql } = yield* Cronqueue
   const rows = yield* sql<{ name: string }>`
     with recursive past(name) as (
@@ -130,7 +131,7 @@ export const suggestTenants = Effect.fnUntraced(function* (prefix = "") {
       (select name from past limit 20) union (select tenant from cronqueue.job order by id desc limit 5000)
     ) names where name <> '' and starts_with(name, ${prefix}) order by name limit 20`
   return rows.map((row) => row.name)
-})
+}, plannedAfresh)
 
 /** How many notifications a user or, without one, the operators have not read. */
 export const countUnread = Effect.fnUntraced(function* (user?: string) {

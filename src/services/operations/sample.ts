@@ -1,8 +1,9 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
 
-/** A table of up to this many pages (16 MB) is read whole. Of a larger one, about this many are read. */
-const pagesRead = 2000
+/** A table of up to this many pages (16 MB) is read whole. */
+const pagesReadWhole = 2000
+const pagesSampled = 800
 
 /**
  * A sample of a table that takes about the same time however large the table is.
@@ -12,9 +13,18 @@ export const sampleOf = Effect.fnUntraced(function* (table: "job" | "history") {
   const { sql } = yield* Cronqueue
   const [size] = yield* sql<{ pages: number }>`
     select pg_relation_size(${`cronqueue.${table}`}::text::regclass)::float8 / 8192 as pages`
-  const weight = Math.max(1, (size?.pages ?? 0) / pagesRead)
-  // A fixed seed picks the same pages each time, so that a number moves only when the table does.
-  return { weight, clause: sql`tablesample system (${100 / weight}::float8) repeatable (1)` }
+  const pages = size?.pages ?? 0
+  const whole = sql.literal(`cronqueue.${table}`)
+  if (pages <= pagesReadWhole) return { weight: 1, rows: sql`${whole}` }
+  // Evenly spaced pages. TABLESAMPLE's random ones would misjudge jobs that were enqueued together, and so lie together.
+  const weight = pages / pagesSampled
+  const rows = sql`(
+    select picked.* from (
+      select format('(%s,0)', page)::tid as first, format('(%s,0)', page + 1)::tid as next
+      from generate_series(0, ${pagesSampled - 1}::int) n, lateral (select floor(n * ${weight}::float8)::bigint as page) spaced
+      offset 0
+    ) pages, lateral (select * from ${whole} where ctid >= first and ctid < next offset 0) picked)`
+  return { weight, rows }
 })
 
 /** Drops the digits that a sample cannot know. */

@@ -38,7 +38,7 @@ create table cronqueue.job (
 create index job_ready on cronqueue.job (type, band, priority, tenant, run_at, id) where state = 'ready';
 create index job_ready_by_key on cronqueue.job (type, band, priority, tenant, limit_key, run_at, id)
   where state = 'ready' and limit_key is not null;
-create index job_scheduled on cronqueue.job (run_at) where state = 'scheduled';
+create index job_scheduled on cronqueue.job (run_at) include (type, tenant, id) where state = 'scheduled';
 create index job_running on cronqueue.job (worker_id) where state = 'running';
 create index job_limited on cronqueue.job (type) where limited;
 create index job_cancelling on cronqueue.job (worker_id) where cancel_requested;
@@ -73,7 +73,7 @@ create table cronqueue.history (
   details jsonb, -- error, reason, result, summary, found, logs
   primary key (id, run)
 );
-create index history_finished on cronqueue.history (finished_at);
+create index history_finished on cronqueue.history using brin (finished_at) with (autosummarize = on);
 create index history_type on cronqueue.history (type, id);
 create index history_tenant on cronqueue.history (tenant, id) where tenant <> '';
 create index history_outcome on cronqueue.history (outcome, id) where outcome <> 'succeeded';
