@@ -14,8 +14,8 @@ import {
 import { Simulation } from "../../services/settings.ts"
 import { Worker } from "./worker.ts"
 
-/** One for each actor that may be using the database. They open only as they are needed. */
-const ownConnections = 8
+/** Two for each actor, as one may be left hanging in a transaction. They open only as they are needed. */
+const ownConnections = 16
 
 /** How long the engine waits for one of its own statements before it takes the connection for dead. */
 export const statementTimeout = "10 seconds"
@@ -65,7 +65,8 @@ export const closeWorker = Effect.fnUntraced(function* (worker: Worker) {
   const idle = worker.until(() => worker.runs.size === 0)
   if (worker.runs.size > 0) yield* Effect.timeoutOption(idle, worker.engine.settings.shutdownGrace)
   worker.stopRuns("shutdown")
-  yield* Effect.timeoutOption(idle, "1 second")
+  // Time for their finalizers: a command gets two seconds between SIGTERM and SIGKILL.
+  yield* Effect.timeoutOption(idle, "4 seconds")
   yield* Effect.gen(function* () {
     yield* worker.until(() => worker.mailbox.length === 0)
     if (worker.uncertain) yield* disownUnknown(worker)
