@@ -95,11 +95,11 @@ function* oneOutcome({ jobs, claims }: Evidence, executionsOf: Map<number, Execu
 
 function* repeatsHaveCause(executionsOf: Map<number, Execution[]>) {
   for (const [id, executions] of executionsOf) {
-    for (const { type, how, struck, execution } of executions.slice(0, -1)) {
+    for (const [i, { type, how, struck, execution }] of executions.slice(0, -1).entries()) {
       if (type === "once") yield `at-most-once job ${id} ran ${executions.length} times`
       // A transfer is interrupted when it times out on a broken connection.
       else if (!struck && how !== "failed" && !(type === "transfer" && how === "interrupted")) {
-        yield `job ${id} (${type}) ran again after ${execution} ${how ?? "started"}, though no fault struck that worker`
+        yield `job ${id} (${type}) ran again after ${execution} ${how ?? "started"}, though no fault struck that worker (then in ${executions[i + 1]?.execution})`
       }
     }
   }

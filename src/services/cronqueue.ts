@@ -1,4 +1,4 @@
-import { Context, Effect, Option } from "effect"
+import { Context, Effect, Fiber, Option } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
 import type { Announcement } from "../domain/events.ts"
@@ -26,17 +26,30 @@ export const inTransaction = (sql: SqlClient): Effect.Effect<boolean> =>
 
 const isDeadlock = (error: unknown) => isSqlError(error) && error.reason._tag === "DeadlockError"
 
+/** From here on the server ends the open transaction if this process freezes, so its row locks cannot hold up a rescue. */
+export const endIfFrozen = (sql: SqlClient) => sql`set local idle_in_transaction_session_timeout = '15s'`
+
+/**
+ * BEGIN, COMMIT and ROLLBACK cannot be interrupted, so on a connection that has gone silent no timeout would ever
+ * return. Here an interruption waits two seconds for the transaction, and then leaves it behind.
+ */
+export const abandonable = <A, E, R>(work: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.acquireUseRelease(Effect.forkDetach(work, { startImmediately: true }), Fiber.join, (fiber) => {
+    if (fiber.pollUnsafe() !== undefined) return Effect.void
+    fiber.interruptUnsafe()
+    return Effect.asVoid(Effect.timeoutOption(Fiber.await(fiber), "2 seconds"))
+  })
+
 /**
  * Runs in the caller's transaction or, without one, in a new one that is repeated after a deadlock.
- * The server ends a new one if this process freezes, so that its row locks cannot hold up a rescue.
  */
 export const transaction = Effect.fnUntraced(function* <A, E, R>(
   effect: Effect.Effect<A, E, R>,
 ): Effect.fn.Return<A, E | SqlError, R | Cronqueue> {
   const { sql, embedded } = yield* Cronqueue
   if (embedded || (yield* inTransaction(sql))) return yield* sql.withTransaction(effect)
-  const bounded = Effect.andThen(sql`set local idle_in_transaction_session_timeout = '15s'`, effect)
-  return yield* Effect.retry(sql.withTransaction(bounded), { while: isDeadlock, times: 3 })
+  const bounded = Effect.andThen(endIfFrozen(sql), effect)
+  return yield* Effect.retry(abandonable(sql.withTransaction(bounded)), { while: isDeadlock, times: 3 })
 })
 
 /** Publishes an event on every instance, once the open transaction (if any) has committed. */

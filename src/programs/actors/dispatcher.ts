@@ -26,7 +26,7 @@ const starter = (worker: Worker, line: Line, start: Runner) =>
     for (let started = 0; line.canStart && started < startsBetweenYields; started++) {
       const job = line.take()
       const startable = worker.leased && job.workerId === worker.identity.id && !worker.cancelled.has(job.id)
-      if (startable) start(job, line.ended)
+      if (startable && worker.leaseLeftMs() > 0) start(job, line.ended)
       else line.giveBack([job])
     }
     worker.changed()

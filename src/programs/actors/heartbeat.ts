@@ -13,9 +13,8 @@ const soonestBeatMs = 200
 /** Interrupts the handlers before any other worker can be given their jobs. It runs apart from the renewals, which can hang. */
 export const leaseWatch = (worker: Worker) =>
   Effect.gen(function* () {
-    const left = () => worker.renewedAt + 0.9 * Duration.toMillis(worker.engine.settings.lease) - worker.now()
     yield* worker.until(() => worker.leased)
-    while (left() > 0) yield* Effect.sleep(Math.ceil(left()))
+    while (worker.leaseLeftMs() > 0) yield* Effect.sleep(Math.ceil(worker.leaseLeftMs()))
     yield* Effect.logWarning("The lease could not be renewed in time, so the running handlers are interrupted.")
     worker.loseLease()
   }).pipe(Effect.forever, Effect.when(Effect.succeed(leasesLapse(worker.engine))))

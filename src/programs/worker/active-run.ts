@@ -5,7 +5,7 @@ import { boundedJson, type JobRequest } from "../../domain/job-request.ts"
 import { limits } from "../../domain/limits.ts"
 import type { LogLevel, LogLine, Progress, RunDetails } from "../../domain/outcome.ts"
 import { byLocale, cut, type Text } from "../../domain/text.ts"
-import { Cronqueue } from "../../services/cronqueue.ts"
+import { abandonable, Cronqueue, endIfFrozen } from "../../services/cronqueue.ts"
 import type { Run, RunInProgress } from "../../services/handler.ts"
 import { RunFenced } from "../../services/queue/add.ts"
 import type { ClaimedJob } from "../../services/queue/claim.ts"
@@ -191,7 +191,8 @@ export class ActiveRun implements Run, RunInProgress {
     return <E, R>(writes: Effect.Effect<unknown, E, R>): Effect.Effect<unknown, E, R> => {
       const { host } = this.#worker
       const finish = (report: Report) =>
-        recordReports([report], this.#worker.now()).pipe(
+        (host.embedded ? Effect.void : endIfFrozen(host.sql)).pipe(
+          Effect.andThen(recordReports([report], this.#worker.now())),
           Effect.provideService(Cronqueue, host),
           Effect.catchTag("InvalidJob", (error) => fatal(error.message)),
           Effect.flatMap(([accepted]) =>
@@ -204,6 +205,7 @@ export class ActiveRun implements Run, RunInProgress {
         Effect.mapError((error) => ({ _tag: "Writes" as const, error })),
         Effect.tap((value) => Effect.flatMap(this.success(value), finish)),
         host.sql.withTransaction,
+        abandonable,
         Effect.catch((failure) => (failure._tag === "Writes" ? Effect.fail(failure.error) : databaseTrouble(failure))),
       )
     }

@@ -1,9 +1,9 @@
-import { type Clock, Deferred, Effect } from "effect"
+import { type Clock, Deferred, Duration, Effect } from "effect"
 import type { Outcome } from "../../domain/outcome.ts"
 import type { EngineParts } from "../../services/cronqueue.ts"
 import type { ClaimedJob, WorkerIdentity } from "../../services/queue/claim.ts"
 import type { Report } from "../../services/queue/report.ts"
-import type { WorkerMode } from "../../services/queue/workers.ts"
+import { leasesLapse, type WorkerMode } from "../../services/queue/workers.ts"
 import type { ActiveRun, StopReason } from "./active-run.ts"
 
 interface Waiter {
@@ -53,6 +53,12 @@ export class Worker {
   /** Milliseconds that only go forward, whatever happens to this machine's clock. */
   now(): number {
     return Number(this.#clock.monotonicTimeNanosUnsafe()) / 1e6
+  }
+
+  /** How much longer the lease is surely its own. After a stall this knows before any timer has fired. */
+  leaseLeftMs(): number {
+    if (!leasesLapse(this.engine)) return Infinity
+    return this.renewedAt + 0.9 * Duration.toMillis(this.engine.settings.lease) - this.now()
   }
 
   /** Waits for a condition on the worker's state. Whoever changes that state calls `changed`. */

@@ -31,6 +31,7 @@ const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnecti
     maxConnections,
     prepare: false,
     connectTimeout: "10 seconds",
+    keepAlive: "10 seconds",
     idleTimeout: "5 minutes",
   }).pipe(Effect.mapError(unreachable))
   const [server] = yield* sql<{ version: number }>`select current_setting('server_version_num')::int as version`.pipe(
@@ -60,6 +61,7 @@ export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
     minConnections: 0,
     maxConnections,
     connectTimeout: host.config.connectTimeout ?? "5 seconds",
+    keepAlive: host.config.keepAlive ?? "10 seconds",
     idleTimeout: "5 minutes",
   })
 
