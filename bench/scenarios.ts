@@ -1,3 +1,4 @@
+import { nav } from "./nav.ts"
 import { pages } from "./pages.ts"
 import { paced } from "./queue/paced.ts"
 import { responsiveness } from "./queue/responsiveness.ts"
@@ -14,4 +15,5 @@ export const scenarios: readonly Scenario[] = [
   // What is built on it
   schedules,
   pages,
+  ...nav,
 ]

@@ -14,10 +14,10 @@ const client = (name: string, taxNumber: string, group: string, interval = 15) =
 
 /** Made-up companies, whose tax numbers have a right check digit. */
 export const clients = [
-  client("Aranykalász Pékség Kft.", "90000009", "retail", 5),
+  client("Aranykalász Pékség Kft.", "90000009", "retail"),
   client("Balatoni Vitorla Bt.", "90000016", "services"),
   client("Csillagszóró Nyomda Kft.", "90000023", "industry"),
-  client("Dióhéj Webáruház Kft.", "90000030", "retail", 10),
+  client("Dióhéj Webáruház Kft.", "90000030", "retail"),
   client("Ezüstfenyő Asztalos Bt.", "90000047", "industry", 30),
   client("Fürge Futár Kft.", "90000054", "services"),
   client("Gesztenye Kávézó Bt.", "90000061", "retail", 30),

@@ -38,8 +38,9 @@ const recoverBite = Effect.gen(function* () {
 
 /** Enqueues the downloads of invoices that are not downloaded and have no unfinished job. */
 export const recoverOrphans = Effect.gen(function* () {
-  if (!(yield* Switches.isOn(navSwitch))) return
   const sql = yield* SqlClient.SqlClient
+  const due = yield* sql`select 1 from office.invoice where recover_at <= cronqueue.now() limit 1`
+  if (due.length === 0 || !(yield* Switches.isOn(navSwitch))) return
   for (let bite = 0; bite < bitesPerPass; bite++) {
     const { orphans, more } = yield* sql.withTransaction(recoverBite)
     if (orphans > 0) yield* Effect.logInfo(`NAV: enqueued ${orphans} downloads that had no job.`)

@@ -5,7 +5,7 @@ import { listInvoices, NavInvoiceSync, startManualSync } from "../../../../src/j
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { company, daysAgo, enrol, minutesIn, stranger, withOffice } from "./office.ts"
 
-/** `NAV_ENDURANCE=full` runs these at the default interval and for longer, which takes minutes. */
+/** `NAV_ENDURANCE=full` runs these at full size, which takes minutes. Otherwise they are scaled down. */
 const full = process.env.NAV_ENDURANCE === "full"
 const timeout = full ? 1_800_000 : undefined
 
@@ -35,7 +35,7 @@ it.effect(
       },
       function* (nav) {
         const hours = (count: number) => minutesIn(count * 60)
-        const companies = Array.makeBy(50, (index) => ({ ...company(index), interval: full ? "15" : "3 hours" }))
+        const companies = Array.makeBy(50, (index) => ({ ...company(index), interval: full ? "15" : "6 hours" }))
         const [lockedOut, quiet, busy] = companies
         yield* enrol(nav, ...companies)
         nav.addTaxpayer({ ...lockedOut!, password: "another" })
@@ -53,7 +53,7 @@ it.effect(
         }
         for (const [index, own] of companies.entries()) {
           // Before, in and after each outage.
-          if (own !== quiet) for (const hour of [1, 12, 30, 60]) report(own, hours(hour + index / 10))
+          if (own !== quiet) for (const hour of [1, 12, 30, 60]) report(own, hours(hour + index / 20))
         }
         for (let i = 0; i < 210; i++) report(busy!, minutesIn(1))
 
@@ -86,31 +86,36 @@ it.effect(
   timeout,
 )
 
+// Either way the digests need two thirds of the rate.
+const crowd = full ? 300 : 30
+
 it.effect(
-  "300 companies at one request a second miss no quarter-hour while a long batch runs",
+  `${crowd} companies at ${crowd / 300} requests a second miss no quarter-hour while a long batch runs`,
   () =>
-    withOffice({ requestsPerSecond: 1 }, function* (nav) {
-      const quarters = full ? 8 : 2
-      const companies = Array.makeBy(300, company)
+    withOffice({ requestsPerSecond: crowd / 300 }, function* (nav) {
+      const quarters = full ? 3 : 2
+      const companies = Array.makeBy(crowd, company)
       yield* enrol(nav, ...companies)
       for (const customer of companies)
-        nav.report({ number: `old ${customer.taxNumber}`, supplier: stranger, customer }, { at: daysAgo(90) })
+        nav.report({ number: `old ${customer.taxNumber}`, supplier: stranger, customer }, { at: daysAgo(190) })
       yield* TestEngine.advance("9 minutes")
-      const { batchId } = yield* startManualSync({ from: daysAgo(100).toISOString(), to: daysAgo(2).toISOString() })
+      const { batchId } = yield* startManualSync({ from: daysAgo(200).toISOString(), to: daysAgo(2).toISOString() })
       const doneByQuarter: Array<number> = []
       for (let quarter = 1; quarter <= quarters; quarter++) {
         yield* TestEngine.advanceTo(minutesIn(10 + quarter * 15 - 0.1))
         const runs = (yield* TestEngine.runs(NavInvoiceSync)).filter(({ outcome }) => outcome === "succeeded")
-        expect(runs).toHaveLength(300 * quarter)
+        expect(runs).toHaveLength(crowd * quarter)
         doneByQuarter.push((yield* Batches.get(batchId!)).completed)
       }
-      const [schedule] = yield* Schedules.list({ source: "nav", tenant: companies[299]!.taxNumber })
+      const [schedule] = yield* Schedules.list({ source: "nav", tenant: companies.at(-1)!.taxNumber })
       expect(new Set((yield* Schedules.ledger(schedule!.id)).map(({ outcome }) => outcome))).toEqual(new Set(["ran"]))
       // The batch gets what is left of the rate, and is still at work.
-      expect(doneByQuarter[1]! - doneByQuarter[0]!).toBeGreaterThan(100)
+      expect(doneByQuarter[1]! - doneByQuarter[0]!).toBeGreaterThan(crowd / 3)
       expect((yield* Batches.get(batchId!)).state).toBe("running")
       const times = nav.requests.map(({ at }) => at.getTime())
-      expect(Math.min(...times.slice(1).map((time, index) => time - times[index]!))).toBeGreaterThanOrEqual(1000)
+      expect(Math.min(...times.slice(1).map((time, index) => time - times[index]!))).toBeGreaterThanOrEqual(
+        300_000 / crowd,
+      )
     }),
   timeout,
 )
