@@ -39,9 +39,8 @@ export const officeServices = Layer.mergeAll(
   Vault.layer,
 ).pipe(Layer.provide(FetchHttpClient.layer))
 
-/** The office's tables, handlers, sources and status sections. It needs `officeServices`, or your own in their place. */
-export const officeJobs = Layer.mergeAll(
-  navJobs,
+/** Everything but the invoice jobs, which have a step that runs each minute. */
+export const otherJobs = Layer.mergeAll(
   taxLayer,
   ratesLayer,
   emailTaskLayer,
@@ -60,7 +59,10 @@ export const officeJobs = Layer.mergeAll(
     subscriptionSchedule,
     ...hostSchedules,
   ]),
-).pipe(Layer.provide(Migrations.layer(migrations)))
+)
+
+/** The office's tables, handlers, sources and status sections. It needs `officeServices`, or your own in their place. */
+export const officeJobs = Layer.provide(Layer.merge(navJobs, otherJobs), Migrations.layer(migrations))
 
 /** The back office: NAV invoices, tax results, exchange rates, mail and documents. */
 export const office = Pack.make({

@@ -1,8 +1,17 @@
 import { ConfigProvider, Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql"
 import { ApiClient, Http } from "../../../../src/http.ts"
-import { Notifications, Schedules } from "../../../../src/index.ts"
-import { DocumentsApi, importCompanies, MailApi, office, RatesApi, TaxApi } from "../../../../src/jobs/office/index.ts"
+import { Migrations, Notifications, Schedules } from "../../../../src/index.ts"
+import {
+  DocumentsApi,
+  importCompanies,
+  MailApi,
+  office,
+  officeServices,
+  RatesApi,
+  TaxApi,
+} from "../../../../src/jobs/office/index.ts"
+import { otherJobs } from "../../../../src/jobs/office/pack.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { anyDatabase } from "../../../support/databases.ts"
 
@@ -17,7 +26,7 @@ interface Options<R> {
   readonly host?: Layer.Layer<never, never, R>
 }
 
-/** The whole pack on a test engine, with its endpoints. Addresses that a test does not set lead nowhere. */
+/** The pack on a test engine, less the invoice jobs, whose step each minute would make simulated days slow. */
 export const backOffice = <R = never>({ database = anyDatabase, variables, host }: Options<R> = {}) => {
   const settings = ConfigProvider.fromUnknown({
     CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32),
@@ -26,7 +35,8 @@ export const backOffice = <R = never>({ database = anyDatabase, variables, host 
     MNB_URL: "http://127.0.0.1:1",
     ...variables,
   })
-  const app = Layer.merge(Layer.provide(office.layer, ConfigProvider.layer(settings)), host ?? Layer.empty)
+  const jobs = otherJobs.pipe(Layer.provide(Migrations.layer(office.migrations)), Layer.provideMerge(officeServices))
+  const app = Layer.merge(Layer.provide(jobs, ConfigProvider.layer(settings)), host ?? Layer.empty)
   return Layer.provideMerge(Http.inProcess({ packs: [office] }), TestEngine.layer(app, { database, start }))
 }
 
