@@ -1,5 +1,5 @@
 import * as PgClient from "@effect/sql-pg/PgClient"
-import { Effect, Layer, Predicate, Redacted } from "effect"
+import { Effect, Fiber, Layer, Predicate, Redacted, Scope } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { DatabaseUnreachable } from "../../domain/errors.ts"
 import { messageOf } from "../../domain/failure.ts"
@@ -8,6 +8,14 @@ const oldestServer = 140_000
 
 export const isPostgres = (sql: SqlClient): sql is SqlClient & PgClient.PgClient =>
   Predicate.hasProperty(sql, PgClient.TypeId)
+
+/** A pool closes when its connections are back, and one that hangs in a COMMIT never is. Shutdown does not wait for it. */
+const openPool = Effect.fnUntraced(function* (config: PgClient.PgPoolConfig) {
+  const scope = yield* Effect.acquireRelease(Scope.make(), (opened, exit) =>
+    Effect.forkDetach(Scope.close(opened, exit)).pipe(Effect.flatMap(Fiber.await), Effect.timeoutOption("2 seconds")),
+  )
+  return yield* Scope.provide(PgClient.make(config), scope)
+})
 
 const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnections: number) {
   const address = URL.parse(Redacted.value(url))
@@ -26,7 +34,7 @@ const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnecti
       remedy: "Check DATABASE_URL, and that the server is running.",
     })
   // Unprepared statements pass through PgBouncer. The hot ones are functions, whose plans the server keeps anyway.
-  const sql = yield* PgClient.make({
+  const sql = yield* openPool({
     url,
     maxConnections,
     prepare: false,
@@ -52,18 +60,20 @@ export const postgres = (
 
 /** A second pool to the host's server, which handlers cannot exhaust. */
 export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
-  PgClient.layer({
-    ...host.config,
-    transformQueryNames: undefined,
-    transformResultNames: undefined,
-    applicationName: "cronqueue",
-    prepare: false,
-    minConnections: 0,
-    maxConnections,
-    connectTimeout: host.config.connectTimeout ?? "5 seconds",
-    keepAlive: host.config.keepAlive ?? "10 seconds",
-    idleTimeout: "5 minutes",
-  })
+  PgClient.layerFrom(
+    openPool({
+      ...host.config,
+      transformQueryNames: undefined,
+      transformResultNames: undefined,
+      applicationName: "cronqueue",
+      prepare: false,
+      minConnections: 0,
+      maxConnections,
+      connectTimeout: host.config.connectTimeout ?? "5 seconds",
+      keepAlive: host.config.keepAlive ?? "10 seconds",
+      idleTimeout: "5 minutes",
+    }),
+  )
 
 export const urlOf = ({ config }: PgClient.PgClient): Effect.Effect<Redacted.Redacted> =>
   Effect.gen(function* () {

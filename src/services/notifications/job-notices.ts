@@ -5,7 +5,7 @@ import type { EndedJob } from "../../domain/outcome.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { type NewNotification, resolveTopics, storeNotifications } from "./store.ts"
 
-const topicOf = ({ type, tenant }: EndedJob) => JSON.stringify(["job", type, tenant])
+const topicOf = ({ type, tenant, scheduleId }: EndedJob) => JSON.stringify(["job", type, tenant, scheduleId])
 
 const noticeOf = (job: EndedJob, { found = true, failure = "always" }: NonNullable<JobPolicy["notify"]>) => {
   const { outcome, details, meta } = job

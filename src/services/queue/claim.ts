@@ -66,32 +66,53 @@ interface Outlook {
 }
 
 type Extras = [batchId: number | null, scheduleId: number | null, meta: JobMeta | null, checkpoint: unknown]
-type Row = [
-  id: number,
-  run: number,
-  attempt: number,
-  type: string,
-  tenant: string,
-  payload: unknown,
-  runAt: number,
-  Extras?,
+type Columns = [
+  ids: Array<number>,
+  runs: Array<number>,
+  attempts: Array<number>,
+  types: Array<string>,
+  tenants: Array<string>,
+  payloads: Array<unknown>,
+  runAts: Array<number>,
+  extras: Array<Extras | null>,
 ]
-type Round = [band: number, limited: boolean, tenants: Array<string>, rows: Array<Row>]
+type Round = [band: number, limited: boolean, tenants: Array<string>, blocks: Array<Columns>]
 
 const noMeta: JobMeta = {}
 
+const jobsOf = ([band, limited, , blocks]: Round, workerId: number, now: number): Array<ClaimedJob> =>
+  blocks.flatMap(([ids, runs, attempts, types, tenants, payloads, runAts, extras]) =>
+    ids.map((id, row) => ({
+      id,
+      run: runs[row]!,
+      workerId,
+      attempt: attempts[row]!,
+      type: types[row]!,
+      tenant: tenants[row] || null,
+      payload: payloads[row],
+      runAt: runAts[row]!,
+      waitedMs: Math.max(0, now - runAts[row]!),
+      band,
+      limited,
+      batchId: extras[row]?.[0] ?? null,
+      scheduleId: extras[row]?.[1] ?? null,
+      meta: extras[row]?.[2] ?? noMeta,
+      checkpoint: extras[row]?.[3] ?? undefined,
+    })),
+  )
+
 /** Each tenant's oldest job, then each one's second, and so on. */
-const inTurn = ([, , tenants, rows]: Round): Array<Row> => {
-  rows.sort((a, b) => a[6] - b[6] || a[0] - b[0])
-  if (tenants.length === 1) return rows
-  const lines = new Map(tenants.map((tenant) => [tenant, [] as Array<Row>]))
-  for (const row of rows) lines.get(row[4])?.push(row)
-  const ordered: Array<Row> = []
+const inTurn = (jobs: Array<ClaimedJob>, tenants: ReadonlyArray<string>): Array<ClaimedJob> => {
+  jobs.sort((a, b) => a.runAt - b.runAt || a.id - b.id)
+  if (tenants.length === 1) return jobs
+  const lines = new Map(tenants.map((tenant) => [tenant, [] as Array<ClaimedJob>]))
+  for (const job of jobs) lines.get(job.tenant ?? "")?.push(job)
+  const ordered: Array<ClaimedJob> = []
   for (let place = 0; lines.size > 0; place++) {
     for (const [tenant, line] of lines) {
-      const row = line[place]
-      if (row === undefined) lines.delete(tenant)
-      else ordered.push(row)
+      const job = line[place]
+      if (job === undefined) lines.delete(tenant)
+      else ordered.push(job)
     }
   }
   return ordered
@@ -105,24 +126,6 @@ export const claimJobs = Effect.fnUntraced(function* (worker: WorkerIdentity, re
       ${request.want}::int, ${request.slots}::int, ${settings.concurrency}::int, ${json(request.state)})`.values,
   )
   if ("fenced" in answer) return undefined
-  const jobs = answer.rounds.flatMap((round) =>
-    inTurn(round).map(([id, run, attempt, type, tenant, payload, runAt, extras]): ClaimedJob => ({
-      id,
-      run,
-      workerId: worker.id,
-      attempt,
-      type,
-      tenant: tenant === "" ? null : tenant,
-      payload,
-      runAt,
-      waitedMs: Math.max(0, answer.rest.now - runAt),
-      band: round[0],
-      limited: round[1],
-      batchId: extras?.[0] ?? null,
-      scheduleId: extras?.[1] ?? null,
-      meta: extras?.[2] ?? noMeta,
-      checkpoint: extras?.[3] ?? undefined,
-    })),
-  )
+  const jobs = answer.rounds.flatMap((round) => inTurn(jobsOf(round, worker.id, answer.rest.now), round[2]))
   return { jobs, ...answer.rest }
 })

@@ -6,16 +6,21 @@ import { interval, numbers } from "../database/values.ts"
 /** Small enough that no statement holds up the engine's other work. */
 const bite = 5000
 
-/** Removes one bite of what is past retention, and says whether there is more. */
+/**
+ * Removes one bite of what is past retention, and says whether there is more. Ids follow creation, so old runs are
+ * found at the start of the primary key, and finishing a job has one index fewer to keep.
+ */
 export const pruneOnce = Effect.gen(function* () {
   const { sql, settings } = yield* Cronqueue
   const before = sql`cronqueue.now() - ${interval(settings.retention)}`
   const [row] = yield* sql<{ more: boolean }>`
     with runs as (
       delete from cronqueue.history where ctid = any(array(
-        select ctid from cronqueue.history h where finished_at < ${before}
+        select ctid from cronqueue.history h
+        where id < coalesce((select id from cronqueue.history where created_at >= ${before} order by id limit 1), ${Number.MAX_SAFE_INTEGER})
+          and finished_at < ${before}
           and (batch_id is null or not exists (select from cronqueue.batch b where b.id = h.batch_id and b.finished_at is null))
-        order by finished_at limit ${bite} for update skip locked)) returning 1),
+        order by id limit ${bite} for update skip locked)) returning 1),
     notes as (
       delete from cronqueue.notification where id = any(array(
         select id from cronqueue.notification where created_at < ${before} limit ${bite} for update skip locked)) returning 1),

@@ -6,7 +6,7 @@ import { locks, pinnedPlans } from "./common.ts"
  * cost does not depend on the backlog, nor on how many jobs are held back.
  */
 export const claimFunctions = `
--- Marks locked rows as running, and returns them as the members of a JSON array.
+-- Marks locked rows as running, and returns them as JSON with an array for each column, which is the cheapest to write.
 create function cronqueue.start_jobs(p_rows tid[], p_worker int, p_limited boolean, out jobs text, out taken int, out last_id bigint)
 language plpgsql as $$
 declare
@@ -16,11 +16,11 @@ begin
     update cronqueue.job
     set state = 'running', worker_id = p_worker, run = run + 1, attempts = attempts + 1, started_at = v_now, limited = p_limited
     where ctid = any(p_rows)
-    returning id, run, attempts, type, tenant, payload, run_at, batch_id, schedule_id, meta, checkpoint)
-  select string_agg(concat('[', id, ',', run, ',', attempts, ',', to_json(type), ',', to_json(tenant), ',', payload, ',',
-      (date_part('epoch', run_at) * 1000)::bigint,
+    returning id, run, attempts, type, tenant, payload, (date_part('epoch', run_at) * 1000)::bigint as run_at,
       case when num_nonnulls(batch_id, schedule_id, meta, checkpoint) > 0
-        then ',' || json_build_array(batch_id, schedule_id, meta, checkpoint) end, ']'), ','),
+        then json_build_array(batch_id, schedule_id, meta, checkpoint) end as extras)
+  select case when count(*) > 0 then json_build_array(array_agg(id), array_agg(run), array_agg(attempts), array_agg(type),
+      array_agg(tenant), array_agg(payload), array_agg(run_at), array_agg(extras))::text end,
     count(*), max(id)
   into jobs, taken, last_id from started;
 end $$;
@@ -83,7 +83,8 @@ begin
       v_weights := array(select coalesce((select weight from cronqueue.tenant_weight where tenant = t.name), 1)
         from unnest(v_tenants) t(name));
       if v_owed > 0 and v_tenants[1] = v_last then v_weights[1] := 0; else v_owed := 0; end if;
-      v_share := greatest(1, (v_left - v_owed) / greatest(1, (select sum(w) from unnest(v_weights) w)));
+      -- A turn is cut short only at one job for each unit of weight, and its round goes on at that scale.
+      v_share := case when v_owed > 0 then 1 else greatest(1, v_left / (select sum(w) from unnest(v_weights) w)) end;
     else
       v_weights := array_fill(1, array[cardinality(v_tenants)]);
       v_share := greatest(1, v_left / cardinality(v_tenants));

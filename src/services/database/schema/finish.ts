@@ -17,34 +17,50 @@ create function cronqueue.finish(
 ) returns text language plpgsql ${pinnedPlans} as $$
 declare
   v_now constant timestamptz := cronqueue.now();
-  v_moved text;
+  v_type record;
+  v_moved bigint[] := '{}';
+  v_revived bigint[] := '{}';
 begin
-  with done as (
-    delete from cronqueue.job
-    where id = any(p_ids) and worker_id + 0 = p_worker and run = p_runs[width_bucket(id, p_ids)]
-    returning *, width_bucket(id, p_ids) as place, case when p_details <> '{}' then p_details -> id::text end as given),
-  kept as (
-    insert into cronqueue.history (${historyColumns})
-    select id, created_at, run_at, v_now - cronqueue.ms(p_started[place]), v_now - cronqueue.ms(p_ended[place]), run,
-      attempts, worker_id, priority, coalesce(given ->> 'outcome', 'succeeded'), type, tenant, payload, unique_key,
-      batch_id, parent_id, schedule_id, meta, given -> 'details'
-    from done returning type, outcome, run_at, started_at, finished_at),
-  counted as (
-    insert into cronqueue.minute_total as m
-    select date_trunc('minute', v_now), type, p_worker, count(*) filter (where outcome = 'succeeded'),
-      count(*) filter (where outcome = 'failed'), 0,
-      greatest(0, date_part('epoch', sum(started_at - run_at)) * 1000), date_part('epoch', sum(finished_at - started_at)) * 1000
-    from kept where outcome in ('succeeded', 'failed') group by type
-    ${addToMinute}),
-  revived as (
-    insert into cronqueue.job (id, created_at, run_at, state, run, band, priority, type, tenant, payload, unique_key,
-      limit_key, batch_id, parent_id, schedule_id, meta)
-    select id, v_now, (replacement ->> 'runAt')::timestamptz, 'scheduled', run, cronqueue.band_of(batch_id, parent_id),
-      (replacement ->> 'priority')::smallint, type, tenant, replacement -> 'payload', unique_key, replacement ->> 'limitKey',
-      batch_id, parent_id, schedule_id, meta
-    from done where replacement is not null returning id)
-  select json_build_array(array(select id from done), array(select id from revived))::text into v_moved;
-  return v_moved;
+  -- The sub-selects make flat copies of p_ids once. PL/pgSQL's own form would be flattened again for every row.
+  for v_type in
+    with done as (
+      delete from cronqueue.job
+      where id = any(p_ids) and worker_id + 0 = p_worker and run = p_runs[width_bucket(id, (select p_ids[:]))]
+      returning id, created_at, run_at, run, attempts, width_bucket(id, (select p_ids[:])) as place, priority, type, tenant,
+        payload, case when p_details <> '{}' then p_details -> id::text end as given,
+        unique_key, batch_id, parent_id, schedule_id, meta, replacement),
+    kept as (
+      insert into cronqueue.history (${historyColumns})
+      select id, created_at, run_at, v_now - cronqueue.ms(p_started[place]), v_now - cronqueue.ms(p_ended[place]), run,
+        attempts, p_worker, priority, coalesce(given ->> 'outcome', 'succeeded'), type, tenant, payload, unique_key,
+        batch_id, parent_id, schedule_id, meta, given -> 'details'
+      from done)
+    select type, given ->> 'outcome' as outcome, array_agg(id) as ids,
+      array_agg(id) filter (where replacement is not null) as replaced,
+      array_agg(replacement) filter (where replacement is not null) as replacements,
+      date_part('epoch', sum(v_now - run_at)) * 1000 as due_ms, sum(p_started[place]) as started_ms, sum(p_ended[place]) as ended_ms
+    from done group by 1, 2
+  loop
+    v_moved := v_moved || v_type.ids;
+    if coalesce(v_type.outcome, 'succeeded') in ('succeeded', 'failed') then
+      insert into cronqueue.minute_total as m values (date_trunc('minute', v_now), v_type.type, p_worker,
+        case when v_type.outcome = 'failed' then 0 else cardinality(v_type.ids) end,
+        case when v_type.outcome = 'failed' then cardinality(v_type.ids) else 0 end, 0,
+        greatest(0, v_type.due_ms - v_type.started_ms), v_type.started_ms - v_type.ended_ms)
+      ${addToMinute};
+    end if;
+    if v_type.replaced is not null then
+      v_revived := v_revived || v_type.replaced;
+      insert into cronqueue.job (id, created_at, run_at, state, run, band, priority, type, tenant, payload, unique_key,
+        limit_key, batch_id, parent_id, schedule_id, meta)
+      select h.id, created_at, (r.next ->> 'runAt')::timestamptz, 'scheduled', run, cronqueue.band_of(batch_id, parent_id),
+        (r.next ->> 'priority')::smallint, type, tenant, r.next -> 'payload', unique_key, r.next ->> 'limitKey',
+        batch_id, parent_id, schedule_id, meta
+      from unnest(v_type.replaced, v_type.replacements) r(id, next),
+        lateral (select * from cronqueue.history where id = r.id order by run desc limit 1) h;
+    end if;
+  end loop;
+  return json_build_array(v_moved, v_revived)::text;
 end $$;
 
 -- Puts a locked running job back in line, with its debounced payload if one arrived.
