@@ -2,7 +2,7 @@ import { pluginContext } from "cronqueue/testing"
 import assert from "node:assert/strict"
 import { test } from "node:test"
 
-test("a late run sends everything that fell due, and a second run sends nothing", async (t) => {
+await test("a late run sends everything that fell due, and a second run sends nothing", async (t) => {
   const plugin = await pluginContext(import.meta.dirname, { fixtures: true })
   t.after(plugin.close)
 

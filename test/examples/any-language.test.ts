@@ -38,7 +38,7 @@ it("the Python host lists a source, enqueues over HTTP and handles a signed webh
     ).text()
   await expect.poll(() => get(`/jobs/${id}`), { timeout: 30_000 }).toContain("Greeted Őrség Kft.")
   await expect
-    .poll(() => project.json("schedules", "list"), { timeout: 30_000 })
+    .poll(() => project.json("schedules", "list", "--type", "greet"), { timeout: 30_000 })
     .toMatchObject([{ type: "greet", tenant: "1" }])
 
   // The host took the engine's signature above. It takes the reference library's too, and no other.

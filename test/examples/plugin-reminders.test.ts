@@ -1,10 +1,14 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
+import { execFile } from "node:child_process"
+import { join } from "node:path"
 import { fileURLToPath } from "node:url"
+import { promisify } from "node:util"
 import { Notifications, Outbox } from "../../src/index.ts"
 import { Plugins } from "../../src/jobs/plugins/index.ts"
-import { pluginContext, TestEngine } from "../../src/testing/index.ts"
+import { TestEngine } from "../../src/testing/index.ts"
 import { engine, rows } from "../jobs/plugins/engine.ts"
+import { writeFiles } from "../jobs/plugins/packages.ts"
 
 const folder = fileURLToPath(new URL("../../examples/plugin-reminders", import.meta.url))
 
@@ -27,12 +31,13 @@ it.effect("the reminders example catches up after an outage and sends each remin
   }).pipe(engine()),
 )
 
-it("the reminders example can be tested on its sample data, for any day", async () => {
-  const plugin = await pluginContext(folder, { fixtures: true })
-  try {
-    expect(await plugin.run("send-due", { today: "2030-01-15" })).toMatchObject({ summary: "Sent 1 reminder" })
-    expect(plugin.emails).toMatchObject([{ html: expect.stringContaining("Renew the &#60;example.com&#62; domain") }])
-  } finally {
-    await plugin.close()
-  }
+it("the reminders example's own unit test passes", async () => {
+  const paths = { "cronqueue/testing": [fileURLToPath(new URL("../../src/testing/index.ts", import.meta.url))] }
+  const tsconfig = join(
+    writeFiles({ "tsconfig.json": JSON.stringify({ compilerOptions: { paths } }) }),
+    "tsconfig.json",
+  )
+  const args = ["--import", "tsx", "--test", "--test-reporter=tap", "reminders.test.ts"]
+  const env = { ...process.env, TSX_TSCONFIG_PATH: tsconfig }
+  expect((await promisify(execFile)(process.execPath, args, { cwd: folder, env })).stdout).toContain("# pass 1")
 })

@@ -1,23 +1,36 @@
-import { Config } from "effect"
+import { Config, Effect, Result } from "effect"
+import { InvalidSetting, Timing } from "../../index.ts"
 
-/** Racona clamps a setting that is out of range instead of refusing it. */
-const clamped = (name: string, fallback: number, min: number, max: number) =>
-  Config.Int(`SCHEDULER_${name}`).pipe(
-    Config.withDefault(fallback),
-    Config.map((value) => Math.min(max, Math.max(min, value))),
+const read = (name: string, fallback: string) =>
+  Config.String(`SCHEDULER_${name}`).pipe(
+    Config.withDefault(""),
+    Config.map((text) => text.trim() || fallback),
+    Effect.orDie,
   )
 
+const invalid = (name: string, problem: string) => new InvalidSetting({ setting: `SCHEDULER_${name}`, problem })
+
+/** Racona clamps a number that is out of range instead of refusing it. */
+const clamped = Effect.fnUntraced(function* (name: string, fallback: number, min: number, max: number) {
+  const text = yield* read(name, String(fallback))
+  if (!/^-?\d+$/.test(text)) return yield* invalid(name, `must be a whole number from ${min} to ${max}, not "${text}".`)
+  return Math.min(max, Math.max(min, Number(text)))
+})
+
+const zone = Effect.gen(function* () {
+  const text = yield* read("DEFAULT_TIMEZONE", "Europe/Budapest")
+  if (Result.isSuccess(Timing.parseZone(text))) return text
+  return yield* invalid("DEFAULT_TIMEZONE", `must be an IANA zone, such as Europe/Budapest, not "${text}".`)
+})
+
 /** Racona's `SCHEDULER_…` variables. */
-export const settings = Config.all({
-  enabled: Config.String("SCHEDULER_ENABLED").pipe(
-    Config.withDefault("true"),
-    Config.map((value) => value.trim().toLowerCase() !== "false"),
-  ),
+export const settings = Effect.all({
+  enabled: Effect.map(read("ENABLED", "true"), (text) => text.toLowerCase() !== "false"),
   maxConcurrent: clamped("MAX_CONCURRENT", 2, 1, 20),
   timeoutSeconds: clamped("JOB_TIMEOUT_SECONDS", 600, 10, 3600),
   missedGraceSeconds: clamped("MISSED_GRACE_SECONDS", 300, 0, 86_400),
   retentionDays: clamped("RUN_RETENTION_DAYS", 30, 1, 3650),
-  zone: Config.String("SCHEDULER_DEFAULT_TIMEZONE").pipe(Config.withDefault("Europe/Budapest")),
+  zone,
 })
 
-export type Settings = Config.Success<typeof settings>
+export type Settings = Effect.Success<typeof settings>

@@ -1,4 +1,4 @@
-import { Effect, Result } from "effect"
+import { ConfigProvider, Effect, Result } from "effect"
 import { randomBytes } from "node:crypto"
 import { symlinkSync } from "node:fs"
 import { join } from "node:path"
@@ -114,6 +114,15 @@ describe("a manifest", () => {
       { place: "server/jobs", problem: expect.stringMatching(/could not be loaded.*gone\.js/) },
     ])
   })
+})
+
+it.each([
+  ["SCHEDULER_MAX_CONCURRENT", "two", "a whole number from 1 to 20"],
+  ["SCHEDULER_DEFAULT_TIMEZONE", "Budapest", "an IANA zone"],
+])("%s=%s is refused by name", async (name, value, expected) => {
+  const provider = ConfigProvider.fromEnv({ env: { [name]: value } })
+  const checking = Effect.provideService(Plugins.check(plugin()), ConfigProvider.ConfigProvider, provider)
+  await expect(Effect.runPromise(checking)).rejects.toThrow(`${name} must be ${expected}`)
 })
 
 describe("an archive", () => {

@@ -21,7 +21,8 @@ describe.each(hasPostgres ? ["embedded", "PostgreSQL"] : ["embedded"])("ctx.db o
       for (let n = 0; n < 5; n++) await ctx.db.connect()
       Object.assign(globalThis, { leaked: { client, db: ctx.db } })`
     const folder = pluginRunning(careless, {}, { "migrations/001.sql": "create table item (n int primary key)" })
-    kit = await pluginContext(folder, { databaseUrl })
+    // node-postgres alone would insist on TLS here, where the engine does without.
+    kit = await pluginContext(folder, { databaseUrl: databaseUrl?.replace(/^[^?]*$/, "$&?sslmode=prefer") })
   })
   afterAll(async () => {
     await kit.close()

@@ -6,12 +6,11 @@ import { TestEngine } from "../../../src/testing/index.ts"
 import { anyDatabase } from "../../support/databases.ts"
 
 /** An engine with the plugins pack, at half past the hour. The default job, `work`, is due on the hour. */
-export const engine = (options: Parameters<typeof TestEngine.layer>[1] = {}) =>
+export const engine = ({ database } = { database: anyDatabase }) =>
   Effect.provide(
     TestEngine.layer(pluginsPack.layer, {
       start: "2030-01-07T08:30:00Z",
-      database: anyDatabase,
-      ...options,
+      database,
     }),
   )
 

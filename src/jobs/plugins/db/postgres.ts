@@ -9,15 +9,27 @@ import { type RunDatabase, runEnded } from "./run-database.ts"
 const maxConnections = 10
 const connectionWaitMillis = 30_000
 
+/** node-postgres has no optional TLS, so under `sslmode=prefer` it follows what the engine's connection got. */
+const connectionString = Effect.fnUntraced(function* (url: Redacted.Redacted, applicationName: string) {
+  const [address, query] = Redacted.value(url).split("?")
+  const options = new URLSearchParams(query)
+  options.set("application_name", applicationName)
+  if (/^(prefer|allow)$/.test(options.get("sslmode") ?? "")) {
+    const sql = yield* SqlClient.SqlClient
+    const encrypted = yield* sql`select 1 from pg_stat_ssl where pid = pg_backend_pid() and ssl`
+    options.set("sslmode", encrypted.length > 0 ? "no-verify" : "disable")
+  }
+  return `${address}?${options.toString()}`
+})
+
 /** Gives a run a node-postgres pool of its own, so that what it leaks or sets dies with it. */
 export const onPostgres = Effect.fnUntraced(function* (url: Redacted.Redacted) {
   const sql = yield* SqlClient.SqlClient
   const runPromise = Effect.runPromiseWith(yield* Effect.context())
   const { default: pg } = yield* Effect.promise(() => import("pg"))
-  const name = `cronqueue plugin ${randomUUID()}`
+  const name = `cronqueue-plugin-${randomUUID()}`
   const pool = new pg.Pool({
-    connectionString: Redacted.value(url),
-    application_name: name,
+    connectionString: yield* connectionString(url, name),
     max: maxConnections,
     connectionTimeoutMillis: connectionWaitMillis,
   })

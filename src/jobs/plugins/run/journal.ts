@@ -3,6 +3,8 @@ import type { LogLine } from "../contract.ts"
 import { type RunState, saveRun } from "../store/runs.ts"
 import { makeLogger } from "./limits.ts"
 
+const maxErrorLength = 16_384
+
 /**
  * A run's log and status. They are stored as they change, so that a crash loses little of the
  * log, and once more when the scope closes. A run that was given no ending by then was interrupted.
@@ -21,7 +23,7 @@ export const openJournal = Effect.fnUntraced(function* (id: number, print: (line
   const { logger, finish } = makeLogger(write)
   const end = (ending: RunState) => {
     if (state.status !== "running") return
-    state = ending
+    state = { ...ending, error: ending.error?.slice(0, maxErrorLength) }
     if (ending.error !== undefined) logger.error(ending.error)
     changed.openUnsafe()
   }

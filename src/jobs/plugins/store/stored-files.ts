@@ -27,7 +27,7 @@ export const storedFiles = Effect.fnUntraced(function* (plugin: string, call: Ru
         ?.content,
     setRef: (id, ref) =>
       first(sql<FileInfo>`update cronqueue_plugins.stored_file set ref = ${ref} where ${own(id)} returning ${info}`),
-    remove: async (id) => void (await call(sql`delete from cronqueue_plugins.stored_file where ${own(id)}`)),
+    remove: (id) => call(Effect.asVoid(sql`delete from cronqueue_plugins.stored_file where ${own(id)}`)),
   }
   return store
 })
