@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Struct } from "effect"
 import { Command, Flag } from "effect/cli"
 import { SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
 import { inLocale } from "../../domain/text.ts"
@@ -40,7 +40,7 @@ const list = Command.make(
     const api = yield* seededApi
     const found = yield* allPages((page) => api.list({ query: { ...filter, ...page } }), limit)
     yield* print(
-      found.map(({ ledger: _, ...rest }) => rest),
+      found.map((row) => Struct.omit(row, ["ledger"])),
       () =>
         table(
           found,
@@ -122,7 +122,7 @@ const change = (verb: "pause" | "resume" | "remove", done: string, description: 
     { schedule },
     Effect.fnUntraced(function* (given) {
       const { api, name, params } = yield* open(given.schedule)
-      const { ledger: _, ...changed } = yield* api[verb]({ params })
+      const changed = Struct.omit(yield* api[verb]({ params }), ["ledger"])
       const next =
         changed.state === "active" && changed.nextAt ? ` Its next slot is ${formatTime(changed.nextAt)}.` : ""
       yield* print(changed, () => `${done} ${name}.${next}`)

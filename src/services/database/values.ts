@@ -12,9 +12,16 @@ export const jsonText = (text: string): Statement.Fragment => cast(text, "jsonb"
 export const json = (value: unknown): Statement.Fragment =>
   cast(value === undefined ? null : storableJson(JSON.stringify(value)), "jsonb")
 
-/** An array parameter, sent as text: the driver refuses arrays that mix small and large numbers. */
+/**
+ * An array parameter, sent as text: the driver refuses arrays that mix small and large numbers.
+ * The subquery has it parsed once. A bare cast in a filter is parsed again for every row.
+ */
 export const numbers = (values: ReadonlyArray<number>, type: "int" | "bigint" = "bigint"): Statement.Fragment =>
-  cast(`{${values.join(",")}}`, `${type}[]`)
+  Statement.fragment([
+    Statement.literal("(select "),
+    Statement.parameter(`{${values.join(",")}}`),
+    Statement.literal(`::text::${type}[])::${type}[]`),
+  ])
 
 export const interval = (duration: Duration.Input): Statement.Fragment =>
   cast(`${Duration.toMillis(duration) / 1000} seconds`, "interval")

@@ -13,6 +13,7 @@ import type { RegisteredSource } from "./registered-source.ts"
 import { releaseSchedules, withBacklog } from "./release.ts"
 
 const CHUNK = 1000
+const FEW = 50
 
 const mayFire = `not held and (retry_at is null or retry_at <= cronqueue.now())`
 
@@ -92,12 +93,20 @@ const withMembers = Effect.fnUntraced(function* (schedules: ReadonlyArray<Loaded
   return ready
 })
 
+/** A plan that was cached while the queue was empty scans all of it for each chunk of a burst. */
+const planAfresh = Cronqueue.use(
+  ({ sql }) => sql`
+    select set_config('plan_cache_mode', 'force_custom_plan', true), set_config('enable_seqscan', 'off', true),
+      set_config('jit', 'off', true)`,
+)
+
 /** Works on the schedules that a statement can lock, and gives their number. Others are another instance's. */
 const withLocked = (lock: Effect.Effect<ReadonlyArray<{ readonly id: number }>, SqlError>, work: Work) =>
   transaction(
     Effect.gen(function* () {
       const locked = yield* lock
       if (locked.length === 0) return 0
+      if (locked.length > FEW) yield* planAfresh
       const { schedules, now } = yield* loadSchedules(locked.map(({ id }) => id))
       const ready = yield* withMembers(schedules)
       if (ready.length > 0) yield* isolating(work, ready, now)

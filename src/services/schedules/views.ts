@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Struct } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Statement } from "effect/sql"
 import type { FinalOutcome } from "../../domain/outcome.ts"
@@ -163,5 +163,5 @@ export const ledger = Effect.fnUntraced(function* (
   { limit = 50, before }: { readonly limit?: number | undefined; readonly before?: Date | undefined } = {},
 ): Effect.fn.Return<ReadonlyArray<LedgerEntry>, ScheduleNotFound | InvalidSchedule | SqlError, Cronqueue> {
   const entries = yield* ledgersOf([(yield* get(ref)).id], limit, before)
-  return entries.map(({ scheduleId: _, ...entry }) => entry)
+  return entries.map((entry) => Struct.omit(entry, ["scheduleId"]))
 })

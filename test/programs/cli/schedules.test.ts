@@ -35,7 +35,7 @@ it.each([
 
 it("simulate shows a clock change and an outage, and runs no handler", async () => {
   const slots = await project.json<Array<{ schedule: string; slot: string; outcome: string }>>(
-    ...["simulate", "--from", "2027-03-27", "--to", "2027-04-01", "--outage", "2027-03-29..2027-03-31"],
+    ..."simulate --from 2027-03-27 --to 2027-04-01 --outage 2027-03-29..2027-03-31".split(" "),
   )
   const of = (name: string) =>
     slots.filter(({ schedule }) => schedule === name).map(({ slot, outcome }) => `${slot.slice(8, 16)} ${outcome}`)

@@ -40,7 +40,11 @@ const summarise = (schedule: Schedules.Info, ledger: ReadonlyArray<Schedules.Led
 
 /** Does something to a schedule, and logs it in the same transaction. */
 const audited = <A, R>(verb: string, id: number, action: Effect.Effect<A, Refusal | SqlError, R>, details?: object) =>
-  transaction(Effect.tap(action, () => audit(`schedule.${verb}`, `schedule ${id}`, { id, ...details }))).pipe(worded)
+  Effect.tap(action, () =>
+    Effect.flatMap(Schedules.get(id), ({ name }) =>
+      audit(`schedule.${verb}`, `schedule ${id}`, { id, name, ...details }),
+    ),
+  ).pipe(transaction, worded)
 
 export const schedulesApi = implement(SchedulesApi, {
   list: Effect.fnUntraced(function* ({ query }) {
