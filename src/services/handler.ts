@@ -29,26 +29,26 @@ export interface Run<Result = unknown> {
   readonly signal: AbortSignal
 
   /** Adds a line to the run's log. `Effect.log` does so too. */
-  log(message: string, level?: LogLevel): void
+  readonly log: (message: string, level?: LogLevel) => void
   /** Shown while the job runs, within a second. */
-  progress(progress: Progress): void
+  readonly progress: (progress: Progress) => void
   /** Says what the run did. A `found` above zero notifies the tenant's users, and counts in the batch. */
-  report(report: { readonly summary?: Text | undefined; readonly found?: number | undefined }): void
+  readonly report: (report: { readonly summary?: Text | undefined; readonly found?: number | undefined }) => void
   /** Enqueues jobs in the same transaction as this run's success, and not at all if it fails. */
-  followUp(...requests: ReadonlyArray<JobRequest>): void
+  readonly followUp: (...requests: ReadonlyArray<JobRequest>) => void
   /** Stores a JSON value for the next attempt, at once or with the open transaction. */
-  saveCheckpoint(value: unknown): Effect.Effect<void>
+  readonly saveCheckpoint: (value: unknown) => Effect.Effect<void>
   /** Ends the run, and runs the job again later with no attempt used. */
-  snooze(duration: Duration.Input): Effect.Effect<never>
+  readonly snooze: (duration: Duration.Input) => Effect.Effect<never>
   /** Ends the job as `skipped`. */
-  skip(reason: string): Effect.Effect<never>
+  readonly skip: (reason: string) => Effect.Effect<never>
   /**
    * Runs `writes` and finishes the job in one transaction of the host's `SqlClient`, so they happen exactly once.
    * Their value is the job's result. Make it the handler's last step.
    */
-  commit<E, R>(writes: Effect.Effect<Result, E, R>): Effect.Effect<Result, E, R>
+  readonly commit: <E, R>(writes: Effect.Effect<Result, E, R>) => Effect.Effect<Result, E, R>
   /** Runs an Effect from an async handler: `await run.promise(run.saveCheckpoint(page))`. */
-  promise<A, E>(effect: Effect.Effect<A, E, Cronqueue>): Promise<A>
+  readonly promise: <A, E>(effect: Effect.Effect<A, E, Cronqueue>) => Promise<A>
 }
 
 export const Precedence = { fallback: 0, normal: 1, fake: 2 } as const

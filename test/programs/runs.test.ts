@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Context, Data, Effect, Fiber, Layer, Schema, Stream, Tracer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { type Cronqueue, Engine, Job, Jobs } from "../../src/index.ts"
+import { type Cronqueue, Engine, Job, Jobs, type Registry } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../support/databases.ts"
 import { scenarioOn, secondsAt } from "../support/scenario.ts"
@@ -181,7 +181,10 @@ describeOnBoth("a handler", (database) => {
         const running = yield* Work.enqueue({})
         const waiting = yield* Work.enqueue({}, { delay: "1 hour" })
         yield* TestEngine.settle
-        expect((yield* Jobs.cancel([running.id, waiting.id, 404])).toSorted()).toEqual([running.id, waiting.id])
+        expect((yield* Jobs.cancel([running.id, waiting.id, 404])).toSorted((a, b) => a - b)).toEqual([
+          running.id,
+          waiting.id,
+        ])
         yield* TestEngine.advance("1 day")
         expect(aborted).toBe(true)
         expect(yield* TestEngine.enqueued()).toMatchObject([
@@ -230,7 +233,7 @@ describe("an app", () => {
 
   it.effect("does not start with two handlers of one name, or with an impossible limit", () =>
     Effect.gen(function* () {
-      const startError = (app: Parameters<typeof scenario>[0]) => Effect.flip(scenario(app, function* () {}))
+      const startError = (app: Layer.Layer<never, never, Registry>) => Effect.flip(scenario(app, function* () {}))
       const twice = Layer.merge(
         Work.toLayer(() => Effect.void),
         Work.toLayer(() => Effect.void),

@@ -11,9 +11,9 @@ export const secondsAt = (time: Date) => (time.getTime() - start.getTime()) / 10
 /** Gives a function that runs a test's body against an app, on this database. */
 export const scenarioOn =
   (database: Layer.Layer<SqlClient>) =>
-  <A, E>(
+  <A>(
     app: Layer.Layer<A, unknown, Registry | Cronqueue | SqlClient>,
-    body: () => Generator<Effect.Effect<unknown, E, NoInfer<A> | TestKit | Cronqueue | SqlClient>, void, never>,
+    body: () => Generator<Effect.Effect<unknown, unknown, NoInfer<A> | TestKit | Cronqueue | SqlClient>, void, never>,
     options: TestEngine.TestEngineOptions<Registry | Cronqueue> = {},
   ) =>
     Effect.provide(Effect.gen(body), TestEngine.layer(app, { database, start, ...options }))

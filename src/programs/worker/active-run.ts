@@ -130,7 +130,10 @@ export class ActiveRun implements Run, RunInProgress {
   get log() {
     return (message: string, level: LogLevel = "info") => {
       this.#logs ??= []
-      if (this.#logs.length >= limits.logLines) return void this.#droppedLines++
+      if (this.#logs.length >= limits.logLines) {
+        this.#droppedLines++
+        return
+      }
       const at = new Date(this.handler.clock.currentTimeMillisUnsafe()).toISOString()
       this.#logs.push({ at, level, message: cut(messageOf(message), limits.lineLength) })
       this.#show()
