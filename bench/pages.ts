@@ -42,7 +42,7 @@ async function load(url: string, finished: number, waiting: number) {
 }
 
 async function startServer(trial: Trial, url: string) {
-  const { Effect, Layer, ManagedRuntime } = await import("effect")
+  const { Effect, Layer, Logger, ManagedRuntime } = await import("effect")
   const { HttpServer } = await import("effect/http")
   const { Database, Engine, Job, Switches } = await built()
   const { Http } = await built<typeof import("../src/http.ts")>("http.js")
@@ -55,6 +55,7 @@ async function startServer(trial: Trial, url: string) {
     Http.serve({ port: 0, access: {} }).pipe(
       Layer.provideMerge(Engine.layer(Layer.mergeAll(Layer.empty, ...handlers))),
       Layer.provide(Database.postgres(url)),
+      Layer.provide(Layer.succeed(Logger.LogToStderr, true)),
     ),
   )
   trial.defer(() => runtime.dispose())

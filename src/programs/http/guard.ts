@@ -13,7 +13,10 @@ const describeIssues = (error: HttpApiError.HttpApiSchemaError) =>
     .issues.slice(0, 3)
     .map(({ path = [], message }) => {
       const place = path.map((part) => String(typeof part === "object" ? part.key : part)).join(".")
-      return `${place || "body"}: ${message}`.slice(0, 300)
+      return `${place || "body"}: ${message.replace("Expected no excess property", "This route has no such field")}`.slice(
+        0,
+        300,
+      )
     })
     .join("; ")
 
@@ -42,6 +45,10 @@ const explainSqlError = (error: SqlError) => {
 const tooLarge = (limit: number) =>
   new TooLarge({ message: `The request's body is over this route's limit of ${limit} bytes. Send less at a time.` })
 
+const wrongContentType = Effect.suspend(
+  () => new InvalidRequest({ message: "This route does not take that Content-Type. For JSON, send application/json." }),
+)
+
 const explain = <E>(cause: Cause.Cause<E>, bodyLimit: number) => {
   if (Cause.hasInterruptsOnly(cause)) return Effect.failCause(cause)
   const error = Cause.squash(cause)
@@ -64,7 +71,7 @@ export const guardLayer = (access: Access) =>
       const caller = yield* admit(access, request, audienceOf(endpoint))
       const limit = Context.get(endpoint.annotations, BodyLimit)
       if (Number(request.headers["content-length"]) > limit) return yield* tooLarge(limit)
-      return yield* handle.pipe(
+      const response = yield* handle.pipe(
         Effect.provideService(CurrentCaller, caller),
         Effect.provideService(HttpIncomingMessage.MaxBodySize, ByteSize.bytes(limit)),
         Effect.catchCause(
@@ -72,5 +79,6 @@ export const guardLayer = (access: Access) =>
             explain(cause, limit),
         ),
       )
+      return response.status === 415 ? yield* wrongContentType : response
     }),
   )

@@ -36,7 +36,7 @@ export const listSwitches = Effect.map(Switches.list, (all): Array<SwitchInfo> =
   ].map(({ name, enabled, changedAt }) => ({ name, on: enabled, changedAt })),
 )
 
-interface PassRow {
+export interface PassRow {
   readonly now: Date
   readonly lockedBy: number | null
   readonly lockedAt: Date | null

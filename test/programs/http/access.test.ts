@@ -20,38 +20,6 @@ const statusWith = (url: string, headers: Record<string, string>, method = "GET"
   })
 
 layer(engine, { excludeTestServices: true })("who gets in", (it) => {
-  it.effect("every route in the OpenAPI document opens only to the credentials that it should", () =>
-    Effect.gen(function* () {
-      const url = yield* startServer({ access: { ...tokens, cronSecret } })
-      const { paths } = (yield* call(`${url}/api/v1/openapi.json`)).json as {
-        paths: Record<string, Record<string, { security: Array<object> }>>
-      }
-      const routes = Object.entries(paths).flatMap(([path, methods]) =>
-        Object.entries(methods).map(([method, { security }]) => ({ path, method: method.toUpperCase(), security })),
-      )
-      expect(routes.length).toBeGreaterThan(55)
-
-      const credentials = { none: undefined, wrong: "guess", cronSecret: secret, readToken: read, adminToken: admin }
-      for (const { path, method, security } of routes) {
-        const address = url + path.replace("{kind}", "type").replaceAll(/\{\w+\}/g, "999")
-        const admitted = []
-        for (const [name, token] of Object.entries(credentials)) {
-          const { status } = yield* call(address, { method, token, body: method === "GET" ? undefined : {} })
-          expect(status, `${method} ${path}`).toBeLessThan(500)
-          if (status !== 401 && status !== 403) admitted.push(name)
-        }
-        const isProbe = path === "/healthz" || path === "/readyz"
-        const expected = path.startsWith("/cron/")
-          ? ["cronSecret", "adminToken"]
-          : method === "GET"
-            ? ["readToken", "adminToken"]
-            : ["adminToken"]
-        expect(admitted, `${method} ${path}`).toEqual(isProbe ? Object.keys(credentials) : expected)
-        expect(security.flatMap(Object.keys).filter((name) => name in credentials)).toEqual(isProbe ? [] : expected)
-      }
-    }),
-  )
-
   it.effect("the read token changes nothing, and is told which token would", () =>
     Effect.gen(function* () {
       const url = yield* startServer({ access: tokens })

@@ -109,7 +109,7 @@ layer(Layer.provideMerge(Engine.manual(app), anyDatabase), { excludeTestServices
         ["jobs", {}, 400, "type"],
         ["jobs", { type: "gret" }, 400, `Did you mean "greet"?`],
         ["jobs", { type: "greet", payload: { name: 1 } }, 400, "name"],
-        ["jobs", { type: "anything", tennant: "a" }, 400, "tennant"],
+        ["jobs", { type: "anything", tennant: "a" }, 400, "tennant: This route has no such field"],
         ["jobs", { type: "anything", at: "2027-02-30T08:00:00Z" }, 400, "at: "],
         ["jobs", { type: "anything", at: "2027-03-01T08:00:00" }, 400, "offset"],
         ["jobs", { type: "anything", key: "k".repeat(201) }, 400, "200"],
@@ -139,6 +139,11 @@ layer(Layer.provideMerge(Engine.manual(app), anyDatabase), { excludeTestServices
           message: expect.stringContaining(cause),
         })
       }
+      const form = yield* call(`${url}/api/v1/jobs`, {
+        body: { type: "anything" },
+        headers: { "content-type": "text/plain" },
+      })
+      expect(form.json.message).toContain("application/json")
       expect(yield* Jobs.list()).toEqual(before)
     }),
   )
