@@ -44,7 +44,12 @@ await Promise.all(
     if (part === undefined) throw new Error(`No part is named "${name}". There are: ${Object.keys(parts).join(", ")}.`)
     if (values.missing && existsSync(join(root, part.output))) return
     const startedAt = performance.now()
-    await part.build()
+    try {
+      await part.build()
+    } catch (error) {
+      process.exitCode = 1
+      return console.error(`Could not build ${part.output}: ${error instanceof Error ? error.message : String(error)}`)
+    }
     console.error(`Built ${part.output} in ${((performance.now() - startedAt) / 1000).toFixed(1)} s`)
   }),
 )

@@ -45,7 +45,7 @@ const runCommand = Effect.fnUntraced(function* (program: Program, payload: unkno
   if (written.value.type === "File" && Number(written.value.size) <= maxResultBytes) {
     return takeResult(yield* Effect.orElseSucceed(files.readFileString(resultFile), () => "unreadable"), run, true)
   }
-  return void run.log("The result was ignored: it is over 1 MB.", "warn")
+  return run.log("The result was ignored: it is over 1 MB.", "warn")
 }, Effect.scoped)
 
 const callWebhook = Effect.fnUntraced(function* (address: Address, payload: unknown, run: Run) {
@@ -53,7 +53,7 @@ const callWebhook = Effect.fnUntraced(function* (address: Address, payload: unkn
   const body = JSON.stringify({ id, type, tenant, attempt, scheduledFor, payload, window: window ?? undefined })
   // The id is the same on every attempt, so that the receiver can tell a repeat.
   const reply = yield* callAddress(address, { id: `job_${id}`, body, maxBytes: maxResultBytes })
-  if (!reply.whole) return void run.log("The reply was ignored: it is over 1 MB, or it broke off.", "warn")
+  if (!reply.whole) return run.log("The reply was ignored: it is over 1 MB, or it broke off.", "warn")
   return takeResult(reply.text, run, reply.text.trimStart().startsWith("{"))
 })
 

@@ -19,7 +19,9 @@ export const parseJson = (text: string, extraLevels = 0): Result.Result<Schema.J
   if (Result.isFailure(parsed)) {
     const position = /position (\d+)/.exec(String(parsed.failure))?.[1]
     const place = position === undefined ? "" : ` at character ${Number(position) + 1}`
-    return Result.fail(`is not valid JSON${place}. Keys and text need double quotes, as in {"name": "value"}.`)
+    return Result.fail(
+      `is not valid JSON${place}. Keys and text need double quotes; NaN and a last comma are not allowed.`,
+    )
   }
   if (nestsTooDeep(parsed.success, limits.payloadDepth + extraLevels)) return Result.fail(tooDeep)
   const rounded = /\d{16}|[eE]\+?\d{3}/.test(text) ? text.match(stringOrNumber)?.find(changesWhenRead) : undefined

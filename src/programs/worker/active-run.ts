@@ -119,7 +119,7 @@ export class ActiveRun implements Run, RunInProgress {
   get engine() {
     return this.#worker.engine
   }
-  get signal() {
+  get signal(): AbortSignal {
     this.#controller ??= new AbortController()
     if (this.stopReason !== undefined) this.#controller.abort()
     return this.#controller.signal

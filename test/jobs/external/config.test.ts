@@ -86,6 +86,9 @@ handlers:
     ["handlers:\n  a: { command: [x] }\n  a: { command: [y] }", "3:3: This key appears twice"],
     ["handlers:\n\ta: 1", "2:1: Indent with spaces"],
     ["on:\n  invoice.store: book", '2:3: on.invoice.store: Unknown event. Did you mean "invoice.stored"?'],
+    ["handlers:\n  a:\n    priority:\u00a01\n    command: [x]", "3:5: This line has a no-break space"],
+    ["```yaml\nhandlers: {}\n```", "1:1: Take out the ``` lines"],
+    ["handlers:\r  a:\r    comand: [x]\r", "3:5: handlers.a.comand"],
     ["- a\n- b", "1:1: Expected keys with values"],
   ])("refuses %j with one fault, and its place", (text, expected) => {
     expect(faultsOf(text)).toEqual([expect.stringContaining(expected)])

@@ -36,18 +36,25 @@ const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1({
 })
 
 const syntaxHints: Readonly<Record<string, string>> = {
-  BAD_ALIAS: 'A value that starts with * needs quotes, as in cron: "*/5 * * * *"',
   DUPLICATE_KEY: "This key appears twice",
   MULTIPLE_DOCS: "The file must hold one YAML document; remove the --- line",
   TAB_AS_INDENT: "Indent with spaces: YAML allows no tabs there",
 }
 
+/** Slips that the parser reports as something else, known by the look of their line. */
+const lineHints: ReadonlyArray<readonly [RegExp, string]> = [
+  [/:\s+\*[\s/]/, 'A value that starts with * needs quotes, as in cron: "*/5 * * * *"'],
+  [/^ *\u00a0|:\u00a0/, "This line has a no-break space, as text from a web page can. Type a plain space"],
+  [/^```/, "Take out the ``` lines, which are Markdown"],
+]
+
 /** Checks the text of a cronqueue.yaml, and names every fault with its line and column. */
 export const parseConfig = (
-  text: string,
+  content: string,
   fileName: string,
   environment: Environment,
 ): Result.Result<ParsedConfig, InvalidConfig> => {
+  const text = content.replaceAll(/\r\n?/g, "\n")
   const lineCounter = new LineCounter()
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false })
   const at = (offset: number, message: string) => {
@@ -60,8 +67,8 @@ export const parseConfig = (
   const [broken] = [...document.errors, ...document.warnings]
   if (broken !== undefined) {
     const line = text.split("\n")[lineCounter.linePos(broken.pos[0]).line - 1] ?? ""
-    const code = /:\s+\*[\s/]/.test(line) ? "BAD_ALIAS" : broken.code
-    return refuse(broken.pos[0], syntaxHints[code] ?? `Not valid YAML. ${broken.message.replace(/: .*/s, "")}`)
+    const hint = lineHints.find(([look]) => look.test(line))?.[1] ?? syntaxHints[broken.code]
+    return refuse(broken.pos[0], hint ?? `Not valid YAML. ${broken.message.replace(/: .*/s, "")}`)
   }
 
   const tree = Result.try(() => {
