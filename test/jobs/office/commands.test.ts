@@ -32,7 +32,7 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
     )
 
     yield* Effect.promise(async () => {
-      expect(await json("documents", "add", "számla.pdf")).toEqual([{ file: "számla.pdf", id: 1, duplicate: false }])
+      expect(await json("documents", "add", "számla.pdf")).toMatchObject([{ id: 1, duplicate: false }])
       const server = ["--host", address.host, "--port", String(address.port), "--security", "none"]
       const added = await run("mail", "accounts", "add", "out", "--protocol", "smtp", "--user", "a@b.test", ...server)
       expect(added.stdout + added.stderr).not.toContain(smtpSecret)

@@ -1,7 +1,7 @@
 import { Effect, Schema } from "effect"
 import { Batches, Job } from "../../../index.ts"
 import { officeSql } from "../shared/sql.ts"
-import { PdfText } from "./pdf-text.ts"
+import { PdfBroken, PdfText, pdfThreads } from "./pdf-text.ts"
 import { documentFile, insertDocument, type NewDocument, pdfsToRead, saveText } from "./store.ts"
 
 /** Extracts the text of one stored PDF. */
@@ -11,8 +11,7 @@ export const DocText = Job.make("doc_text", {
   priority: -20,
   expiry: "keep",
   timeout: "2 minutes",
-  // Each run is a thread with a PDF reader of its own.
-  concurrency: { perInstance: 2 },
+  concurrency: { perInstance: pdfThreads },
 })
 
 const requestFor = (id: number, company: string | null) => ({ tenant: company ?? undefined, key: String(id) })
@@ -23,6 +22,7 @@ export const DocTextLive = DocText.toLayer(
       Effect.catchTag("DocumentNotFound", () => run.skip(`Document ${documentId} has been deleted.`)),
     )
     const found = yield* PdfText.use((pdf) => pdf.extract(content)).pipe(
+      Effect.mapError(({ reason }) => new PdfBroken({ reason, file: `${name} (document ${documentId})` })),
       Effect.tapError(() => saveText(documentId, { state: "broken" })),
     )
     yield* saveText(documentId, found)

@@ -1,11 +1,11 @@
-import { Context, Data, Effect, Layer } from "effect"
+import { Context, Data, Effect, Layer, Semaphore } from "effect"
 import type { Worker } from "node:worker_threads"
 import { type PdfWorkerReply, startPdfWorker } from "./pdf-worker.ts"
 
 /** The file is damaged, or is not a PDF at all. */
-export class PdfBroken extends Data.TaggedError("PdfBroken")<{ readonly reason: string }> {
+export class PdfBroken extends Data.TaggedError("PdfBroken")<{ readonly reason: string; readonly file?: string }> {
   override get message() {
-    return `The PDF cannot be read (${this.reason.replace(/\.$/, "")}). Ask its sender for a new copy.`
+    return `${this.file ?? "The PDF"} cannot be read (${this.reason.replace(/\.$/, "")}). Ask its sender for a new copy.`
   }
 }
 
@@ -15,7 +15,10 @@ export type PdfContent =
   | { readonly state: "scanned"; readonly pages: number }
   | { readonly state: "encrypted" }
 
-const maxMemoryGrowth = 1024 ** 3
+/** How many PDFs an instance reads at once. */
+export const pdfThreads = 2
+
+const maxMemoryGrowth = 512 * 1024 ** 2
 const tooMuchMemory = new PdfBroken({ reason: "it unpacks to more than the memory allowed for one file" })
 
 const awaitReply = (worker: Worker) =>
@@ -46,17 +49,31 @@ const interpret = (reply: PdfWorkerReply): Effect.Effect<PdfContent, PdfBroken> 
   )
 }
 
+const read = (bytes: Uint8Array) =>
+  Effect.acquireUseRelease(
+    Effect.sync(() => startPdfWorker(bytes)),
+    awaitReply,
+    (worker) => Effect.promise(() => worker.terminate()),
+  ).pipe(Effect.flatMap(interpret))
+
 /** Reads the text of PDFs. Each gets a thread of its own, so a slow file stalls nothing and a timeout can stop it. */
 export class PdfText extends Context.Service<
   PdfText,
   { readonly extract: (bytes: Uint8Array) => Effect.Effect<PdfContent, PdfBroken> }
 >()("cronqueue/office/PdfText") {
-  static readonly layer = Layer.succeed(PdfText, {
-    extract: (bytes) =>
-      Effect.acquireUseRelease(
-        Effect.sync(() => startPdfWorker(bytes)),
-        awaitReply,
-        (worker) => Effect.promise(() => worker.terminate()),
-      ).pipe(Effect.flatMap(interpret)),
-  })
+  static readonly layer = Layer.effect(
+    PdfText,
+    Effect.map(Semaphore.make(pdfThreads), (threads) => ({
+      extract: (bytes) =>
+        threads
+          .withPermits(1)(read(bytes))
+          .pipe(
+            // The memory may have been the other thread's, so a file is blamed only after a turn alone.
+            Effect.catchIf(
+              (error) => error === tooMuchMemory,
+              () => threads.withPermits(pdfThreads)(read(bytes)),
+            ),
+          ),
+    })),
+  )
 }

@@ -37,6 +37,6 @@ export const startPdfWorker = (bytes: Uint8Array): Worker => {
     execArgv: [],
     workerData: copy,
     transferList: [copy.buffer],
-    resourceLimits: { maxOldGenerationSizeMb: 512 },
+    resourceLimits: { maxOldGenerationSizeMb: 384 },
   })
 }

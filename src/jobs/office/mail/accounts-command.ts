@@ -86,7 +86,8 @@ const add = Command.make(
     yield* (yield* api).saveAccount({ params: { name }, payload: { ...account, credentials } })
     yield* print(
       { name, ...account },
-      () => `Stored ${name} (${host}:${port}, ${security}). Try it with: cronqueue mail accounts test ${name}`,
+      () =>
+        `Stored the account "${name}" (${host}:${port}, ${security}). Try it with: cronqueue mail accounts test ${name}`,
     )
   }),
 ).pipe(

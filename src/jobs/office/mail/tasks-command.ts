@@ -70,7 +70,7 @@ const add = Command.make(
       zone,
     }
     yield* (yield* api).saveTask({ params: { name }, payload: { ...task, timing } })
-    yield* print({ name, ...task, timing }, () => `Stored ${name}. It runs: ${inWords(timing)}.`)
+    yield* print({ name, ...task, timing }, () => `Stored the task "${name}" (${inWords(timing)}).`)
   }),
 ).pipe(Command.withDescription("Add or replace a task"))
 

@@ -58,7 +58,7 @@ it.effect("a scan and a locked PDF say so, and a broken one fails its own job al
       "succeeded",
       "succeeded",
     ])
-    expect(yield* told()).toEqual([expect.stringContaining("The PDF cannot be read")])
+    expect(yield* told()).toEqual([expect.stringContaining("broken.pdf (document 1) cannot be read")])
     expect((yield* Effect.flip(upload("empty.pdf", new Uint8Array())))._tag).toBe("InvalidRequest")
     expect((yield* Effect.flip(upload("a.pdf", makePdf(["x"]), "nobody"))).message).toContain("No company")
   }).pipe(Effect.provide(backOffice())),
