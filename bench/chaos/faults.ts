@@ -36,7 +36,6 @@ const freeze: Fault = (world, victim) =>
       const revoked = `select where not exists (select from cronqueue.worker where name = $1)`
       // With every worker struck there is no one to revoke it, and the freeze just ends.
       await world.untilRow("its revocation", 28_000, revoked, [victim.name]).catch(() => {})
-      await sleep(300)
       victim.child.process.kill("SIGCONT")
     }),
   )
@@ -108,7 +107,7 @@ export const faults = {
         (rows) => rows.length > 0,
         () => true,
       )
-    for (const deadline = now() + 150_000; (await unfinished()) && now() < deadline; await sleep(250)) {
+    for (const deadline = now() + 150_000; (await unfinished()) && now() < deadline; await sleep(500)) {
       if (!worker.isAlive) await worker.start()
     }
     await worker.kill()

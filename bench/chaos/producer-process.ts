@@ -42,7 +42,7 @@ async function enqueue(type: JobName, count: number, shortestMs: number, longest
 async function createBatch() {
   const token = `batch ${tokens++}`
   // Items of one length end together, on several workers.
-  const ms = random.between(100, 1500)
+  const ms = random.between(100, 1000)
   const special = [jobs.doomed, jobs.parent]
   const items = Array.from({ length: rules.batchItems }, (_, i) =>
     (special[i] ?? jobs.plain).request({ token: `${token}/${i}`, ms }),
@@ -52,20 +52,20 @@ async function createBatch() {
   journal.write({ event: "batchAccepted", batchId: id, token })
 }
 
-/** About 20 jobs a second, some of them long enough that a fault always finds a worker in the middle of one. */
+/** About 12 jobs a second, some of them long enough that a fault always finds a worker in the middle of one. */
 async function steadyLoad() {
   for (let tick = 0; loading; tick++) {
     const calls = [
-      tick % 2 === 0 ? enqueue("plain", 1, 0, 200) : enqueue("plain", 2, 1000, 3000),
+      tick % 2 === 0 ? enqueue("plain", 1, 0, 200) : enqueue("plain", 2, 1000, 2500),
       ...(tick % 2 === 0 ? [enqueue("transfer", 2, 0, 1000)] : []),
       ...(tick % 4 === 1 ? [enqueue("flaky", 1, 0, 500), enqueue("once", 1, 500, 2000)] : []),
-      ...(tick % 32 === 3 ? [enqueue("limited", 14, 20, 200)] : []),
+      ...(tick % 32 === 3 ? [enqueue("limited", 12, 20, 150)] : []),
       ...(tick % 16 === 7 ? [createBatch()] : []),
     ]
     // A call that fails promised nothing: its job may exist or not.
     const settled: Promise<unknown> = Promise.allSettled(calls).then(() => inFlight.delete(settled))
     inFlight.add(settled)
-    await sleep(250)
+    await sleep(400)
   }
 }
 

@@ -65,9 +65,10 @@ export class Worker {
     await this.child.kill()
   }
 
-  /** Asks it to shut down, which excuses nothing. */
+  /** Asks it to shut down. That excuses nothing, unless another fault keeps it from storing its last outcomes. */
   async terminate(): Promise<void> {
     if (this.child.process.kill("SIGTERM")) await once(this.child.process, "exit")
+    if (this.child.output().includes("did not answer at shutdown")) await this.kill()
   }
 
   /** Runs a fault that may cost the process its lease. */

@@ -90,7 +90,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
           (rows) => rows.length > 0,
           () => false,
         )
-      if (!(await until(found, limitMs, 250))) throw new Error(`Waited ${limitMs / 1000} s in vain for ${what}.`)
+      if (!(await until(found, limitMs, 500))) throw new Error(`Waited ${limitMs / 1000} s in vain for ${what}.`)
     },
     async recover(from, since, jobIds) {
       const finished = "select where not exists (select from cronqueue.job where id = any($1))"
@@ -157,5 +157,5 @@ export async function untilWorking(world: World, worker: Worker, limitMs: number
   const since = now()
   const worked = () =>
     entriesOf(world.journal.read(), "started").some(({ process, at }) => process === worker.name && at > since)
-  if (!(await until(worked, limitMs, 500))) throw new Error(`${worker.name} started no job in ${limitMs / 1000} s.`)
+  if (!(await until(worked, limitMs, 1000))) throw new Error(`${worker.name} started no job in ${limitMs / 1000} s.`)
 }
