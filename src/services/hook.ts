@@ -15,3 +15,7 @@ export const emit = Effect.fnUntraced(function* (
   const type = (yield* Cronqueue).registry.all(HookKind).get(event)
   if (type !== undefined) yield* insertJobs(occurrences.map(({ payload, tenant }) => ({ type, payload, tenant })))
 })
+
+/** Whether the host has bound a job type to this event. */
+export const isBound = (event: string): Effect.Effect<boolean, never, Cronqueue> =>
+  Cronqueue.useSync(({ registry }) => registry.all(HookKind).has(event))

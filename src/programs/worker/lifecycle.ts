@@ -70,7 +70,8 @@ export const closeWorker = Effect.fnUntraced(function* (worker: Worker) {
   yield* Effect.gen(function* () {
     yield* worker.until(() => worker.mailbox.length === 0)
     if (worker.uncertain) yield* disownUnknown(worker)
-    yield* removeWorker(worker.identity.id)
+    // A handler that will not stop keeps its job until the lease lapses, as if the process had been killed.
+    if (worker.runs.size === 0) yield* removeWorker(worker.identity.id)
   }).pipe(
     Effect.timeout("3 seconds"),
     Effect.catch(() =>
