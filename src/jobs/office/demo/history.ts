@@ -1,5 +1,4 @@
 import { Effect, Layer, Redacted } from "effect"
-import { FetchHttpClient } from "effect/http"
 import { SqlClient } from "effect/sql"
 import { Migrations, Recipients } from "../../../index.ts"
 import { TestEngine } from "../../../testing/index.ts"
@@ -56,7 +55,6 @@ export const makeHistory = Effect.fnUntraced(function* (nav: NavSimulator, encry
     Layer.provideMerge([
       NavSettings.layerOf({ baseUrl: nav.url, requestsPerSecond: "off" }),
       Vault.layerKey(Redacted.make(encryptionKey)),
-      FetchHttpClient.layer,
       Migrations.layer(migrations),
     ]),
   )

@@ -1,5 +1,6 @@
 import { promisify } from "node:util"
 import { gunzip } from "node:zlib"
+import * as NodeHttpClient from "@effect/platform-node/NodeHttpClient"
 import { Clock, Context, Duration, Effect, Layer, Predicate, Redacted, Result, String } from "effect"
 import { HttpClient, HttpClientRequest } from "effect/http"
 import { readReply, type Reply } from "../shared/reply.ts"
@@ -145,6 +146,12 @@ const make = Effect.gen(function* () {
   })
 })
 
+// `fetch` costs a download noticeably more processor time and memory. An idle connection is dropped before NAV would.
+const nodeHttp = Layer.provide(
+  NodeHttpClient.layerNodeHttpNoAgent,
+  NodeHttpClient.layerAgentOptions({ keepAlive: true, timeout: 4000 }),
+)
+
 /** NAV Online Számla 3.0. Each method makes one request; the jobs keep to the rate. */
 export class NavClient extends Context.Service<
   NavClient,
@@ -157,6 +164,9 @@ export class NavClient extends Context.Service<
     ) => Effect.Effect<Uint8Array, NavError | InvoiceReportedTwice | InvoiceNotAtNav | InvoiceUnreadable>
   }
 >()("cronqueue/office/NavClient") {
-  /** The real client. It needs `NavSettings` and an `HttpClient`. */
-  static readonly layer = Layer.effect(NavClient, make)
+  /** The real client, on an `HttpClient` of your own, such as one that goes through a proxy. */
+  static readonly layerWithHttp = Layer.effect(NavClient, make)
+
+  /** The real client. It needs `NavSettings`. */
+  static readonly layer = Layer.provide(NavClient.layerWithHttp, nodeHttp)
 }

@@ -25,6 +25,8 @@ interface Pending extends InvoiceQuery {
   readonly hasLabelRules: boolean
 }
 
+const storedEvent = "invoice.stored"
+
 /** After this many recoveries, a fault of the invoice's own is only recorded. They span about a day and a half. */
 const recoveriesBeforeGivingUp = 7
 /** A fault of NAV or of the company is the sync's to report, unless it holds up one invoice for this many recoveries. */
@@ -74,7 +76,7 @@ const store = Effect.fnUntraced(function* (invoice: Pending, content: InvoiceCon
   const identity = { id, companyId, direction, number, supplierTaxNumber, batchIndex, operation, revision }
   // The lines stay out: they can exceed a payload's limit.
   const payload = { ...identity, ...facts, partners, labels: labelled?.labels ?? [], lineCount: lines.length }
-  yield* Hook.emit("invoice.stored", [{ payload, tenant: companyId }])
+  yield* Hook.emit(storedEvent, [{ payload, tenant: companyId }])
 })
 
 interface DownloadError {
@@ -127,7 +129,9 @@ export const downloadInvoice = Effect.fnUntraced(function* (run: Run, invoiceId:
       // A person can still read what this program cannot.
       Effect.tapError(() => keepXml(sql, sql`office.invoice where ${stillPending(sql, invoice)}`, xml)),
     )
-    yield* sql.withTransaction(store(invoice, content, xml))
+    // With no labels to give and no host to tell, it is one statement and needs no transaction.
+    const oneStatement = !invoice.hasLabelRules && !(yield* Hook.isBound(storedEvent))
+    yield* oneStatement ? store(invoice, content, xml) : sql.withTransaction(store(invoice, content, xml))
   }).pipe(
     Effect.tapError((error) =>
       run.attempt >= attempts[downloadErrors[error._tag]]

@@ -8,5 +8,5 @@ export { navJobs } from "./layer.ts"
 
 export const navApis = [companiesApi, invoicesApi, labelsApi, navApi] as const
 
-/** The real client, set up by the `NAV_*` variables. It needs an `HttpClient`. */
+/** The real client, set up by the `NAV_*` variables. */
 export const navServices = Layer.provideMerge(NavClient.layer, NavSettings.layer)

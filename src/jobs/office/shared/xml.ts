@@ -92,10 +92,21 @@ export const fields = (
     value === null || value === undefined ? undefined : element(name, [String(value)]),
   )
 
+const entities: Readonly<Record<string, string>> = {
+  "&": "&amp;",
+  "<": "&lt;",
+  ">": "&gt;",
+  '"': "&quot;",
+  "\r": "&#13;",
+}
+const escaped = (text: string) => text.replace(/[&<>"\r]/g, (character) => entities[character] ?? character)
+
+// Xml.encodeString would do, but starting its channel costs more than writing a whole request.
+const render = (part: Xml.Element | string): string => {
+  if (typeof part === "string") return escaped(part)
+  const attributes = Object.entries(part.attributes).map(([name, value]) => ` ${name}="${escaped(value)}"`)
+  return `<${part.name}${attributes.join("")}>${part.children.map(render).join("")}</${part.name}>`
+}
+
 /** Writes a whole document, with its text escaped. */
-export const renderXml = (root: Xml.Element): string =>
-  Stream.fromArray<Xml.Event>([{ _tag: "Declaration", version: "1.0", encoding: "UTF-8" }, ...Xml.toEvents(root)]).pipe(
-    Stream.pipeThroughChannel(Xml.encodeString()),
-    Stream.mkString,
-    Effect.runSync,
-  )
+export const renderXml = (root: Xml.Element): string => `<?xml version="1.0" encoding="UTF-8"?>${render(root)}`

@@ -3,8 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
-import { ConfigProvider, Duration, Effect, Layer, Redacted } from "effect"
-import { FetchHttpClient } from "effect/http"
+import { ConfigProvider, Context, Duration, Effect, Layer, Redacted } from "effect"
 import { NavClient } from "../../../../src/jobs/office/nav/client.ts"
 import { hashPassword, requestSignature } from "../../../../src/jobs/office/nav/protocol.ts"
 import { type NavOptions, NavSettings } from "../../../../src/jobs/office/nav/settings.ts"
@@ -28,8 +27,8 @@ const setUp = Effect.fnUntraced(function* (options: Partial<NavOptions> = {}) {
   const exchanges: Array<readonly [request: string, reply: string]> = []
   const nav = yield* NavSimulator.start({ onExchange: (...texts) => exchanges.push(texts) })
   nav.addTaxpayer(taxpayer)
-  const settings = Layer.merge(NavSettings.layerOf({ baseUrl: `${nav.url}/`, ...options }), FetchHttpClient.layer)
-  const client = yield* Effect.provide(Effect.service(NavClient), Layer.provide(NavClient.layer, settings))
+  const settings = NavSettings.layerOf({ baseUrl: `${nav.url}/`, ...options })
+  const client = Context.get(yield* Layer.build(Layer.provide(NavClient.layer, settings)), NavClient)
   return { nav, client, exchanges }
 })
 

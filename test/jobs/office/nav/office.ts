@@ -1,5 +1,4 @@
 import { Effect, Layer, Redacted } from "effect"
-import { FetchHttpClient } from "effect/http"
 import type { SqlClient } from "effect/sql"
 import { Migrations, Recipients } from "../../../../src/index.ts"
 import { navJobs } from "../../../../src/jobs/office/nav/index.ts"
@@ -79,7 +78,6 @@ const engineFor = (
       Layer.provideMerge([
         NavSettings.layerOf({ baseUrl: nav.url, requestsPerSecond: "off", ...settings }),
         Vault.layerKey(Redacted.make("k".repeat(32))),
-        FetchHttpClient.layer,
         Migrations.layer(migrations),
       ]),
     ),
