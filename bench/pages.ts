@@ -49,7 +49,11 @@ async function startServer(trial: Trial, url: string) {
 
   let runs = 0
   const handlers = Array.from({ length: types + 1 }, (_, n) =>
-    Job.make(`type_${n}`).toLayer(() => Effect.sync(() => void runs++)),
+    Job.make(`type_${n}`).toLayer(() =>
+      Effect.sync(() => {
+        runs++
+      }),
+    ),
   )
   const runtime = ManagedRuntime.make(
     Http.serve({ port: 0, access: {} }).pipe(

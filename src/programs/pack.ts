@@ -1,5 +1,4 @@
 import type { Layer } from "effect"
-import type { Command } from "effect/cli"
 import type { MigrationSet } from "../services/database/migrations.ts"
 import type { CommandEntry } from "./cli/kit/host.ts"
 import type { ApiModule, NeedsOf } from "./http/implement.ts"

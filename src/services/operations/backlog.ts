@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Struct } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
 import { plannedAfresh } from "./planner.ts"
@@ -77,7 +77,7 @@ export const readBacklog = Effect.gen(function* () {
   const tallies = (ofTypes: boolean): Array<Tally> =>
     rows
       .filter((row) => row.byType === ofTypes)
-      .map(({ byType: _, ...row }) => ({ ...row, scheduled: round(row.scheduled), ready: round(row.ready) }))
+      .map((row) => ({ ...Struct.omit(row, ["byType"]), scheduled: round(row.scheduled), ready: round(row.ready) }))
   return {
     types: tallies(true),
     tenants: tallies(false),

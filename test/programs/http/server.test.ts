@@ -122,6 +122,7 @@ layer(Layer.provideMerge(Engine.manual(app), anyDatabase), { excludeTestServices
         ["jobs/bulk", { jobs: [{ type: "anything" }, { type: "greet" }] }, 400, "Job 2"],
         ["jobs/cancel", {}, 400, "ids or a filter"],
         ["jobs/cancel", { filter: { tenat: "a" } }, 400, "tenat"],
+        ["jobs/cancel", { filter: { tenant: null } }, 400, "filter.tenant"],
         ["jobs?state=done", undefined, 400, "succeeded"],
         ["jobs?status=failed", undefined, 400, "status"],
         ["jobs?limit=1001", undefined, 400, "1000"],

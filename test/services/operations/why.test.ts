@@ -29,7 +29,7 @@ const app = Layer.mergeAll(
 )
 
 const start = "2027-03-01T08:00:00.000Z"
-const engine = (options: Parameters<typeof TestEngine.layer>[1] = {}) =>
+const engine = (options: { database?: typeof anyDatabase; concurrency?: number; manual?: boolean } = {}) =>
   Effect.provide(TestEngine.layer(app, { database: anyDatabase, start, shutdownGrace: 0, ...options }))
 
 const why = <E, R>(enqueue: Effect.Effect<{ readonly id: number }, E, R>) =>

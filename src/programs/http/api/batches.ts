@@ -3,7 +3,7 @@ import { HttpApiEndpoint } from "effect/http-api"
 import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { apiGroup, BodyLimit, summary } from "./group.ts"
-import { bulkBodyLimit, NewJob, Notify, omissible } from "./jobs.ts"
+import { bulkBodyLimit, NewJob, Notify } from "./jobs.ts"
 
 export const BatchState = Schema.Literals(["open", "running", "cancelling", "succeeded", "failed", "cancelled"])
 
@@ -29,12 +29,12 @@ export const NewBatch = Schema.Struct({
   name: Name,
   items: Schema.optional(Schema.Array(NewJob)),
   /** Keep taking items, enqueued with `batch`, until it is closed. */
-  open: omissible(Schema.Boolean),
-  tenant: omissible(Name),
-  user: omissible(Name),
-  feature: omissible(Name),
-  notify: omissible(Notify),
-  followUp: omissible(NewJob),
+  open: Schema.optional(Schema.Boolean),
+  tenant: Schema.optional(Name),
+  user: Schema.optional(Name),
+  feature: Schema.optional(Name),
+  notify: Schema.optional(Notify),
+  followUp: Schema.optional(NewJob),
 }).annotate({ identifier: "NewBatch" })
 
 const one = { params: { id: Id }, success: BatchInfo }

@@ -1,7 +1,7 @@
-import { Schema } from "effect"
+import { Schema, Struct } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
-import { JobDetail, JobFilter, JobSummary } from "../../../services/operations/views/jobs.ts"
+import { JobConditions, JobDetail, JobFilter, JobSummary } from "../../../services/operations/views/jobs.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
 import { apiGroup, BodyLimit, summary } from "./group.ts"
@@ -9,28 +9,25 @@ import { apiGroup, BodyLimit, summary } from "./group.ts"
 /** The most that a request with many jobs may weigh. */
 export const bulkBodyLimit = 64 * 1024 * 1024
 
-/** Other languages write an absent field as null. */
-export const omissible = <S extends Schema.Top>(schema: S) => Schema.optional(Schema.NullOr(schema))
-
 /** `true` to e-mail the result to the user, or an address. */
 export const Notify = Schema.Union([Schema.Boolean, Schema.String])
 
 export const NewJob = Schema.Struct({
   type: Name,
   payload: Schema.optional(Schema.Json),
-  tenant: omissible(Name),
+  tenant: Schema.optional(Name),
   /** At most one unfinished job has the same type, tenant and key. */
-  key: omissible(Name),
+  key: Schema.optional(Name),
   /** Replace the unfinished job that has this key, where by default that one stays. */
-  replace: omissible(Schema.Boolean),
-  at: omissible(Instant),
+  replace: Schema.optional(Schema.Boolean),
+  at: Schema.optional(Instant),
   /** Counted from the database's clock. */
-  delaySeconds: omissible(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))),
-  priority: omissible(Schema.Int),
-  user: omissible(Name),
-  feature: omissible(Name),
-  batch: omissible(Id),
-  notify: omissible(Notify),
+  delaySeconds: Schema.optional(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))),
+  priority: Schema.optional(Schema.Int),
+  user: Schema.optional(Name),
+  feature: Schema.optional(Name),
+  batch: Schema.optional(Id),
+  notify: Schema.optional(Notify),
 }).annotate({ identifier: "NewJob" })
 export type NewJob = typeof NewJob.Type
 
@@ -39,7 +36,8 @@ export const Enqueued = Schema.Struct({ id: Id, duplicate: Schema.Boolean }).ann
 /** Jobs by id, or all that match a filter. Give one of the two. */
 export const JobSelection = Schema.Struct({
   ids: Schema.optional(Schema.Array(Id).check(Schema.isMaxLength(10_000))),
-  filter: Schema.optional(JobFilter),
+  // Null is refused here, where elsewhere it means "not given": a script's unset variable must not match every job.
+  filter: Schema.optional(JobConditions.mapFields(Struct.map(Schema.optionalKey))),
 }).annotate({ identifier: "JobSelection" })
 export type JobSelection = typeof JobSelection.Type
 

@@ -3,7 +3,6 @@ import { HttpApiEndpoint } from "effect/http-api"
 import { Instant, Name } from "../../../services/operations/views/fields.ts"
 import { pageOf, pageQuery } from "../../../services/operations/views/page.ts"
 import { apiGroup, summary } from "./group.ts"
-import { omissible } from "./jobs.ts"
 
 export const EntitlementInfo = Schema.Struct({
   user: Schema.String,
@@ -20,7 +19,7 @@ export const EntitlementsApi = apiGroup(
   ),
   HttpApiEndpoint.put("grant", "/entitlements/:user/:feature", {
     params: entitlement,
-    payload: Schema.Struct({ until: omissible(Instant) }),
+    payload: Schema.Struct({ until: Schema.optional(Instant) }),
     success: EntitlementInfo,
   }).annotateMerge(summary("Entitle a user to a feature, for good or until a time")),
   HttpApiEndpoint.delete("revoke", "/entitlements/:user/:feature", { params: entitlement }).annotateMerge(
@@ -49,7 +48,7 @@ export const RecipientsApi = apiGroup(
   HttpApiEndpoint.put("save", "/recipients/:id", {
     params: { id: Name },
     payload: Schema.Struct({
-      email: omissible(Email),
+      email: Schema.optional(Schema.NullOr(Email)),
       locale: Schema.optional(Schema.Literals(["en", "hu"])),
       administrator: Schema.optional(Schema.Boolean),
       tenants: Schema.optional(Schema.Array(Name)),

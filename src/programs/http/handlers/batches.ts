@@ -30,21 +30,14 @@ export const batchesApi = implement(BatchesApi, {
   list: ({ query }) =>
     Effect.map(Batches.list({ state: query.state, ...idRange(query) }), (rows) => toPage(rows, query, ({ id }) => id)),
   get: ({ params }) => Batches.get(params.id).pipe(Effect.catchTag("BatchNotFound", asNotFound)),
-  create: Effect.fnUntraced(function* ({
-    payload: { name, items = [], followUp, open, tenant, user, feature, notify },
-  }) {
+  create: Effect.fnUntraced(function* ({ payload: { items = [], followUp, ...options } }) {
     yield* requireKnownTypes(followUp ? [...items, followUp] : items)
     return yield* Batches.create({
-      name,
+      ...options,
       items: items.map(toRequest),
-      followUp: followUp ? toRequest(followUp) : undefined,
-      open: open ?? undefined,
-      tenant,
-      user: user ?? undefined,
-      feature: feature ?? undefined,
-      notify: notify ?? undefined,
+      followUp: followUp && toRequest(followUp),
     }).pipe(
-      Effect.tap(({ id, total }) => audit("batch.create", `batch ${id}`, { id, name, total })),
+      Effect.tap(({ id, name, total }) => audit("batch.create", `batch ${id}`, { id, name, total })),
       transaction,
       Effect.catchTag("InvalidJob", asInvalidItem),
     )

@@ -24,19 +24,9 @@ export const requireKnownTypes = Effect.fnUntraced(function* (jobs: ReadonlyArra
   yield* new InvalidRequest({ message: `No instance or config file declares the job type "${stranger.type}". ${hint}` })
 })
 
-export const toRequest = (job: NewJob): JobRequest => ({
-  type: job.type,
-  payload: job.payload,
-  tenant: job.tenant ?? undefined,
-  key: job.key ?? undefined,
-  replace: job.replace ?? undefined,
-  at: job.at ?? undefined,
-  delay: typeof job.delaySeconds === "number" ? Duration.seconds(job.delaySeconds) : undefined,
-  priority: job.priority ?? undefined,
-  user: job.user ?? undefined,
-  feature: job.feature ?? undefined,
-  batch: job.batch ?? undefined,
-  notify: job.notify ?? undefined,
+export const toRequest = ({ delaySeconds, ...job }: NewJob): JobRequest => ({
+  ...job,
+  delay: delaySeconds === undefined ? undefined : Duration.seconds(delaySeconds),
 })
 
 /** Says which of many jobs was refused, counting from 1. */

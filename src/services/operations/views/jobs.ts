@@ -1,4 +1,4 @@
-import { Schema } from "effect"
+import { Schema, Struct } from "effect"
 import { finalOutcomes } from "../../../domain/outcome.ts"
 import { Id, Instant, LocalizedText, Name } from "./fields.ts"
 
@@ -8,17 +8,19 @@ export const finishedStates = finalOutcomes
 export const JobState = Schema.Literals([...unfinishedStates, ...finishedStates])
 export type JobState = typeof JobState.Type
 
-/** Which jobs. Every field that is given has to match. */
-export const JobFilter = Schema.Struct({
-  state: Schema.optional(JobState),
-  type: Schema.optional(Name),
-  tenant: Schema.optional(Name),
-  batch: Schema.optional(Id),
-  schedule: Schema.optional(Id),
-  parent: Schema.optional(Id),
+export const JobConditions = Schema.Struct({
+  state: JobState,
+  type: Name,
+  tenant: Name,
+  batch: Id,
+  schedule: Id,
+  parent: Id,
   /** Text in the payload, key or error, in either letter case. A page of a search can be short, or empty, and have a next. */
-  search: Schema.optional(Name),
+  search: Name,
 })
+
+/** Which jobs. Every field that is given has to match. */
+export const JobFilter = JobConditions.mapFields(Struct.map(Schema.optional))
 export type JobFilter = typeof JobFilter.Type
 
 /** A job in a list. */
