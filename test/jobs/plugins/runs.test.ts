@@ -1,10 +1,10 @@
 import { expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect } from "effect"
 import { TestClock } from "effect/testing"
-import { Jobs, Notifications, Outbox } from "../../../src/index.ts"
-import { Plugins } from "../../../src/jobs/plugins/index.ts"
+import { Engine, Jobs, Notifications, Outbox } from "../../../src/index.ts"
+import { Plugins, pluginsPack } from "../../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { describeOnBoth, embedded } from "../../support/databases.ts"
+import { anyDatabase, describeOnBoth, embedded } from "../../support/databases.ts"
 import { engine, holding, rows, runByHand, runs, until } from "./engine.ts"
 import { job, plugin, pluginRunning } from "./packages.ts"
 
@@ -266,4 +266,18 @@ it.effect("enqueueing the job type directly does not reach a plugin's handler", 
     expect(yield* TestEngine.runs()).toMatchObject([{ outcome: "failed" }])
     expect(yield* runs()).toEqual([])
   }).pipe(engine()),
+)
+
+it.live("a run that a shutdown cuts off fails as Interrupted, and is not run again", () =>
+  Effect.gen(function* () {
+    const held = holding()
+    const start = Effect.gen(function* () {
+      yield* Plugins.install(pluginRunning(held.body, { scheduledJobs: [job({ schedule: "0 0 29 2 *" })] }))
+      return yield* Effect.tap(Plugins.runNow("demo", "work"), held.reached(1))
+    })
+    const { id } = yield* Effect.provide(start, Engine.layer(pluginsPack.layer, { shutdownGrace: "10 millis" }))
+    const [ended, recorded] = yield* Effect.provide(Effect.all([Jobs.get(id), runs()]), Engine.client)
+    expect([ended.state, held.calls[0]?.ctx.signal.aborted]).toEqual(["failed", true])
+    expect(recorded).toMatchObject([{ status: "failed", error: expect.stringMatching(/^Interrupted/) }])
+  }).pipe(Effect.provide(anyDatabase)),
 )
