@@ -89,7 +89,7 @@ const make = Effect.fnUntraced(function* (baseUrl: string) {
     )
     tokens.set(key, { token: Effect.succeed(accessToken), until: now + (expires ?? 600) * 1000 - tokenMarginMs })
     return accessToken
-  }, oneLogin.withPermit)
+  }, oneLogin.withPermits(1))
 
   /** `build` runs just before each send, because a signature is good only for moments. */
   const authorised = <S extends Schema.Decoder<unknown>>(

@@ -13,11 +13,12 @@ interface Node {
   readonly [key: string]: Node
 }
 
+const text = (leaf: unknown) => leaf as string
 const list = (node: Node | undefined): Array<Node> => Object.values(node ?? {})
 
 const resolve = (spec: Node, node: Node): Node =>
   node.$ref
-    ? String(node.$ref)
+    ? text(node.$ref)
         .split("/")
         .slice(1)
         .reduce((parent, key) => parent[key]!, spec)
@@ -34,7 +35,7 @@ const expectToFit = (spec: Node, schema: Node | undefined, value: unknown, path:
   const parts = partsOf(spec, schema!)
   const { type = "object", items, enum: choices } = parts[0]!
   if (Array.isArray(value)) return value.forEach((item) => expectToFit(spec, items, item, path))
-  expect(typeof value, path).toBe(String(type).replace("integer", "number"))
+  expect(typeof value, path).toBe(text(type).replace("integer", "number"))
   if (choices) expect(choices, path).toContain(value)
   if (typeof value !== "object" || value === null) return
   expect(Object.keys(value), path).toEqual(expect.arrayContaining(parts.flatMap((part) => list(part.required))))
@@ -74,13 +75,13 @@ it.live.skipIf(!existsSync(folder))("the client's requests and the simulator's r
       const { pathname, searchParams } = new URL(request.url)
       const file = request.method === "POST" ? "NAVGOVHU-m2m_common-1.1.yaml" : "NAVGOVHU-m2m_adozo-1.0.yaml"
       const spec: Node = parse(readFileSync(new URL(file, folder), "utf8"))
-      const base = new URL(String(list(spec.servers)[0]!.url)).pathname
+      const base = new URL(text(list(spec.servers)[0]!.url)).pathname
       const path = pathname.replace(base, "/").replace("12892312", "{adolanyAzonosito}")
       const operation = spec.paths![path]![request.method.toLowerCase()]!
       const schemaOf = (message: Node) => resolve(spec, message).content!["application/json"]!.schema
       for (const parameter of list(operation.parameters).filter(({ required }) => required)) {
-        const given = String(parameter.in) === "header" ? request.headers : searchParams
-        expect(given.has(String(parameter.name)), `${path} ${String(parameter.name)}`).toBe(true)
+        const given = text(parameter.in) === "header" ? request.headers : searchParams
+        expect(given.has(text(parameter.name)), `${path} ${text(parameter.name)}`).toBe(true)
       }
       if (operation.requestBody) expectToFit(spec, schemaOf(operation.requestBody), JSON.parse(sent), path)
       expectToFit(spec, schemaOf(operation.responses!["200"]!), reply, path)

@@ -107,7 +107,7 @@ describeOnBoth("the weekly digest", (database) => {
   const host = Layer.mergeAll(
     Import.toLayer((found, run) =>
       found === 0 && bankIsDown
-        ? new JobError({ class: "permanent", message: `The bank refused ${run.tenant}.` })
+        ? Effect.fail(new JobError({ class: "permanent", message: `The bank refused ${run.tenant}.` }))
         : Effect.sync(() => run.report({ found: Number(found) })),
     ),
   )
