@@ -4,6 +4,7 @@ import { mkdtemp, rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { delimiter, join } from "node:path"
 import { promisify } from "node:util"
+import { Effect, Schedule } from "effect"
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core"
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest"
 
@@ -19,23 +20,30 @@ let browser: Browser | undefined
 /** The folder that holds this run's build of the dashboard. */
 export let built = ""
 
+/** In a process of its own: under the runner's NODE_ENV, Vite would bundle React's development build. */
+const build = (folder: string) =>
+  Effect.tryPromise(() =>
+    promisify(execFile)(process.execPath, ["node_modules/vite/bin/vite.js", "build", "dashboard", "--outDir", folder], {
+      cwd: root,
+      env: { ...process.env, NODE_ENV: "production" },
+    }),
+  ).pipe(
+    // Another test may be building the package. Vite refuses until that ends.
+    Effect.retry({
+      while: ({ cause }) => String(cause).includes("another Vite build"),
+      schedule: Schedule.spaced("1 second"),
+    }),
+    Effect.runPromise,
+  )
+
 /** Builds the dashboard and starts Chromium for the calling file, or skips its tests where there is no Chromium. */
 export function useChromium(): void {
   beforeEach(({ skip }) => skip(executablePath === undefined, "No chromium on PATH: install it to test the dashboard."))
   if (executablePath === undefined) return
   beforeAll(async () => {
     built = await mkdtemp(join(tmpdir(), "cronqueue-dashboard-"))
-    // In a process of its own: under the runner's NODE_ENV, Vite would bundle React's development build.
-    const build = promisify(execFile)(
-      process.execPath,
-      ["node_modules/vite/bin/vite.js", "build", "dashboard", "--outDir", built],
-      {
-        cwd: root,
-        env: { ...process.env, NODE_ENV: "production" },
-      },
-    )
+    await build(built)
     browser = await chromium.launch({ executablePath })
-    await build
   })
   afterAll(async () => {
     await browser?.close()

@@ -44,12 +44,12 @@ function formats(tag: string, short: UnitNames) {
     calendarDate: dates({ dateStyle: "medium", timeZone: "UTC" }),
     moment: dates({ dateStyle: "medium", timeStyle: "medium" }),
     momentWithZone: dates({ dateStyle: "full", timeStyle: "long" }),
-    relative(at: Instant, now: number) {
+    relative: (at: Instant, now: number) => {
       const ms = new Date(at).getTime() - now
       const [unit, size] = unitOf(ms)
       return Math.abs(ms) < 2 * SECOND ? justNow : relative.format(Math.trunc(ms / size), unit)
     },
-    duration(ms: number) {
+    duration: (ms: number) => {
       const [unit, size] = unitOf(ms)
       return ms < SECOND ? `${Math.round(Math.max(0, ms))} ms` : `${number(ms / size)} ${short[unit]}`
     },

@@ -43,7 +43,7 @@ export const auditText = catalog(
   },
   {
     subtitle: "Ki mit módosított a felületről, az API-n át vagy parancssorból.",
-    who: "Ki",
+    who: "Végrehajtó",
     action: "Művelet",
     target: "Tárgy",
     when: "Mikor",

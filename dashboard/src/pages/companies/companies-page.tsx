@@ -10,6 +10,7 @@ import { Page, TwoLines } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { Table } from "../../ui/table.tsx"
 import { RelativeTime } from "../../ui/time.tsx"
+import { ErrorText } from "../jobs/error-text.tsx"
 import { obstacleOf, SyncButton, SyncState } from "./sync.tsx"
 import { companyText } from "./text.ts"
 
@@ -50,7 +51,7 @@ export function CompaniesPage() {
                     below={
                       company.syncError ? (
                         <span className="toned" data-tone="bad">
-                          {company.syncError}
+                          <ErrorText message={company.syncError} jobId={company.lastJobId} />
                         </span>
                       ) : (
                         [company.taxNumber, company.group].filter(Boolean).join(" · ")

@@ -11,6 +11,7 @@ import { Card, Facts, Notice, Page } from "../../ui/layout.tsx"
 import { Loaded } from "../../ui/loaded.tsx"
 import { Moment, RelativeTime } from "../../ui/time.tsx"
 import { InvoiceTable } from "../invoices/invoice-table.tsx"
+import { ErrorText } from "../jobs/error-text.tsx"
 import { RecentJobs } from "../jobs/recent-jobs.tsx"
 import { ScheduleTrouble, SlotsCard, useSchedule } from "../schedules/schedule-page.tsx"
 import { type Company, obstacleOf, SyncButton, SyncState } from "./sync.tsx"
@@ -45,7 +46,7 @@ export function CompanyPage({ id }: { id: string }) {
             <div className="stack">
               {company.scheduleId !== null && <SyncHistory scheduleId={company.scheduleId} />}
               <LatestInvoices company={company.id} />
-              <RecentJobs filter={{ tenant: company.id }} />
+              <RecentJobs filter={{ tenant: company.id }} hideTenant />
             </div>
             <CompanyFacts company={company} />
           </div>
@@ -69,7 +70,7 @@ function SyncTrouble({ company }: { company: Company }) {
   return (
     <Notice tone="bad" title={text.whyNoInvoices}>
       <p>
-        {company.syncError}{" "}
+        <ErrorText message={company.syncError} jobId={company.lastJobId} />{" "}
         {company.lastJobId && (
           <a className="link" href={href(["jobs", company.lastJobId])}>
             {common.openJob}

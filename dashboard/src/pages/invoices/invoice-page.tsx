@@ -63,7 +63,7 @@ function Partner({ partner }: { partner: Invoice["partners"][number] }) {
           [common.name, partner.name ?? text.privatePerson],
           [text.taxNumber, joined("-", partner.taxNumber, partner.vatCode, partner.countyCode) || partner.foreignTaxId],
           [text.address, joined(", ", joined(" ", partner.postalCode, partner.city), partner.street, partner.country)],
-          [text.bankAccount, partner.bankAccount],
+          [text.bankAccount, partner.bankAccount?.replace(/^(\d{8})(\d{8})(\d{8})$/, "$1-$2-$3")],
         ]}
       />
     </Card>

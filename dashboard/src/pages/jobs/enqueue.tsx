@@ -28,8 +28,8 @@ export function EnqueueButton() {
     }
   }
   const enqueue = async (field: (name: string) => string) => {
-    const at = field("at") ? new Date(field("at")).toISOString() : null
-    const body = { type: field("type"), tenant: field("tenant") || null, payload: parse(field("payload")), at }
+    const at = field("at") ? new Date(field("at")).toISOString() : undefined
+    const body = { type: field("type"), tenant: field("tenant") || undefined, payload: parse(field("payload")), at }
     return queued((await call("POST /jobs", { body })).id)
   }
   return (

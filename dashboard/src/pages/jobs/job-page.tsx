@@ -13,6 +13,7 @@ import { Loaded } from "../../ui/loaded.tsx"
 import { State, toneOf } from "../../ui/state.tsx"
 import { Moment } from "../../ui/time.tsx"
 import { Tenant } from "../companies/tenant.tsx"
+import { translationsOf } from "./error-text.tsx"
 import { JobFamily } from "./job-family.tsx"
 import { type JobDetail, JobTimeline } from "./job-timeline.tsx"
 import { canRetry, isUnfinished } from "./states.ts"
@@ -29,7 +30,7 @@ export function JobPage({ id }: { id: number }) {
         <Page
           title={`${job.type} #${job.id}`}
           badge={<State state={job.state} />}
-          subtitle={localize(job.summary)}
+          subtitle={!job.error && localize(job.summary)}
           back={{ label: sections.jobs, href: href(["jobs"]) }}
           actions={<JobActions job={job} />}
         >
@@ -66,15 +67,21 @@ function JobActions({ job: { id, state } }: { job: JobDetail }) {
   )
 }
 
-function Why({ job: { id, state } }: { job: JobDetail }) {
+function Why({ job }: { job: JobDetail }) {
+  const { id, state } = job
+  const localize = useLocalize()
   const text = useText(jobText)
   const why = useLive("GET /jobs/:id/why", { params: { id } }).data
   // The two answers arrive apart, and an explanation of another state would mislead.
   if (why?.state !== state) return null
+  const reasons = why.reasons.map(({ facts, ...reason }) => ({
+    ...reason,
+    facts: typeof facts.error === "string" ? { ...facts, error: localize(translationsOf(facts.error, job)) } : facts,
+  }))
   const title = state === "running" ? text.now : isUnfinished(state) ? text.whyWaiting : text.whyEnded
   return (
     <Notice tone={toneOf(state)} title={title}>
-      <Reasons reasons={why.reasons} />
+      <Reasons reasons={reasons} />
     </Notice>
   )
 }

@@ -8,7 +8,7 @@ import type { JobFilter } from "./selectable-jobs.tsx"
 import { jobText } from "./text.ts"
 
 /** The last few jobs of a schedule or a tenant, with a link to the rest. */
-export function RecentJobs({ filter }: { filter: JobFilter }) {
+export function RecentJobs({ filter, hideTenant }: { filter: JobFilter; hideTenant: boolean }) {
   const text = useText(jobText)
   const common = useText(commonText)
   const jobs = useLive("GET /jobs", { query: { ...filter, limit: 6, brief: true } }).data?.items
@@ -23,7 +23,7 @@ export function RecentJobs({ filter }: { filter: JobFilter }) {
         </a>
       }
     >
-      <JobTable jobs={jobs} hideTenant={filter.tenant !== undefined} />
+      <JobTable jobs={jobs} hideTenant={hideTenant} />
     </Card>
   )
 }

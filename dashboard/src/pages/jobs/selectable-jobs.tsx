@@ -4,6 +4,8 @@ import { call } from "../../api/client.ts"
 import type { Input } from "../../api/routes.ts"
 import { useCanAct } from "../../api/session.ts"
 import { useText } from "../../i18n/catalog.ts"
+import { useAddress } from "../../lib/address.ts"
+import { Button } from "../../ui/button.tsx"
 import { ActionButton, DialogButton } from "../../ui/actions.tsx"
 import { Json } from "../../ui/code.tsx"
 import { JobTable } from "./job-table.tsx"
@@ -23,21 +25,31 @@ function useBulkActions() {
   }
 }
 
+const noIds: readonly number[] = []
+
+/** The ticked ids, and the rows as they stood at the first tick: a busy list must not move under the pointer. */
+function useTicks(latest: readonly Job[]) {
+  const address = useAddress()
+  const [state, setState] = useState({ address, jobs: latest, ticked: noIds })
+  const holding = state.address === address && state.ticked.length > 0
+  const { jobs, ticked } = holding ? state : { jobs: latest, ticked: noIds }
+  return { jobs, ticked, setTicked: (ids: readonly number[]) => setState({ address, jobs, ticked: ids }) }
+}
+
 /** A table of jobs whose rows can be ticked, and then retried or cancelled together. */
-export function SelectableJobs({ jobs }: { jobs: readonly Job[] }) {
+export function SelectableJobs({ jobs: latest }: { jobs: readonly Job[] }) {
   const text = useText(jobText)
   const { retry, cancel } = useBulkActions()
-  const [ticked, setTicked] = useState<readonly number[]>([])
+  const { jobs, ticked, setTicked } = useTicks(latest)
   if (!useCanAct()) return <JobTable jobs={jobs} />
 
-  // A job that a refresh has moved off the page is not acted on unseen.
   const chosen = jobs.filter(({ id }) => ticked.includes(id))
   const retryable = chosen.filter(({ state }) => canRetry(state)).map(({ id }) => id)
   const cancellable = chosen.filter(({ state }) => isUnfinished(state)).map(({ id }) => id)
   const allChosen = chosen.length === jobs.length
   const actOn = (ids: readonly number[], act: typeof retry) => async () => {
     const toast = await act({ ids })
-    setTicked([])
+    setTicked(noIds)
     return toast
   }
   return (
@@ -85,6 +97,7 @@ export function SelectableJobs({ jobs }: { jobs: readonly Job[] }) {
               action={actOn(cancellable, cancel)}
             />
           )}
+          <Button label={text.clearSelection} variant="quiet" onClick={() => setTicked(noIds)} />
         </div>
       )}
     </>

@@ -26,7 +26,9 @@ const tones = new Map<string, Tone>([
   ["critical", "bad"],
 ])
 
-const markRead = (ids?: number[]) => async () => void (await call("POST /notifications/read", { body: { ids } }))
+const markRead = (ids?: number[]) => async () => {
+  await call("POST /notifications/read", { body: { ids } })
+}
 
 export function NotificationsPage() {
   const text = useText(notificationText)
@@ -74,13 +76,13 @@ function NotificationRow({ notification }: { notification: Notification }) {
   return (
     <li>
       <div className="notification">
-        <div className="row">
+        <div>
           {!readAt && (
             <span role="img" aria-label={text.unread}>
-              <Dot tone="accent" />
+              <Dot tone="accent" />{" "}
             </span>
           )}
-          {readAt ? <span>{localize(title)}</span> : <strong>{localize(title)}</strong>}
+          {readAt ? localize(title) : <strong>{localize(title)}</strong>}{" "}
           <Badge tone={tones.get(level)}>{labelOf(text.levels, level)}</Badge>
         </div>
         <p className="muted">{localize(message)}</p>

@@ -1,4 +1,4 @@
-import { Blocks, Pause, Play } from "lucide-react"
+import { Blocks, CirclePause, CirclePlay } from "lucide-react"
 import { useState } from "react"
 import { call } from "../../api/client.ts"
 import type { Answer } from "../../api/routes.ts"
@@ -27,16 +27,17 @@ const firstHandler = `handlers:
 
 const sizeOf = ({ scheduled, ready, running }: Row) => scheduled + ready + running
 
+/** Not by size: rows that swapped at each refresh would put another type under the pointer. */
+const rankOf = (row: Row) => (sizeOf(row) > 0 || row.paused ? 0 : row.workers ? 1 : 2)
+
 /** Idle types fill the table up to this many rows, so that it does not jump about as the queue empties. */
-const STEADY_ROWS = 8
+const STEADY_ROWS = 4
 
 export function TypeBacklog({ types }: { types: Overview["types"] }) {
   const text = useText(overviewText)
   const [showAll, setShowAll] = useState(false)
-  const rows = types
-    .map((row) => ({ ...row, name: row.type }))
-    .toSorted((a, b) => sizeOf(b) - sizeOf(a) || Number(b.paused) - Number(a.paused))
-  const usual = rows.filter((row, index) => index < STEADY_ROWS || sizeOf(row) > 0 || row.paused)
+  const rows = types.map((row) => ({ ...row, name: row.type })).toSorted((a, b) => rankOf(a) - rankOf(b))
+  const usual = rows.filter((row, index) => index < STEADY_ROWS || rankOf(row) === 0)
   const idle = rows.length - usual.length
   return (
     <Card
@@ -155,7 +156,7 @@ function PauseButton({ kind, name, paused }: { kind: "type" | "tenant"; name: st
   return (
     <ActionButton
       label={paused ? text.resume(name) : text.pause(name)}
-      icon={paused ? Play : Pause}
+      icon={paused ? CirclePlay : CirclePause}
       iconOnly
       variant="quiet"
       action={flip}

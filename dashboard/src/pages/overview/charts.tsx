@@ -88,10 +88,16 @@ function ChartCards({ points }: { points: readonly Point[] }) {
       {card(text.throughput, format.number(sum(({ succeeded }) => succeeded)), text.succeeded, "count", [
         { label: states.succeeded, tone: "good", values: valuesOf("succeeded") },
       ])}
-      {card(text.failures, format.number(failures), text.failedShare(format.percent(failures / runs)), "count", [
-        { label: states.failed, tone: "bad", values: valuesOf("failed") },
-        { label: states.retried, tone: "warn", values: valuesOf("retried") },
-      ])}
+      {card(
+        text.failures,
+        format.number(failures),
+        text.failedShare(format.percent(Math.round((1000 * failures) / runs) / 1000)),
+        "count",
+        [
+          { label: states.failed, tone: "bad", values: valuesOf("failed") },
+          { label: states.retried, tone: "warn", values: valuesOf("retried") },
+        ],
+      )}
       {card(
         text.wait,
         format.duration(sum((point) => (point.waitMs ?? 0) * runsIn(point)) / runs),

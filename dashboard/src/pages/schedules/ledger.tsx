@@ -4,17 +4,24 @@ import { href } from "../../lib/address.ts"
 import { Badge } from "../../ui/badge.tsx"
 import { State } from "../../ui/state.tsx"
 import { Event } from "../../ui/timeline.tsx"
+import { ErrorText } from "../jobs/error-text.tsx"
 import { type LedgerEntry, succeeded, toneOfEntry, useSpan } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
 
 type Stretch = [newest: LedgerEntry, ...older: LedgerEntry[]]
 
-/** Folds neighbouring successes together, so that last night's gap is not a hundred rows down. */
+const endedAlike = (a: LedgerEntry, b: LedgerEntry) =>
+  (a.jobState === "succeeded" || a.jobState === "failed") &&
+  a.jobState === b.jobState &&
+  a.jobError === b.jobError &&
+  a.note === b.note
+
+/** Folds neighbouring runs that ended alike, so that last night's gap is not a hundred rows down. */
 function stretchesOf(ledger: readonly LedgerEntry[]): Stretch[] {
   const stretches: Stretch[] = []
   for (const entry of ledger) {
     const current = stretches.at(-1)
-    if (current && succeeded(current[0]) && succeeded(entry)) current.push(entry)
+    if (current && endedAlike(current[0], entry)) current.push(entry)
     else stretches.push([entry])
   }
   return stretches
@@ -30,7 +37,7 @@ export function Ledger({ ledger }: { ledger: readonly LedgerEntry[] }) {
         stretch.length === 1 ? (
           <OneEntry key={stretch[0].from} entry={stretch[0]} />
         ) : (
-          <Successes key={stretch.at(-1)?.from} stretch={stretch} />
+          <AlikeRuns key={stretch.at(-1)?.from} stretch={stretch} />
         ),
       )}
     </ol>
@@ -41,7 +48,7 @@ function OneEntry({ entry }: { entry: LedgerEntry }) {
   const text = useText(scheduleText)
   const common = useText(commonText)
   const span = useSpan()
-  const { outcome, slots, jobId, jobState, jobError, note } = entry
+  const { outcome, slots, jobId, jobState } = entry
   const tone = toneOfEntry(entry)
   const beside = (
     <>
@@ -54,24 +61,28 @@ function OneEntry({ entry }: { entry: LedgerEntry }) {
       )}
     </>
   )
-  const explanation = [text.causes[outcome], jobError, note].filter(Boolean).join(" ")
   return (
     <Event tone={tone} title={span(entry.from, entry.to)} beside={beside}>
-      {explanation && <p className={jobError ? "toned" : "muted"}>{explanation}</p>}
+      <Explanation entry={entry} />
     </Event>
   )
 }
 
-function Successes({ stretch }: { stretch: Stretch }) {
+function AlikeRuns({ stretch }: { stretch: Stretch }) {
   const text = useText(scheduleText)
   const span = useSpan()
   const [newest] = stretch
   return (
     <Event
-      tone="good"
+      tone={toneOfEntry(newest)}
       title={span((stretch.at(-1) ?? newest).from, newest.to)}
-      beside={<Badge tone="good">{text.succeededRuns(stretch.length)}</Badge>}
+      beside={
+        <Badge tone={toneOfEntry(newest)}>
+          {(succeeded(newest) ? text.succeededRuns : text.failedRuns)(stretch.length)}
+        </Badge>
+      }
     >
+      <Explanation entry={newest} />
       <details>
         <summary>{text.showEach}</summary>
         <ul className="row small">
@@ -85,5 +96,19 @@ function Successes({ stretch }: { stretch: Stretch }) {
         </ul>
       </details>
     </Event>
+  )
+}
+
+function Explanation({ entry: { outcome, jobId, jobError, note } }: { entry: LedgerEntry }) {
+  const cause = [useText(scheduleText).causes[outcome], note].filter(Boolean).join(" ")
+  return (
+    <>
+      {jobError && (
+        <p className="toned">
+          <ErrorText message={jobError} jobId={jobId} />
+        </p>
+      )}
+      {cause && <p className="muted">{cause}</p>}
+    </>
   )
 }

@@ -54,7 +54,7 @@ export function SchedulePage({ id }: { id: number }) {
           <div className="with-aside">
             <div className="stack">
               <SlotsCard title={text.slots} schedule={schedule} />
-              <RecentJobs filter={{ schedule: id }} />
+              <RecentJobs filter={{ schedule: id }} hideTenant={schedule.tenant !== null} />
             </div>
             <div className="stack">
               <ScheduleFacts schedule={schedule} />

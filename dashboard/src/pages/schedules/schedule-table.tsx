@@ -31,7 +31,11 @@ export function ScheduleTable({ schedules }: { schedules: readonly Schedule[] })
           cell: (schedule) => (
             <TwoLines
               below={
-                schedule.tenant ? <Tenant id={schedule.tenant} /> : localize(schedule.description) || schedule.type
+                schedule.tenant ? (
+                  <Tenant id={schedule.tenant} />
+                ) : (
+                  localize(schedule.description) || (schedule.key !== schedule.type && schedule.type)
+                )
               }
             >
               <div className="row">

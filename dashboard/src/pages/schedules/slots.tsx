@@ -44,7 +44,7 @@ function useLooks(ledger: readonly LedgerEntry[]) {
       title: [span(from, to), slots > 1 && text.slotCount(slots), label, cause].filter(Boolean).join(" · "),
       "data-tone": tone,
       "data-shape": outcome === "ran" ? "run" : "gap",
-      "data-long": slots > 1,
+      "data-length": slots === 1 ? "one" : slots < 4 ? "few" : "many",
     }
     return { from, jobId, label, tone, attributes }
   })

@@ -29,6 +29,7 @@ export const scheduleText = catalog(
     noSlots: "No slot has come yet. Each one will appear here, with its job or the reason that it had none.",
     slotCount: (count: number) => plural(count, "slot"),
     succeededRuns: (count: number) => `${plural(count, "run")} succeeded`,
+    failedRuns: (count: number) => `${plural(count, "run")} failed`,
     showEach: "Show each",
     outcomes: {
       ran: "Ran",
@@ -89,6 +90,7 @@ export const scheduleText = catalog(
     noSlots: "Még nem volt esedékes. Minden időpont megjelenik itt a feladatával, vagy azzal, hogy miért maradt ki.",
     slotCount: (count) => counted(count, "időpont"),
     succeededRuns: (count) => counted(count, "sikeres futás"),
+    failedRuns: (count) => counted(count, "sikertelen futás"),
     showEach: "Egyenként",
     outcomes: {
       ran: "Lefutott",

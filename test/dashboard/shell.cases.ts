@@ -6,13 +6,11 @@ import { Plugins } from "../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { company, enrol, stranger } from "../jobs/office/nav/office.ts"
 import { makeApp, Send } from "./app.ts"
-import { button, expectCount, expectText, goTo, heading, link, region, rows, useChromium } from "./browser.ts"
+import { button, expectCount, expectText, goTo, heading, link, region, rows } from "./browser.ts"
 import { reminders, stageWithPacks } from "./office.ts"
 import { stage } from "./stage.ts"
 
 const background = (page: Page) => page.evaluate(() => getComputedStyle(document.body).backgroundColor)
-
-useChromium()
 
 it("an empty page says what to do next", async () => {
   const { open } = await stageWithPacks()

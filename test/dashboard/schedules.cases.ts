@@ -3,12 +3,10 @@ import { expect, it } from "vitest"
 import { Schedules } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { Backup, hourlyBackup, makeApp } from "./app.ts"
-import { button, expectCount, expectText, heading, link, region, rows, useChromium } from "./browser.ts"
+import { button, expectCount, expectText, heading, link, region, rows } from "./browser.ts"
 import { stage } from "./stage.ts"
 
 const app = () => Layer.merge(makeApp().layer, hourlyBackup)
-
-useChromium()
 
 it("the timeline says which slots did not run, and why", async () => {
   const { run, open } = await stage(app())

@@ -3,10 +3,8 @@ import { expect, it } from "vitest"
 import { Plugins } from "../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { company, enrol, stranger } from "../jobs/office/nav/office.ts"
-import { button, expectText, heading, link, region, rows, useChromium } from "./browser.ts"
+import { button, expectText, heading, link, region, rows } from "./browser.ts"
 import { reminders, stageWithPacks } from "./office.ts"
-
-useChromium()
 
 it("a company's page says why its invoices did not arrive, and a manual sync fetches them", async () => {
   const { run, open, nav } = await stageWithPacks()
@@ -22,6 +20,9 @@ it("a company's page says why its invoices did not arrive, and a manual sync fet
   await link(page.getByRole("dialog"), client.name).click()
   await expectText(heading(page)).toContain("Failing")
   await expectText(region(page, "Why its invoices are not arriving")).toMatch(/password/)
+  await button(page, "HU").click()
+  await expectText(region(page, "Miért nem érkeznek a számlái")).toMatch(/jelszavát/)
+  await button(page, "EN").click()
 
   nav.addTaxpayer(client)
   await button(page, "Sync now").click()

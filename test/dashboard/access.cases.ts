@@ -4,7 +4,7 @@ import { expect, it } from "vitest"
 import { Batches, Schedules, Switches } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { hourlyBackup, makeApp, Send } from "./app.ts"
-import { button, expectCount, expectText, goTo, heading, link, region, rows, useChromium } from "./browser.ts"
+import { button, expectCount, expectText, goTo, heading, link, region, rows } from "./browser.ts"
 import { stage } from "./stage.ts"
 
 const access = { adminToken: Redacted.make("admin-token"), readToken: Redacted.make("read-token") }
@@ -14,8 +14,6 @@ async function signIn(page: Page, token: string, name = "") {
   await page.getByLabel("Your name").fill(name)
   await page.keyboard.press("Enter")
 }
-
-useChromium()
 
 it("a token signs in until its holder signs out, and the audit log has their name", async () => {
   const { run, open } = await stage(makeApp().layer, { access })

@@ -3,10 +3,8 @@ import { expect, it } from "vitest"
 import { Batches, Job, Jobs, Switches } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { Backup, makeApp, Send } from "./app.ts"
-import { button, expectCount, expectText, heading, link, region, rows, useChromium } from "./browser.ts"
+import { button, expectCount, expectText, heading, link, region, rows } from "./browser.ts"
 import { stage } from "./stage.ts"
-
-useChromium()
 
 it("an operator finds a failed job, reads its error and log, and retries it", async () => {
   const { layer, bouncing } = makeApp()
@@ -63,6 +61,11 @@ it("filters live in the address, and a bulk action touches only the jobs that it
 
   await link(page, "Clear filters").click()
   await page.getByLabel(`Select job ${dropped?.id}`).check()
+  // Ticked rows stay where they are while the counts above them move on.
+  await run(Send.enqueue({ to: "z" }))
+  await run(TestEngine.settle)
+  await link(page, "Succeeded 56").waitFor()
+  expect(await rows(page, "Job").first().innerText()).toContain(`#${dropped?.id}`)
   await button(page, "Cancel 1").click()
   await expectText(page.getByRole("status")).toContain("1 job cancelled.")
   expect((await run(Jobs.list({ state: "scheduled" }))).items.map(({ id }) => id)).toEqual([kept?.id])
