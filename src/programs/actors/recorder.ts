@@ -51,6 +51,8 @@ export const recorder = Effect.fnUntraced(function* (worker: Worker) {
     worker.engine.settings.polls && worker.held.size > mailbox.length && !mailbox.some(({ job }) => job.limited)
   // After a refusal, this many reports go one by one, to find the one at fault.
   let suspects = 0
+  // Shrinks after a timeout, or a batch that is too much for a slow database would be tried whole for ever.
+  let most = mostAtOnce
 
   while (true) {
     yield* worker.until(() => mailbox.length > 0)
@@ -59,16 +61,21 @@ export const recorder = Effect.fnUntraced(function* (worker: Worker) {
       const enough = worker.until(() => mailbox.length >= worthWriting || worker.held.size <= mailbox.length)
       yield* Effect.timeoutOption(enough, lingerMs)
     }
-    const batch = nextBatch(mailbox, suspects > 0 ? 1 : mostAtOnce)
+    const batch = nextBatch(mailbox, suspects > 0 ? 1 : most)
     yield* Effect.timeout(recordReports(batch, worker.now()), statementTimeout).pipe(
       Effect.map((accepted) => {
         mailbox.splice(0, batch.length)
         suspects = Math.max(0, suspects - 1)
+        most = Math.min(mostAtOnce, most * 2)
         acknowledge(batch, accepted)
         worker.changed()
       }),
       Effect.catch((error) => {
         const [first] = batch
+        if (error._tag === "TimeoutError" && batch.length > 1) {
+          most = Math.ceil(batch.length / 4)
+          return Effect.logWarning(`Storing ${batch.length} outcomes timed out. They go again, fewer at a time.`)
+        }
         if (!isRefusal(error) || first === undefined) return Effect.fail(error)
         if (batch.length > 1) suspects = batch.length
         else mailbox[0] = asRefused(first, error)
