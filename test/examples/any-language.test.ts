@@ -37,9 +37,8 @@ it("the Python host lists a source, enqueues over HTTP and handles a signed webh
       })
     ).text()
   await expect.poll(() => get(`/jobs/${id}`), { timeout: 30_000 }).toContain("Greeted Őrség Kft.")
-  await expect
-    .poll(() => project.json("schedules", "list", "--type", "greet"), { timeout: 30_000 })
-    .toMatchObject([{ type: "greet", tenant: "1" }])
+  await expect.poll(() => get("/schedules?type=greet"), { timeout: 30_000 }).toContain('"name":"customers/1"')
+  expect(await get("/schedules?type=greet")).not.toContain("customers/2")
 
   // The host took the engine's signature above. It takes the reference library's too, and no other.
   const deliver = async (secret: string) => {
