@@ -20,6 +20,8 @@ export interface ScenarioResult {
   /** For each contender and label, one value a round. */
   readonly figures: Partial<Record<ContenderName, Record<string, number[]>>>
   readonly errors: string[]
+  /** Set where results of several runs are merged. */
+  readonly setting?: Results["setting"]
 }
 
 /** NaN where it was not measured. */

@@ -32,8 +32,10 @@ async function playEpisode(world: World, fleet: Fleet, names: readonly FaultName
       world.log(`${name} ends`)
     }),
   )
+  const endedAt = now()
+  const unfinished = await unfinishedJobs(world)
   await Promise.all([
-    world.recover(names.join(" + "), now(), await unfinishedJobs(world)),
+    world.recover(names.join(" + "), endedAt, unfinished),
     ...fleet.map((worker) => untilWorking(world, worker, rules.recoveryMs)),
   ])
 }

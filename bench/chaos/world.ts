@@ -36,7 +36,7 @@ export interface Case {
   readonly pgBouncer?: boolean
   /** The case passes only if the checker reports a violation that matches. */
   readonly mustCatch?: RegExp
-  play(world: World): Promise<void>
+  readonly play: (world: World) => Promise<void>
 }
 
 export interface Report extends Verdict {

@@ -61,7 +61,7 @@ const longJobs: Scenario = {
     await until(() => producer.call.isDrained(), 180_000, 50)
     const seconds = (now() - start) / 1000
     await checkRanOnce(workers, work.jobs)
-    const shares = await Promise.all(workers.map(async ({ call }) => sum([...(await call.runs()).slice(instant)])))
+    const shares = await Promise.all(workers.map(async ({ call }) => sum(Array.from(await call.runs()).slice(instant))))
     return { "time to finish (s)": seconds, "busiest process's share (%)": (Math.max(...shares) / slow) * 100 }
   },
 }

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { contenderNames, contenders } from "../contenders/names.ts"
-import type { Results } from "../results.ts"
+import type { Results, ScenarioResult } from "../results.ts"
 import { scenarios } from "../scenarios.ts"
 import { runScript } from "../support/command-line.ts"
 import { chart } from "./chart.ts"
@@ -23,7 +23,10 @@ function read(file: string): Results {
 
 /** A scenario's newest result wins. The setting is that of the newest run with the plain drain in it. */
 function merge(runs: readonly Results[]): Results {
-  const newest = (name: string) => runs.flatMap((run) => run.scenarios).findLast((scenario) => scenario.name === name)
+  const newest = (name: string) =>
+    runs
+      .flatMap(({ setting, scenarios: measured }) => measured.map((scenario) => ({ setting, ...scenario })))
+      .findLast((scenario) => scenario.name === name)
   const main = runs.findLast((run) => run.scenarios.some(({ name }) => name === "drain"))
   if (main === undefined) throw new Error(`No results have the "drain" scenario. Pass the JSON of a full run.`)
   return {
@@ -33,6 +36,15 @@ function merge(runs: readonly Results[]): Results {
       return result ? [{ ...result, title, method }] : []
     }),
   }
+}
+
+const platform = ({ machine, versions }: Results["setting"]) =>
+  `${machine}, Node ${versions.Node} and PostgreSQL ${versions.PostgreSQL}`
+
+/** Says so where a scenario was not measured on the platform that the page names. */
+function withOwnSetting(scenario: ScenarioResult, usual: Results["setting"]): ScenarioResult {
+  const own = platform(scenario.setting ?? usual)
+  return own === platform(usual) ? scenario : { ...scenario, method: `${scenario.method} Measured on ${own}.` }
 }
 
 runScript(async () => {
@@ -48,7 +60,9 @@ runScript(async () => {
         ...contenderNames.map((name) => [contenders[name].label, `\`${name}\``, contenders[name].settings]),
       ]),
     ].join("\n\n"),
-    figures: results.scenarios.map(scenarioSection).join("\n\n"),
+    figures: results.scenarios
+      .map((scenario) => scenarioSection(withOwnSetting(scenario, results.setting)))
+      .join("\n\n"),
   }
   const generated = /(<!-- generated: (\w+) -->)[^]*?(<!-- end -->)/g
   const text = readFileSync(page, "utf8").replace(generated, (_, open, name, close) =>
