@@ -28,6 +28,8 @@ export function JobTimeline({ job }: { job: JobDetail }) {
   )
 }
 
+const uncounted = ["snoozed", "deferred", "interrupted", "lost"]
+
 function EndedRun({ run }: { run: Run }) {
   const text = useText(jobText)
   const format = useFormat()
@@ -41,15 +43,13 @@ function EndedRun({ run }: { run: Run }) {
   return (
     <Event
       tone={toneOf(run.outcome)}
-      title={startedAt ? text.attempt(Math.max(1, run.attempt)) : text.notStarted}
-      at={startedAt ?? run.finishedAt}
-      beside={
-        <>
-          <State state={run.outcome} />
-          <span className="muted small">{figures.filter(Boolean).join(" · ")}</span>
-        </>
+      title={
+        !startedAt ? text.notStarted : uncounted.includes(run.outcome) ? text.uncounted : text.attempt(run.attempt)
       }
+      at={startedAt ?? run.finishedAt}
+      beside={<State state={run.outcome} />}
     >
+      {startedAt && <p className="muted small">{figures.filter(Boolean).join(" · ")}</p>}
       {error && (
         <p>
           <span className="toned">{localize(error.localized ?? error.message)}</span>{" "}
