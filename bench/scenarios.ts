@@ -5,6 +5,7 @@ import { responsiveness } from "./queue/responsiveness.ts"
 import { throughput } from "./queue/throughput.ts"
 import type { Scenario } from "./scenario.ts"
 import { schedules } from "./schedules.ts"
+import { startUp } from "./start-up.ts"
 
 /** In the order of docs/performance.md. */
 export const scenarios: readonly Scenario[] = [
@@ -15,5 +16,6 @@ export const scenarios: readonly Scenario[] = [
   // What is built on it
   schedules,
   pages,
+  startUp,
   ...nav,
 ]

@@ -31,11 +31,11 @@ const Folders = Source.make(
 const whatToTry = (flakyJob: number) => `
 Try these next, in another terminal in this folder:
 
-  npx cronqueue jobs list
-  npx cronqueue jobs show ${flakyJob}
-  npx cronqueue enqueue greet --payload '{"name": "you"}'
-  npx cronqueue schedules list
-  npx cronqueue status
+  node dist/bin/cronqueue.js jobs list
+  node dist/bin/cronqueue.js jobs show ${flakyJob}
+  node dist/bin/cronqueue.js enqueue greet --payload '{"name": "you"}'
+  node dist/bin/cronqueue.js schedules list
+  node dist/bin/cronqueue.js status
 
 Or open the dashboard at the address above, or edit examples/quickstart/folders.json. Ctrl-C stops the engine.
 `

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs"
 import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
+import { setTimeout } from "node:timers/promises"
 import { bundle, root } from "../../scripts/bundle.ts"
 
 const revisionOfSources = async () => {
@@ -18,11 +19,16 @@ const revisionOfSources = async () => {
 
 const buildBinary = async () => {
   const folder = join(root, "build", `bin-${await revisionOfSources()}`)
+  // Test files start together. The first builds and the rest wait, but not for ever: it may have been killed.
+  const claim = `${folder}-claimed`
+  const isFirst = (await mkdir(claim, { recursive: true })) !== undefined
+  const patience = Date.now() + (isFirst ? 0 : 60_000)
+  while (!existsSync(folder) && existsSync(claim) && Date.now() < patience) await setTimeout(100)
   if (!existsSync(folder)) {
     const draft = `${folder}-${process.pid}`
     await bundle(draft)
-    // Another test file may have got there first.
-    await rename(draft, folder).catch(() => rm(draft, { recursive: true }))
+      .then(() => rename(draft, folder).catch(() => rm(draft, { recursive: true })))
+      .finally(() => rm(claim, { recursive: true, force: true }))
     for (const name of await readdir(dirname(folder))) {
       const old = join(dirname(folder), name)
       const age = Date.now() - ((await stat(old).catch(() => undefined))?.mtimeMs ?? Date.now())

@@ -12,8 +12,7 @@ export interface Surroundings {
   readonly secretVariables: ReadonlySet<string>
 }
 
-const engineSecret =
-  /^(DATABASE_URL|PGPASSWORD|SMTP_(URL|PASSWORD)|OTEL_\w*HEADERS|(CRONQUEUE|NAV)_\w*(SECRET|TOKEN|KEY|PASSWORD))$/
+const engineSecret = /^(DATABASE_URL|PGPASSWORD|OTEL_\w*HEADERS|CRONQUEUE_\w*(SECRET|TOKEN|KEY|PASSWORD|NONCE))$/
 
 export const targetOf = (config: TargetConfig, { folder, secretVariables }: Surroundings): Target => {
   const { command, cwd = ".", env, url = "", secret, headers } = config

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Predicate, Record } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { JobState } from "../../services/operations/views/jobs.ts"
 import { JobsApi } from "../http/api/jobs.ts"
@@ -70,7 +70,9 @@ const change = (verb: "retry" | "cancel", done: string, description: string) =>
       }
       const api = yield* apiClient(JobsApi)
       if (id === undefined) {
-        const result = yield* api[`${verb}Many`]({ payload: { filter } })
+        const result = yield* api[`${verb}Many`]({
+          payload: { filter: Record.filter(filter, Predicate.isNotUndefined) },
+        })
         return yield* print(result, () => `${done} ${count(result.changed, "job")}.`)
       }
       const job = yield* api[verb]({ params: { id } })

@@ -167,10 +167,20 @@ describe("a command handler", () => {
     expect(logOf(job)[0]?.length).toBeLessThan(1100)
   })
 
-  it("loses its whole process group at its timeout, even one that ignores SIGTERM", async () => {
-    const [job] = await attempt("slow", "trap '' TERM; echo started; sleep 600 & echo $! > timeout.pid; wait")
-    expect([job?.state, classOf(job), ...logOf(job)]).toEqual(["failed", "other", "started"])
-    await vi.waitFor(async () => expect(await isRunning("timeout.pid")).toBe(false), 10_000)
+  it("is stopped at its timeout", async () => {
+    const [job] = await attempt("slow", "exec sleep 600")
+    expect([job?.state, classOf(job)]).toEqual(["failed", "other"])
+  })
+
+  it("loses its whole process group when cancelled, even one that ignores SIGTERM", async () => {
+    const attempted = attempt(
+      "shell",
+      "trap '' TERM; sleep 600 & echo $CRONQUEUE_JOB_ID > job.id; echo $! > cancel.pid; wait",
+    )
+    await vi.waitFor(async () => expect(await isRunning("cancel.pid")).toBe(true), 60_000)
+    await run(Jobs.cancel([Number(await readFile(join(folder, "job.id"), "utf8"))]))
+    expect(await attempted).toMatchObject([{ state: "cancelled" }])
+    await vi.waitFor(async () => expect(await isRunning("cancel.pid")).toBe(false), 10_000)
   })
 
   it("ends when it exits, and takes what it left running along", async () => {

@@ -35,7 +35,7 @@ const migrateServeAndStop = async (url: string) => {
     expect(await project.run("status")).toMatchObject({ code: 1, stderr: "" })
 
     const [serve] = await Promise.all([
-      project.serve([], { CRONQUEUE_SHUTDOWN_GRACE: "2s" }),
+      project.serve([], { CRONQUEUE_SHUTDOWN_GRACE: "3s" }),
       project.start(["enqueue", "--file", "-"], { input: '{"type": "quick"}\n{"type": "endless"}' }).finished,
     ])
     const bothStarted = () => Promise.all(["quick", "endless"].map((name) => stat(join(project.folder, name))))

@@ -44,7 +44,7 @@ const readAs = (text: string, expected: ReadonlyArray<SchemaAST.AST>): unknown =
  */
 export const resolveValues = (tree: unknown, schema: SchemaAST.AST, environment: Environment) => {
   const faults: Array<Fault> = []
-  /** The variables that went into a webhook's address, secret or headers. */
+  /** The variables that went into a webhook's secret or headers. */
   const secretVariables = new Set<string>()
 
   let tooDeep: Fault["path"] | undefined
