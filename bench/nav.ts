@@ -35,7 +35,9 @@ async function syncAndDownload(trial: Trial, invoices: number) {
   const from = new Date(Date.now() - 86_400_000)
   for (let i = 0; i < invoices; i++) {
     const at = new Date(from.getTime() + (i / invoices) * 80_000_000)
-    nav.report({ number: `B-${i}`, supplier, customer: companies[i % companyCount]!, lines }, { at })
+    const invoice = { number: `B-${i}`, supplier, customer: companies[i % companyCount]!, lines }
+    // Written ahead, because the simulator shares the processor with what is measured.
+    nav.report(invoice, { at, data: Buffer.from(NavSimulator.xmlOf(invoice, at.toISOString().slice(0, 10))) })
   }
 
   const url = await trial.database()
@@ -91,7 +93,7 @@ async function syncAndDownload(trial: Trial, invoices: number) {
 const scenario = (name: string, invoices: number): Scenario => ({
   name,
   title: `NAV: ${invoices.toLocaleString("en")} invoices`,
-  method: `One \`serve\` with default settings and no rate limit syncs ${companyCount} companies from the simulator, which runs on the same machine. Each invoice has three lines. Timed from the request for a manual sync until the last invoice is stored.`,
+  method: `One \`serve\` with default settings and no rate limit syncs ${companyCount} companies from the simulator, which runs on the same machine. Each invoice has three lines, and its XML is written ahead. Timed from the request for a manual sync until the last invoice is stored.`,
   rounds: 1,
   optional: true,
   measure: (trial) => syncAndDownload(trial, trial.size(invoices)),

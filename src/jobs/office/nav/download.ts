@@ -8,22 +8,8 @@ import type { InvoiceContent } from "./invoice.ts"
 import { readInvoice } from "./invoice-xml.ts"
 import { attempts, downloadErrors } from "./jobs.ts"
 import { applyLabelRules } from "./labels.ts"
-import type { InvoiceQuery } from "./requests.ts"
+import type { FindPending, Pending } from "./pending.ts"
 import { recoveryDelayMs } from "./recovery.ts"
-
-interface Pending extends InvoiceQuery {
-  readonly id: number
-  readonly companyId: string
-  readonly companyName: string
-  readonly taxNumber: string
-  readonly sealed: string | null
-  readonly operation: string | null
-  /** How many reports of this number have been seen. */
-  readonly revision: number
-  readonly recoveries: number
-  readonly toldError: string | null
-  readonly hasLabelRules: boolean
-}
 
 const storedEvent = "invoice.stored"
 
@@ -31,16 +17,6 @@ const storedEvent = "invoice.stored"
 const recoveriesBeforeGivingUp = 7
 /** A fault of NAV or of the company is the sync's to report, unless it holds up one invoice for this many recoveries. */
 const recoveriesBeforeTelling = 4
-
-const findPending = (sql: SqlClient.SqlClient, id: number) =>
-  sql<Pending>`
-    select i.id::float8, i.direction, i.number, i.supplier_tax_number as "supplierTaxNumber", i.operation,
-      nullif(i.batch_index, 0) as "batchIndex", cardinality(i.transaction_ids) as revision, i.recoveries,
-      i.told_error as "toldError", c.id as "companyId", c.name as "companyName", c.tax_number as "taxNumber",
-      case when c.active then c.nav_credentials end as sealed,
-      exists (select from office.label_rule where company_id = c.id) as "hasLabelRules"
-    from office.invoice i join office.company c on c.id = i.company_id
-    where i.id = ${id}::bigint and i.downloaded_at is null`
 
 /** Not where another run has stored the invoice, or a digest has brought a newer report since it was read. */
 const stillPending = (sql: SqlClient.SqlClient, { id, revision }: Pending) =>
@@ -115,10 +91,10 @@ const noteFailure = Effect.fnUntraced(function* (invoice: Pending, error: Downlo
 })
 
 /** Downloads and stores one invoice. Running it again changes nothing. */
-export const downloadInvoice = Effect.fnUntraced(function* (run: Run, invoiceId: number) {
+export const downloadInvoice = Effect.fnUntraced(function* (run: Run, invoiceId: number, findPending: FindPending) {
   const sql = yield* SqlClient.SqlClient
   const client = yield* NavClient
-  const [invoice] = yield* findPending(sql, invoiceId)
+  const invoice = yield* findPending(invoiceId)
   if (invoice === undefined) return yield* run.skip("The invoice is already downloaded, or is gone.")
   const { sealed } = invoice
   if (sealed === null) return yield* new CompanyNotReady({ company: invoice.companyId })

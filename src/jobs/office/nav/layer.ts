@@ -4,6 +4,7 @@ import { listCompanies, navSourceName } from "../companies/companies.ts"
 import type { CompanyNotReady } from "../companies/credentials.ts"
 import { downloadInvoice } from "./download.ts"
 import { dataType, NavInvoiceSync, navRate, navSwitch, syncType, windowType } from "./jobs.ts"
+import { makeFindPending } from "./pending.ts"
 import { recoverOrphans } from "./recovery.ts"
 import { isSynced, logChains, navStatus } from "./status.ts"
 import { syncFromCursors, syncWindow } from "./sync.ts"
@@ -12,7 +13,7 @@ import { syncFromCursors, syncWindow } from "./sync.ts"
 const skip = (run: Run) => (error: CompanyNotReady) => run.skip(error.message)
 
 const handlers = Layer.unwrap(
-  Effect.map(navRate, (rate) => {
+  Effect.map(Effect.all([navRate, makeFindPending]), ([rate, findPending]) => {
     // Enough syncs at once to keep the rate in use. More would only sit in worker slots, waiting for it.
     const syncsAtOnce = rate === undefined ? undefined : 4 * rate.limit
     const builtIn = { fallback: true } as const
@@ -30,7 +31,8 @@ const handlers = Layer.unwrap(
         builtIn,
       ),
       dataType({ rate }).toLayer(
-        ({ invoiceId }, run) => downloadInvoice(run, invoiceId).pipe(Effect.catchTag("CompanyNotReady", skip(run))),
+        ({ invoiceId }, run) =>
+          downloadInvoice(run, invoiceId, findPending).pipe(Effect.catchTag("CompanyNotReady", skip(run))),
         builtIn,
       ),
     )

@@ -276,4 +276,6 @@ export type NavSimulator = Effect.Success<ReturnType<typeof start>>
 export const NavSimulator = {
   /** Serves until the scope closes. Start it outside a test engine, and run `followClock` inside. */
   start,
+  /** The XML of a made-up invoice issued on a day such as 2026-01-31, to change or to prepare ahead. */
+  xmlOf,
 }

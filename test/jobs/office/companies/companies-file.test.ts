@@ -5,7 +5,11 @@ import { readCompaniesFile } from "../../../../src/jobs/office/companies/compani
 const read = (text: string) => Result.getOrThrow(readCompaniesFile(text))
 const refusal = (text: string) => Result.getOrThrow(Result.flip(readCompaniesFile(text))).message
 const companiesIn = (text: string) =>
-  read(text).rows.map(({ line: _, user, ...row }) => ({ ...row, password: user && Redacted.value(user.password) }))
+  read(text).rows.map(({ user, ...row }) => ({
+    ...row,
+    line: undefined,
+    password: user && Redacted.value(user.password),
+  }))
 
 const header = "name,tax_number,nav_login,nav_password,nav_sign_key,digest,interval,sync_from"
 const row = "Őrség Kft.,12892312-2-41,technical1,secret,key,no,60,2026-01-31"

@@ -260,7 +260,14 @@ describe("when something is wrong", () => {
     withOffice({}, function* (nav) {
       yield* enrol(nav, { ...first, interval: "24 hours" })
       nav.report(received("garbled"), { data: "?" })
-      for (let hour = 0; hour < 60; hour += 2) yield* TestEngine.advance("2 hours")
+      // Jumps from one look of the recovery to the next, since each simulated minute has a price.
+      yield* TestEngine.advance("11 minutes")
+      for (const hours of [0.25, 0.5, 1, 2, 4, 8, 16, 48]) {
+        const before = nav.requests.filter(({ invoiceNumber }) => invoiceNumber).length
+        yield* TestEngine.outage(`${hours * 60 - 2} minutes`)
+        expect(nav.requests.filter(({ invoiceNumber }) => invoiceNumber)).toHaveLength(before)
+        yield* TestEngine.advance("2 minutes")
+      }
       const tries = nav.requests.filter(({ invoiceNumber }) => invoiceNumber).map(({ at }) => at.getTime())
       expect(tries).toHaveLength(8)
       expect(tries[7]! - tries[6]!).toBeGreaterThanOrEqual(16 * 3_600_000)

@@ -1,0 +1,19 @@
+import { readdirSync } from "node:fs"
+import { expect, it, onTestFinished } from "vitest"
+import { makeProject } from "../../../support/binary.ts"
+
+it("the demo serves a back office with an outage behind it and work under way, and keeps nothing", async () => {
+  // Settings that would fail it, if it used them.
+  const project = await makeProject({}, { DATABASE_URL: "postgres://127.0.0.1:1/none", NAV_BASE_URL: "not an address" })
+  onTestFinished(project.remove)
+  const demo = project.start(["demo", "--port", "0"])
+  const [, url] = await demo.printed(/dashboard is at (\S+)/)
+  const get = async (path: string) => JSON.stringify(await (await fetch(`${url}/api/v1/${path}`)).json())
+
+  expect(await get("companies")).toContain("INVALID_SECURITY_USER")
+  expect(await get("notifications?limit=1000")).toContain("NAV is not answering")
+  expect(await get("invoices?label=utilities")).toContain("Minta Energia")
+  expect(await get("batches")).toContain('"state":"running"')
+  expect((await demo.stop()).code).toBe(0)
+  expect(readdirSync(project.folder)).toEqual([])
+}, 300_000)
