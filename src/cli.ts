@@ -15,5 +15,5 @@ export { apiClient, type App, type CommandEntry, Host } from "./programs/cli/kit
 export { count, details, JsonOutput, print, progressBar, table } from "./programs/cli/kit/output.ts"
 export { defaultZone, expectedTime, formatDuration, formatTime, parseTime } from "./programs/cli/kit/time.ts"
 export { readTextFile } from "./programs/cli/kit/files.ts"
-export { nearest, suggest } from "./programs/cli/kit/suggest.ts"
+export { nearest, suggest } from "./domain/suggest.ts"
 export { allPages } from "./programs/cli/kit/pages.ts"

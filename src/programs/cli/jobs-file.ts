@@ -3,7 +3,7 @@ import { expectedDuration, parseDuration } from "../../domain/duration.ts"
 import { boundedJson, nestsTooDeep, requestProblem, tooDeep } from "../../domain/job-request.ts"
 import { limits } from "../../domain/limits.ts"
 import type { NewJob } from "../http/api/jobs.ts"
-import { suggest } from "./kit/suggest.ts"
+import { suggest } from "../../domain/suggest.ts"
 import { expectedTime, parseTime } from "./kit/time.ts"
 
 const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g

@@ -3,7 +3,7 @@ import type { InvalidJob } from "../../../domain/errors.ts"
 import type { JobRequest } from "../../../domain/job-request.ts"
 import { Cronqueue } from "../../../services/cronqueue.ts"
 import { publishedTypes } from "../../../services/queue/job-types.ts"
-import { suggest } from "../../cli/kit/suggest.ts"
+import { suggest } from "../../../domain/suggest.ts"
 import { InvalidRequest } from "../api/errors.ts"
 import type { NewJob } from "../api/jobs.ts"
 
