@@ -110,6 +110,14 @@ describe.each(hasPostgres ? ["embedded", "PostgreSQL"] : ["embedded"])("ctx.db o
     expect(await values()).toEqual([1])
   })
 
+  it("rolls back a connection that is released with an error, and keeps what is written after it", async () => {
+    const client = await kit.ctx.db.connect()
+    await client.query("begin; insert into app__demo.item values (1)")
+    Reflect.apply(client.release, client, [new Error("broken")])
+    await query("insert into app__demo.item values (2)")
+    expect(await values()).toEqual([2])
+  })
+
   it("keeps a connection's settings to that connection", async () => {
     const client = await kit.ctx.db.connect()
     await client.query("set search_path to app__demo")

@@ -1,5 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
+import { SqlClient } from "effect/sql"
 import { Schedules } from "../../../src/index.ts"
 import { Plugins } from "../../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
@@ -56,6 +57,33 @@ describeOnBoth("a plugin's migrations", (database) => {
 
       yield* Effect.flip(Plugins.install(plugin({ id: "other" }, { ...ownTransactions })))
       expect(yield* tablesOf("app__other")).toEqual([])
+    }).pipe(engine({ database })),
+  )
+
+  it.effect("share their transaction even where one fails on a feature that PostgreSQL lacks", () =>
+    Effect.gen(function* () {
+      const first = { "migrations/1.sql": "create table notes (n int); create view seen as select n from notes" }
+      yield* Plugins.install(plugin({}, first))
+      const update = {
+        "migrations/2.sql": "drop table kv_store",
+        "migrations/3.sql": "alter table notes alter n type text",
+      }
+      const refused = yield* Effect.flip(Plugins.install(plugin({ version: "2.0.0" }, { ...first, ...update })))
+      expect(refused.message).toContain("migrations/3.sql: failed: cannot alter type of a column used by a view")
+      expect(yield* tablesOf("app__demo")).toEqual(["kv_store", "migrations", "notes"])
+    }).pipe(engine({ database })),
+  )
+
+  it.effect("leave neither their role nor their switched-off triggers on the engine's connection", () =>
+    Effect.gen(function* () {
+      const session = rows("select current_user::text as role, current_setting('session_replication_role') as mode")
+      const careless = { "migrations/1.sql": "set session_replication_role = replica; set role pg_monitor" }
+      const before = yield* session
+      // A transaction keeps to one connection of the pool.
+      const after = yield* SqlClient.SqlClient.use((sql) =>
+        sql.withTransaction(Effect.andThen(Plugins.install(plugin({}, careless)), session)),
+      )
+      expect(after).toEqual(before)
     }).pipe(engine({ database })),
   )
 })

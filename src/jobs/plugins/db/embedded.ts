@@ -83,11 +83,14 @@ export const onEmbedded = Effect.fnUntraced(function* (pglite: PGliteInterface) 
       Effect.ignore,
     )
 
+  const takeBack = (isDue: (held: Loan) => boolean) =>
+    oneAtATime(Effect.suspend(() => (loan !== undefined && isDue(loan) ? giveBack(loan) : Effect.void)))
+
   const watchForIdleness = Effect.fnUntraced(function* (watched: Loan) {
     for (let seen = -1; seen !== uses; yield* Effect.sleep(idleSeconds * 1000)) seen = uses
     watched.session.ended = idleTooLong()
     yield* Effect.forkIn(
-      oneAtATime(Effect.suspend(() => (loan === watched ? giveBack(watched) : Effect.void))),
+      takeBack((held) => held === watched),
       runScope,
     )
   })
@@ -160,10 +163,19 @@ export const onEmbedded = Effect.fnUntraced(function* (pglite: PGliteInterface) 
     ),
   )
 
+  // node-postgres closes a connection that is released with an error, which ends its transaction.
+  const discard = (session: Session) => {
+    session.ended = new Error("This connection was released with an error, and is closed.")
+    void run(takeBack((held) => held.session === session))
+  }
+
   const pooled: Session = {}
   const db: Db = {
     query: queryOn(pooled),
-    connect: async () => ({ query: queryOn({}), release: () => {} }),
+    connect: async () => {
+      const session: Session = {}
+      return { query: queryOn(session), release: (error?: unknown) => (error ? discard(session) : undefined) }
+    },
   }
   const call: RunDatabase["call"] = (effect) =>
     run(

@@ -55,8 +55,12 @@ const failed = ({ filename }: Migration, cause: unknown) =>
 
 class NeedsOwnTransaction extends Data.TaggedError("NeedsOwnTransaction") {}
 
-/** SQLSTATEs of a file's own COMMIT, of `create index concurrently`, and of an enum value that is not yet committed. */
-const cannotShareTransaction = ["0A000", "25001", "55P04"]
+/** Whether an error is of `create index concurrently`, an enum value that is not yet committed, or a file's own COMMIT. */
+const cannotShareTransaction = (cause: unknown) => {
+  const { code, routine } = Predicate.isObject(cause) ? cause : {}
+  // 0A000 is any unsupported feature. Only those that EXECUTE itself refuses can work outside it.
+  return code === "25001" || code === "55P04" || (code === "0A000" && routine === "exec_stmt_dynexecute")
+}
 
 const migrateInTransaction = Effect.fnUntraced(function* (pkg: Package) {
   const sql = yield* SqlClient.SqlClient
@@ -66,18 +70,18 @@ const migrateInTransaction = Effect.fnUntraced(function* (pkg: Package) {
     const explain = ({
       reason: { cause },
     }: SqlError.SqlError): Effect.Effect<never, NeedsOwnTransaction | PackageRefused> =>
-      Predicate.hasProperty(cause, "code") && cannotShareTransaction.includes(String(cause.code))
-        ? Effect.fail(new NeedsOwnTransaction())
-        : Effect.fail(failed(file, cause))
+      cannotShareTransaction(cause) ? Effect.fail(new NeedsOwnTransaction()) : Effect.fail(failed(file, cause))
     // EXECUTE takes many statements, and refuses any that would end the transaction. The reset keeps a file's SET local.
     yield* sql`select set_config('cronqueue.plugin_migration', ${file.sql}, true)`.pipe(
       Effect.andThen(
         sql.unsafe(`do $$ declare
-            before jsonb := (select jsonb_object_agg(name, setting) from pg_settings where context = 'user');
+            before jsonb := (select jsonb_object_agg(name, setting) from pg_settings where context in ('user', 'superuser'));
+            role_before text := current_setting('role');
           begin
             set local search_path to ${searchPath(schema)};
             execute current_setting('cronqueue.plugin_migration');
             set constraints all immediate;
+            perform pg_catalog.set_config('role', role_before, false);
             perform pg_catalog.set_config(name, before ->> name, false) from pg_settings where setting <> before ->> name;
           end $$`),
       ),
