@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import { asConflict, asInvalid, asNotFound, audit, implement } from "../../http.ts"
+import { asConflict, asInvalid, asNotFound, audit, implement, outliveRequest } from "../../http.ts"
 import { PluginsApi } from "./api.ts"
 import { keyOf } from "./job-type.ts"
 import { installFiles, list, remove, setActive, setJobEnabled } from "./manage.ts"
@@ -45,7 +45,7 @@ export const pluginsApi = implement(PluginsApi, {
   runs: ({ params, query }) =>
     listRuns(params.plugin, params.job, query.limit).pipe(Effect.catchTag("PluginNotFound", asNotFound)),
   wait: ({ params }) =>
-    waitForRun(params.plugin, params.job, params.id).pipe(
+    outliveRequest(waitForRun(params.plugin, params.job, params.id)).pipe(
       Effect.catchTags({ PluginNotFound: asNotFound, RunNotStarted: asConflict }),
     ),
 })

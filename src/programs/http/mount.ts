@@ -1,4 +1,4 @@
-import { Context, type Scope } from "effect"
+import { Context, Effect, Fiber, type Scope } from "effect"
 import type { Access } from "./access.ts"
 
 /** How the API is served, for the endpoints that depend on it. */
@@ -13,3 +13,7 @@ export class Mount extends Context.Service<
     readonly scope: Scope.Scope
   }
 >()("cronqueue/Mount") {}
+
+/** Runs work that must not be interrupted when its caller stops waiting. It still ends with the server. */
+export const outliveRequest = <A, E, R>(work: Effect.Effect<A, E, R>) =>
+  Mount.use(({ scope }) => Effect.flatMap(Effect.forkIn(work, scope), Fiber.join))

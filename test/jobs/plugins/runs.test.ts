@@ -1,7 +1,9 @@
 import { expect, it } from "@effect/vitest"
-import { ConfigProvider, Effect } from "effect"
+import { ConfigProvider, Effect, Fiber } from "effect"
 import { TestClock } from "effect/testing"
+import { ApiClient, Http } from "../../../src/http.ts"
 import { Engine, Jobs, Notifications, Outbox } from "../../../src/index.ts"
+import { PluginsApi } from "../../../src/jobs/plugins/api.ts"
 import { Plugins, pluginsPack } from "../../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth, embedded } from "../../support/databases.ts"
@@ -280,4 +282,33 @@ it.live("a run that a shutdown cuts off fails as Interrupted, and is not run aga
     expect([ended.state, held.calls[0]?.ctx.signal.aborted]).toEqual(["failed", true])
     expect(recorded).toMatchObject([{ status: "failed", error: expect.stringMatching(/^Interrupted/) }])
   }).pipe(Effect.provide(anyDatabase)),
+)
+
+it.live("a run that was started for a waiting caller goes on when that caller hangs up", () =>
+  Effect.gen(function* () {
+    const held = holding()
+    yield* Plugins.install(pluginRunning(held.body, { scheduledJobs: [job({ schedule: "0 0 29 2 *" })] }))
+    const { id } = yield* Plugins.runNow("demo", "work")
+    const wait = (yield* ApiClient.for(PluginsApi)).wait({ params: { plugin: "demo", job: "work", id } })
+    const caller = yield* Effect.forkChild(wait)
+    yield* held.reached(1)
+    yield* Fiber.interrupt(caller)
+    held.calls[0]?.finish()
+    expect(yield* wait).toMatchObject({ status: "success" })
+  }).pipe(
+    Effect.provide(Http.inProcess({ packs: [pluginsPack] })),
+    Effect.provide(Engine.manual(pluginsPack.layer, { shutdownGrace: "10 millis" })),
+    Effect.provide(anyDatabase),
+  ),
+)
+
+it.effect("a result, a log line and an error may hold text that jsonb cannot", () =>
+  Effect.gen(function* () {
+    const body = `const odd = "a\\0b\\ud83d"; ctx.logger.info(odd); if (ctx.triggeredBy) throw new Error(odd)
+      return { summary: odd, data: { [odd]: odd } }`
+    yield* Plugins.install(pluginRunning(body))
+    const ended = [yield* runByHand(), yield* runByHand("work", { user: 1 })]
+    expect(ended).toMatchObject([{ summary: "a\0b\ud83d" }, { error: "a\0b\ud83d" }])
+    expect(yield* TestEngine.runs()).toMatchObject([{ outcome: "succeeded" }, { outcome: "failed" }])
+  }).pipe(engine()),
 )

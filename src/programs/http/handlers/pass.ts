@@ -1,20 +1,19 @@
-import { Duration, Effect, Fiber } from "effect"
+import { Duration, Effect } from "effect"
 import { HttpServerRequest } from "effect/http"
 import { readStatus } from "../../../services/operations/status.ts"
 import { tick } from "../../tick.ts"
 import { isOpen } from "../access.ts"
 import { InternalError } from "../api/errors.ts"
-import { Mount } from "../mount.ts"
+import { Mount, outliveRequest } from "../mount.ts"
 
 /** Runs a pass that outlives its request: a caller that stops waiting must not interrupt the jobs. */
 export const runPass = Effect.fnUntraced(function* (limits: {
   readonly budgetSeconds?: number | undefined
   readonly maxJobs?: number | undefined
 }) {
-  const { scope } = yield* Mount
   const budget = limits.budgetSeconds === undefined ? undefined : Duration.seconds(limits.budgetSeconds)
-  const pass = yield* Effect.forkIn(tick({ budget, maxJobs: limits.maxJobs }), scope)
-  return yield* Effect.mapError(Fiber.join(pass), ({ message }) => new InternalError({ message }))
+  const pass = outliveRequest(tick({ budget, maxJobs: limits.maxJobs }))
+  return yield* Effect.mapError(pass, ({ message }) => new InternalError({ message }))
 })
 
 // The Host header is the caller's text, and this goes into a shell.
