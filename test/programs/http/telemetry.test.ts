@@ -2,9 +2,11 @@ import { once } from "node:events"
 import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
 import { text } from "node:stream/consumers"
+import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import { expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Layer } from "effect"
-import { Telemetry } from "../../../src/http.ts"
+import { HttpRouter, HttpServer } from "effect/http"
+import { Http, Telemetry } from "../../../src/http.ts"
 import { Engine, Job } from "../../../src/index.ts"
 import { call, startServer } from "../../support/api.ts"
 import { anyDatabase } from "../../support/databases.ts"
@@ -69,5 +71,22 @@ it.live("the standard's defaults hold: protobuf, and none turns a signal off", (
     expect(received).toEqual([
       { path: "/v1/traces", type: "application/x-protobuf", body: expect.stringContaining("billing") },
     ])
+  }),
+)
+
+it.live("a host's own router does not put the cron secret in its spans", () =>
+  Effect.gen(function* () {
+    const { url, received } = yield* collector
+    const host = HttpRouter.serve(Http.routes({ access: {} }), { disableListenLog: true }).pipe(
+      Layer.provideMerge(NodeHttpServer.layerTest),
+      Layer.provide(Layer.provide(Engine.client, anyDatabase)),
+      Layer.provide(telemetry({ OTEL_EXPORTER_OTLP_ENDPOINT: url, OTEL_EXPORTER_OTLP_PROTOCOL: "http/json" })),
+    )
+    yield* Effect.provide(
+      HttpServer.addressFormattedWith((server) => call(`${server}/cron/status?secret=s3cret`)),
+      host,
+    )
+    expect(JSON.stringify(received)).toContain("/cron/status")
+    expect(JSON.stringify(received).includes("s3cret")).toBe(false)
   }),
 )

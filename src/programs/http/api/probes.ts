@@ -5,7 +5,9 @@ import { Guard, OpenTo, summary } from "./group.ts"
 import { passLimits } from "./system.ts"
 
 const Text = Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/plain; charset=utf-8" }))
-const tick = { query: passLimits, success: PassReport }
+// The guard checks it. Declared as redacted, it also stays out of the spans of a host's own router.
+const secret = Schema.optional(Schema.RedactedFromValue(Schema.String))
+const tick = { query: { ...passLimits, secret }, success: PassReport }
 
 /** For hosts that have only a crontab. */
 export const CronApi = HttpApiGroup.make("cron")
@@ -13,7 +15,7 @@ export const CronApi = HttpApiGroup.make("cron")
     HttpApiEndpoint.get("tick", "/cron/tick", tick).annotateMerge(summary("Run one pass")),
     HttpApiEndpoint.post("tickByPost", "/cron/tick", tick).annotateMerge(summary("Run one pass")),
     HttpApiEndpoint.get("status", "/cron/status", {
-      query: { format: Schema.optional(Schema.Literals(["text", "json"])) },
+      query: { format: Schema.optional(Schema.Literals(["text", "json"])), secret },
       success: [Text, Status],
     }).annotateMerge(summary("Show status as plain text, or as JSON by `format` or the Accept header")),
   )
