@@ -104,21 +104,9 @@ export const MailTask = Schema.Struct({
 }).annotate({ identifier: "MailTask" })
 export type MailTask = typeof MailTask.Type
 
-export const OutboxState = Schema.Literals(["pending", "sending", "sent", "failed"])
-
-export const OutboxMail = Schema.Struct({
-  id: Id,
-  state: OutboxState,
-  to: Schema.Array(Schema.String),
-  subject: Schema.String,
-  attempts: Schema.Int,
-  error: Schema.NullOr(Schema.String),
-  createdAt: Instant,
-}).annotate({ identifier: "OutboxMail" })
-
 const params = { name: Name }
 
-/** The endpoints under `/api/v1/mail`. */
+/** The endpoints under `/api/v1/mail`, and those that change the engine's `/api/v1/outbox`. */
 export const MailApi = apiGroup(
   "mail",
   HttpApiEndpoint.get("listAccounts", "/mail/accounts", { success: Schema.Array(MailAccount) }).annotateMerge(
@@ -150,14 +138,7 @@ export const MailApi = apiGroup(
   HttpApiEndpoint.delete("removeTask", "/mail/tasks/:name", { params }).annotateMerge(
     summary("Remove a mail task, keeping its documents"),
   ),
-  HttpApiEndpoint.get("listOutbox", "/mail/outbox", {
-    query: {
-      state: Schema.optional(OutboxState),
-      limit: Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 1000 }))),
-    },
-    success: Schema.Array(OutboxMail),
-  }).annotateMerge(summary("List outgoing mail, newest first")),
-  HttpApiEndpoint.post("send", "/mail/outbox", {
+  HttpApiEndpoint.post("send", "/outbox", {
     payload: Schema.Struct({
       to: Schema.NonEmptyArray(Address),
       subject: Name,
@@ -165,7 +146,7 @@ export const MailApi = apiGroup(
     }),
     success: Schema.Struct({ id: Id }),
   }).annotateMerge(summary("Put a message in the outbox")),
-  HttpApiEndpoint.post("retry", "/mail/outbox/:id/retry", { params: { id: Id } }).annotateMerge(
+  HttpApiEndpoint.post("retry", "/outbox/:id/retry", { params: { id: Id } }).annotateMerge(
     summary("Try a failed message again"),
   ),
 )

@@ -1,32 +1,11 @@
 import { Effect } from "effect"
-import { Command, Flag } from "effect/cli"
-import { apiClient, idArgument, numberFlag, optional, print, table, textArgument, textFlag } from "../../../cli.ts"
+import { Command } from "effect/cli"
+import { apiClient, idArgument, print, textArgument, textFlag } from "../../../cli.ts"
 import { accounts } from "./accounts-command.ts"
-import { MailApi, OutboxState } from "./api.ts"
+import { MailApi } from "./api.ts"
 import { tasks } from "./tasks-command.ts"
 
 const api = apiClient(MailApi)
-
-const list = Command.make(
-  "list",
-  {
-    state: optional(Flag.Literals("state", OutboxState.literals).pipe(Flag.withDescription("Only in this state"))),
-    limit: optional(numberFlag("limit", "At most this many", 1, 1000)),
-  },
-  Effect.fn(function* (query) {
-    const mails = yield* (yield* api).listOutbox({ query })
-    yield* print(mails, () =>
-      table(mails, {
-        id: (m) => m.id,
-        state: (m) => m.state,
-        to: (m) => m.to.join(", "),
-        subject: (m) => m.subject,
-        created: (m) => m.createdAt,
-        error: (m) => m.error,
-      }),
-    )
-  }),
-).pipe(Command.withDescription("List outgoing mail, newest first"))
 
 const add = Command.make(
   "add",
@@ -51,8 +30,8 @@ const retry = Command.make(
 ).pipe(Command.withDescription("Try a failed message again"))
 
 const outbox = Command.make("outbox").pipe(
-  Command.withDescription("Mail that has gone out or is about to"),
-  Command.withSubcommands([list, add, retry]),
+  Command.withDescription("Add or retry outgoing mail. `notifications outbox` lists it"),
+  Command.withSubcommands([add, retry]),
 )
 
 export const mail = Command.make("mail").pipe(Command.withSubcommands([accounts, tasks, outbox]))

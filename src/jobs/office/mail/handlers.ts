@@ -79,7 +79,6 @@ export const mailApi = implement(MailApi, {
       Effect.andThen(changed("mail-task.remove", params.name)),
     ),
 
-  listOutbox: ({ query }) => Outbox.list(query),
   send: ({ payload }) => Effect.tap(Outbox.add(payload), ({ id }) => audit("mail.send", `mail ${id}`)),
   retry: Effect.fnUntraced(function* ({ params: { id } }) {
     const retried = yield* Outbox.retry([id])
