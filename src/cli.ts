@@ -1,4 +1,5 @@
-/** What a pack's commands are built from. It loads no engine, database or server code. */
+// What the built-in packs' commands are made from. Commands belong to the binary, so the package does not export this.
+// It loads no engine, database or server code.
 export { expectedDuration, parseDuration } from "./domain/duration.ts"
 export { CommandFailed, exitAsFailed } from "./programs/cli/kit/errors.ts"
 export {

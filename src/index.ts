@@ -1,67 +1,111 @@
-// Running an engine
-export * as Engine from "./programs/engine.ts"
-export * as Database from "./services/database/database.ts"
-export * as Migrations from "./services/database/public-migrations.ts"
-export { Cronqueue } from "./services/cronqueue.ts"
+// `cronqueue`. Functions live in namespaces, whose members ./public lists; types and errors stand by themselves.
+
+/** Runs an app's handlers, sources and steps, or only connects to the queue. */
+export * as Engine from "./public/engine.ts"
+/** Layers of the `SqlClient` that an engine needs. */
+export * as Database from "./public/database.ts"
+/** Versioned SQL, for an app's own tables as for the engine's. */
+export * as Migrations from "./public/migrations.ts"
+// As types only, so that what these services hold stays the engine's own.
+export type { Cronqueue } from "./services/cronqueue.ts"
 export type { Registry } from "./services/registry.ts"
-export type { EngineOptions } from "./services/settings.ts"
+export type { EngineEvent } from "./domain/events.ts"
 export type { EngineLayer, StartError } from "./programs/assemble.ts"
 export type { PassSummary, TickOptions } from "./programs/tick.ts"
+export type { DatabaseLocation } from "./services/database/database.ts"
 export type { Migration, MigrationSet } from "./services/database/migrations.ts"
-export type { EngineEvent } from "./domain/events.ts"
+export type { Status } from "./services/operations/views/status.ts"
+export type { EngineOptions } from "./services/settings.ts"
 
-// Jobs
-export * as Job from "./services/job.ts"
-export * as Jobs from "./services/jobs.ts"
-export * as Batches from "./services/tenants/batches.ts"
-export * as Rate from "./services/tenants/rate.ts"
-export type { Run } from "./services/handler.ts"
-export type { Batch } from "./services/tenants/batch-counts.ts"
+/** Defines job types. */
+export * as Job from "./public/job.ts"
+/** Enqueues, reads and acts on jobs of any type. */
+export * as Jobs from "./public/jobs.ts"
+/** Jobs that are counted together, and end with one summary. */
+export * as Batches from "./public/batches.ts"
+/** Rates that all instances share, for the requests inside a handler. */
+export * as Rate from "./public/rate.ts"
+export { messageOf } from "./domain/failure.ts"
 export type { Concurrency, Dependency, JobDefinition, JobPolicy, RateLimit } from "./domain/job-definition.ts"
 export type { Enqueued, EnqueueOptions, JobRequest } from "./domain/job-request.ts"
 export type { FinalOutcome, LogLevel, LogLine, Outcome, Progress, RunDetails, RunError } from "./domain/outcome.ts"
 export type { ErrorClass, FailedAttempt } from "./domain/retry.ts"
-export { limits } from "./domain/limits.ts"
-export { messageOf } from "./domain/failure.ts"
+export type { Run } from "./services/handler.ts"
+export type { Handler, JobOptions, JobType } from "./services/job.ts"
+export type { JobQuery } from "./services/operations/job-list.ts"
+export type { JobDetail, JobState, JobSummary } from "./services/operations/views/jobs.ts"
+export type { Page } from "./services/operations/views/page.ts"
+export type { Reason, Why } from "./services/operations/views/why.ts"
+export type { JobEnd } from "./services/queue/await.ts"
+export type { Batch } from "./services/tenants/batch-counts.ts"
+export type { BatchOptions } from "./services/tenants/batches.ts"
 
-// Schedules
-export * as Source from "./services/schedules/source.ts"
-export * as Schedules from "./services/schedules/schedules.ts"
-export * as Timing from "./domain/schedules/index.ts"
+/** Says where schedules come from. */
+export * as Source from "./public/source.ts"
+/** Reads and operates schedules, and makes ones that belong to no source. */
+export * as Schedules from "./public/schedules.ts"
+/** Checks cron expressions, intervals and frequencies, and steps through their slots. */
+export * as Timing from "./public/timing.ts"
 export type { Entry } from "./domain/schedules/entry.ts"
+export type { Timing as CheckedTiming, TimingInput } from "./domain/schedules/timing.ts"
+export type { SyncReport } from "./services/schedules/reconcile.ts"
+export type { Info as SourceInfo, Options as SourceOptions } from "./services/schedules/source.ts"
+export type { LedgerEntry, ScheduleFilter, ScheduleInfo, ScheduleRef } from "./services/schedules/views.ts"
 
-// Tenants and people
-export * as Tenants from "./services/tenants/tenants.ts"
-export * as Entitlements from "./services/tenants/entitlements.ts"
-export * as Groups from "./services/tenants/groups.ts"
-export * as Recipients from "./services/tenants/recipients.ts"
-export * as Notifications from "./services/notifications/notifications.ts"
-export * as Outbox from "./services/notifications/outbox.ts"
-export type { Recipient } from "./services/tenants/recipients.ts"
-export type { OutboxMail } from "./services/notifications/outbox.ts"
-export type { NewNotification } from "./services/notifications/store.ts"
+/** Each tenant's share of the starts. */
+export * as Tenants from "./public/tenants.ts"
+/** Which user may use which feature. */
+export * as Entitlements from "./public/entitlements.ts"
+/** Named sets of tenants that a schedule can be aimed at. */
+export * as Groups from "./public/groups.ts"
+/** Who gets notifications. */
+export * as Recipients from "./public/recipients.ts"
+/** Stored messages to users and administrators. */
+export * as Notifications from "./public/notifications.ts"
+/** E-mail that waits to be sent. */
+export * as Outbox from "./public/outbox.ts"
 export { inLocale, type Text } from "./domain/text.ts"
+export type { Notification } from "./services/notifications/notifications.ts"
+export type { Mail, OutboxMail } from "./services/notifications/outbox.ts"
+export type { NewNotification } from "./services/notifications/store.ts"
+export type { Entitlement } from "./services/tenants/entitlements.ts"
+export type { Group } from "./services/tenants/groups.ts"
+export type { Recipient, RecipientEntry } from "./services/tenants/recipients.ts"
 
-// Operating
-export * as Switches from "./services/switches.ts"
-export * as Reports from "./services/reports/reports.ts"
-export * from "./services/operations/index.ts"
+/** Holds jobs: all of them, a switch's, a type's or a tenant's. */
+export * as Switches from "./public/switches.ts"
+/** Sums up history, and checks stored data. */
+export * as Reports from "./public/reports.ts"
 export type { Activity, OpenFailure } from "./services/reports/activity.ts"
 export type { Finding, Invariant } from "./services/reports/integrity.ts"
+export type { Pause, Switch } from "./services/switches.ts"
 
-// Adding to the engine, and replacing its parts
-export * as Hook from "./services/hook.ts"
-export * as StatusSection from "./services/status-section.ts"
-export { Step } from "./services/host-step.ts"
+/** Turns events into jobs, in the transaction of their cause. */
+export * as Hook from "./public/hook.ts"
+/** Adds to the status page. */
+export * as StatusSection from "./public/status-section.ts"
+export { HandleExpired } from "./programs/steps/handle-expired.ts"
+export { Healing } from "./programs/steps/healing.ts"
+export { Seeding } from "./programs/steps/seeding.ts"
 export { Budget } from "./services/budget.ts"
+export { Step } from "./services/host-step.ts"
 export { PassLock } from "./services/pass-lock.ts"
 export { RetryPolicy } from "./services/retry-policy.ts"
-export { Seeding } from "./programs/steps/seeding.ts"
-export { Healing } from "./programs/steps/healing.ts"
-export { HandleExpired } from "./programs/steps/handle-expired.ts"
+export type { StatusSectionContent } from "./services/status-section.ts"
 
-// Errors
-export * from "./domain/errors.ts"
+export {
+  BatchNotFound,
+  DatabaseUnreachable,
+  DataFolderInUse,
+  DuplicateName,
+  InvalidJob,
+  InvalidSetting,
+  JobDidNotSucceed,
+  JobError,
+  JobNotFound,
+  PassFailed,
+  SchemaMismatch,
+} from "./domain/errors.ts"
 export { InvalidSchedule, ScheduleBusy, ScheduleNotFound, SourceFailed } from "./domain/schedules/errors.ts"
 export { InvalidTiming } from "./domain/schedules/invalid-timing.ts"
 export { LookupFailed } from "./services/tenants/lookup.ts"

@@ -10,7 +10,7 @@ runBinary({
   version: manifest.version,
   commands: [...engineCommands, ...officeCommands, ...pluginCommands],
   packs: [
-    async () => (await import("./jobs/office/pack.ts")).office,
+    async () => (await import("./jobs/office/pack.ts")).officePack,
     async () => (await import("./jobs/plugins/pack.ts")).pluginsPack,
   ],
   loadConfig: (path) =>

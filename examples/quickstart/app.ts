@@ -43,7 +43,7 @@ Or open the dashboard at the address above, or edit examples/quickstart/folders.
 const Welcome = Layer.effectDiscard(
   Effect.gen(function* () {
     const counted = yield* CountFiles.enqueue({ folder: "src" })
-    const others = yield* Jobs.enqueue([{ type: "greet", payload: { name: "newcomer" } }, { type: "flaky" }])
+    const others = yield* Jobs.enqueueMany([{ type: "greet", payload: { name: "newcomer" } }, { type: "flaky" }])
     const ids = [counted, ...others].map(({ id }) => id)
     const ends = yield* Effect.forEach(ids, (id) => Jobs.await(id))
     const report = ends.map(

@@ -1,15 +1,11 @@
 import { Effect, Layer, Stream } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { EngineEvent } from "../domain/events.ts"
+import { type EngineEvent, isEngineEvent } from "../domain/events.ts"
 import { Cronqueue } from "../services/cronqueue.ts"
 import { Precedence } from "../services/handler.ts"
 import type { EngineOptions } from "../services/settings.ts"
 import { assemble, type EngineLayer, type StartError } from "./assemble.ts"
 import { serve } from "./serve.ts"
-
-export { now } from "../services/cronqueue.ts"
-export { isServed } from "../services/queue/workers.ts"
-export { tick } from "./tick.ts"
 
 /**
  * Runs an app's handlers, sources and steps for as long as the Layer lives.
@@ -31,7 +27,7 @@ export const client: Layer.Layer<Cronqueue, StartError, SqlClient> = clientWith(
 
 /** This instance's events from now on. A subscriber that falls behind misses some, and slows nothing. */
 export const events: Stream.Stream<EngineEvent, never, Cronqueue> = Stream.unwrap(
-  Effect.map(Cronqueue, ({ bus }) => bus.stream),
+  Effect.map(Cronqueue, ({ bus }) => Stream.filter(bus.stream, isEngineEvent)),
 )
 
 /** Whether this instance has a handler for a type. With `fallback: false`, a fallback handler does not count. */

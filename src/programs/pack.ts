@@ -1,21 +1,19 @@
 import type { Layer } from "effect"
 import type { MigrationSet } from "../services/database/migrations.ts"
-import type { CommandEntry } from "./cli/kit/host.ts"
 import type { ApiModule, NeedsOf } from "./http/implement.ts"
 
-/** A feature that plugs into the engine, with its own tables, endpoints and commands. */
+/** A feature that plugs into the engine, with its own tables and endpoints. */
 export interface Pack<Provides = never, E = never, Needs = never, ApiNeeds = never> {
   readonly name: string
   /** Its tables, with a migration table of their own. */
   readonly migrations: MigrationSet
   /** Its endpoints. Their handlers may use what `layer` provides. */
   readonly api: ReadonlyArray<ApiModule<ApiNeeds>>
-  /** Its top-level commands, which call `api`. */
-  readonly commands: ReadonlyArray<CommandEntry>
   /** Registers its handlers, sources, steps and status sections. Give it to `Engine.layer`. */
   readonly layer: Layer.Layer<Provides, E, Needs>
 }
 
+/** A feature that plugs into the engine. */
 export const Pack = {
   /** Makes a pack, and infers what it provides and needs. */
   make: <Provides, E, Needs, Module extends ApiModule<unknown>>(

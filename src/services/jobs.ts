@@ -1,4 +1,4 @@
-import type { Effect } from "effect"
+import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { InvalidJob } from "../domain/errors.ts"
 import type { Enqueued, JobRequest } from "../domain/job-request.ts"
@@ -7,19 +7,15 @@ import { numbers } from "./database/values.ts"
 import { insertJobs } from "./queue/insert.ts"
 import { retryMatching } from "./queue/retry.ts"
 
-export { getJob as get } from "./operations/job-detail.ts"
-export { listJobs as list } from "./operations/job-list.ts"
-export { whyJob as why } from "./operations/why.ts"
-export { awaitJob as await } from "./queue/await.ts"
-export { publishedTypes as types } from "./queue/job-types.ts"
-export { deleteRuns } from "./queue/prune.ts"
-export { cancelJobs as cancel } from "./queue/withdraw.ts"
-
 /**
- * Enqueues jobs of any mix of types, all or nothing. A payload is checked against its type's Schema where this
- * instance knows the type. A type that no instance handles waits.
+ * Enqueues a job by its type's name. The payload is checked against the type's Schema where this instance knows the
+ * type. A type that no instance handles waits.
  */
-export const enqueue: (
+export const enqueue = (request: JobRequest): Effect.Effect<Enqueued, InvalidJob | SqlError, Cronqueue> =>
+  Effect.map(insertJobs([request]), (enqueued) => enqueued[0]!)
+
+/** `enqueue` for any mix of types, all or nothing. The results are in the order of the requests. */
+export const enqueueMany: (
   requests: ReadonlyArray<JobRequest>,
 ) => Effect.Effect<ReadonlyArray<Enqueued>, InvalidJob | SqlError, Cronqueue> = insertJobs
 

@@ -1,5 +1,9 @@
-export * as TestEngine from "./test-engine.ts"
-export type { TestKit } from "./kit.ts"
-export type { TestJob, TestRun } from "./records.ts"
+// `cronqueue/testing`
+
+/** The real engine on a throwaway database and a test clock. */
+export * as TestEngine from "../public/test-engine.ts"
 export type { ActorName } from "../programs/actors/supervise.ts"
+export type { TestKit } from "./kit.ts"
 export { type PluginContext, pluginContext, type PluginContextOptions } from "./plugin-context.ts"
+export type { TestJob, TestRun } from "./records.ts"
+export type { TestEngineOptions } from "./test-engine.ts"

@@ -15,8 +15,6 @@ import { type EngineOptions, Simulation } from "../services/settings.ts"
 import { makeKit, SetTime, TestKit } from "./kit.ts"
 import { replaceDatabaseClock } from "./simulated-time.ts"
 
-export { enqueued, runs } from "./records.ts"
-
 /** How a simulated engine is set up. History is kept for ever unless `retention` says otherwise. */
 export interface TestEngineOptions<FakesNeed = never> extends EngineOptions {
   /** The time at which the test begins. Default 2026-01-05T00:00:00Z, a Monday. */

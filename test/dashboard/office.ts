@@ -3,7 +3,7 @@ import { Effect, Exit, Layer, Redacted, Scope } from "effect"
 import { FetchHttpClient } from "effect/http"
 import { onTestFinished } from "vitest"
 import { Migrations } from "../../src/index.ts"
-import { NavClient, NavSettings, NavSimulator, office, Vault } from "../../src/jobs/office/index.ts"
+import { NavClient, NavSettings, NavSimulator, officePack, Vault } from "../../src/jobs/office/index.ts"
 import { migrations } from "../../src/jobs/office/migrations.ts"
 import { navApis, navJobs } from "../../src/jobs/office/nav/index.ts"
 import { pluginsPack } from "../../src/jobs/plugins/index.ts"
@@ -28,7 +28,7 @@ export async function stageWithPacks() {
   )
   const { layer, bouncing } = makeApp()
   const staged = await stage(Layer.mergeAll(layer, invoices, pluginsPack.layer), {
-    packs: [{ ...office, api: navApis }, pluginsPack],
+    packs: [{ ...officePack, api: navApis }, pluginsPack],
   })
   await staged.run(nav.followClock)
   return { ...staged, nav, bouncing }

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Layer, Logger, Option } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Batches, Budget, Engine, HandleExpired, Job, PassLock, status, Step, Switches } from "../../src/index.ts"
+import { Batches, Budget, Engine, HandleExpired, Job, PassLock, Step, Switches } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth, hasPostgres, postgres } from "../support/databases.ts"
 import { scenarioOn, secondsAt } from "../support/scenario.ts"
@@ -155,10 +155,10 @@ describe("a pass", () => {
       function* () {
         yield* jobs(1, 0)
         expect(yield* TestEngine.tick()).toMatchObject({ succeeded: 1 })
-        expect(JSON.stringify(yield* status)).toContain("The disk is full.")
+        expect(JSON.stringify(yield* Engine.status)).toContain("The disk is full.")
         works = true
         for (let pass = 0; pass < 4; pass++) yield* Effect.andThen(TestEngine.advance("30 minutes"), TestEngine.tick())
-        expect(JSON.stringify(yield* status)).not.toContain("The disk is full.")
+        expect(JSON.stringify(yield* Engine.status)).not.toContain("The disk is full.")
         expect(runs).toEqual({ hourly: 3, daily: 1 })
       },
       manual,

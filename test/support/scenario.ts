@@ -1,7 +1,7 @@
 import { Effect, type Layer } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { Cronqueue, Registry } from "../../src/index.ts"
-import { TestEngine, type TestKit } from "../../src/testing/index.ts"
+import { TestEngine, type TestEngineOptions, type TestKit } from "../../src/testing/index.ts"
 
 export const start = new Date("2026-01-05T00:00:00Z")
 
@@ -14,6 +14,6 @@ export const scenarioOn =
   <A>(
     app: Layer.Layer<A, unknown, Registry | Cronqueue | SqlClient>,
     body: () => Generator<Effect.Effect<unknown, unknown, NoInfer<A> | TestKit | Cronqueue | SqlClient>, void, never>,
-    options: TestEngine.TestEngineOptions<Registry | Cronqueue> = {},
+    options: TestEngineOptions<Registry | Cronqueue> = {},
   ) =>
     Effect.provide(Effect.gen(body), TestEngine.layer(app, { database, start, ...options }))

@@ -2,7 +2,6 @@ import { Layer } from "effect"
 import { FetchHttpClient } from "effect/http"
 import { Pack } from "../../http.ts"
 import { Migrations } from "../../index.ts"
-import { officeCommands } from "./commands.ts"
 import { DocTextLive } from "./documents/doc-text.ts"
 import { documentsApi } from "./documents/handlers.ts"
 import { PdfText } from "./documents/pdf-text.ts"
@@ -65,10 +64,9 @@ export const otherJobs = Layer.mergeAll(
 export const officeJobs = Layer.provide(Layer.merge(navJobs, otherJobs), Migrations.layer(migrations))
 
 /** The back office: NAV invoices, tax results, exchange rates, mail and documents. */
-export const office = Pack.make({
+export const officePack = Pack.make({
   name: "office",
   migrations,
   api: [...navApis, taxApi, ratesApi, mailApi, documentsApi],
-  commands: officeCommands,
   layer: Layer.provideMerge(officeJobs, officeServices),
 })

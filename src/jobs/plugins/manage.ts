@@ -1,5 +1,4 @@
 import { Effect, Result } from "effect"
-import { timingInWords } from "../../http.ts"
 import { Schedules, Source, Timing } from "../../index.ts"
 import { dropSchema, migrate } from "./db/plugin-schema.ts"
 import { PackageRefused } from "./errors.ts"
@@ -26,7 +25,7 @@ const viewJob = Effect.fnUntraced(function* (pluginId: string, job: ScheduledJob
     ...timing,
     id: job.id,
     description: job.description ?? null,
-    words: { en: timingInWords(parsed, "en"), hu: timingInWords(parsed, "hu") },
+    words: { en: Timing.describe(parsed, "en"), hu: Timing.describe(parsed, "hu") },
     catchUp: job.catchUp ?? "once",
     timeoutSeconds: job.timeoutSeconds ?? defaults.timeoutSeconds,
     enabled: !schedule?.paused,

@@ -1,5 +1,4 @@
 import { Pack } from "../../http.ts"
-import { pluginCommands } from "./commands.ts"
 import { pluginsApi } from "./handlers.ts"
 import { pluginsLayer } from "./layer.ts"
 import { pluginMigrations } from "./store/tables.ts"
@@ -9,6 +8,5 @@ export const pluginsPack = Pack.make({
   name: "plugins",
   migrations: pluginMigrations,
   api: [pluginsApi],
-  commands: pluginCommands,
   layer: pluginsLayer,
 })

@@ -18,12 +18,12 @@ export const layer: Layer.Layer<SqlClient, DatabaseUnreachable | DataFolderInUse
 )
 
 /** Which database a `SqlClient` talks to. */
-export type Location =
+export type DatabaseLocation =
   | { readonly _tag: "Postgres"; readonly url: Redacted.Redacted }
   | { readonly _tag: "Embedded"; readonly pglite: PGliteInterface; readonly dataDir?: string | undefined }
 
 /** For code that needs a connection of its own kind, or the data folder. */
-export const location: Effect.Effect<Location, never, SqlClient> = Effect.gen(function* () {
+export const location: Effect.Effect<DatabaseLocation, never, SqlClient> = Effect.gen(function* () {
   const sql = yield* SqlClient
   if (isPostgres(sql)) return { _tag: "Postgres", url: yield* urlOf(sql) }
   const pglite = pgliteOf(sql)

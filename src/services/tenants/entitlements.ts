@@ -36,14 +36,14 @@ export const check = (user: string, feature: string): Effect.Effect<boolean, Loo
   )
 
 /** Adds an entitlement to the table, or changes when it ends. */
-export const grant = (entitlement: {
-  readonly user: string
-  readonly feature: string
-  readonly until?: Date | null | undefined
-}): Effect.Effect<void, SqlError, Cronqueue> =>
+export const grant = (
+  user: string,
+  feature: string,
+  { until }: { readonly until?: Date | null | undefined } = {},
+): Effect.Effect<void, SqlError, Cronqueue> =>
   Cronqueue.use(({ sql }) =>
     Effect.asVoid(sql`
-      insert into cronqueue.entitlement values (${entitlement.user}, ${entitlement.feature}, ${entitlement.until ?? null})
+      insert into cronqueue.entitlement values (${user}, ${feature}, ${until ?? null})
       on conflict (user_id, feature) do update set until = excluded.until`),
   )
 

@@ -87,7 +87,7 @@ const run = <A, E>(effect: Effect.Effect<A, E, Cronqueue | SqlClient.SqlClient>)
 const attempt = (type: string, ...payloads: Array<unknown>) =>
   run(
     Effect.gen(function* () {
-      const jobs = yield* Jobs.enqueue(payloads.map((payload) => ({ type, payload, tenant: "acme" })))
+      const jobs = yield* Jobs.enqueueMany(payloads.map((payload) => ({ type, payload, tenant: "acme" })))
       yield* Engine.tick({ types: [type] })
       return yield* Effect.forEach(jobs, ({ id }) => Jobs.get(id))
     }),

@@ -263,7 +263,7 @@ it.effect("a cancelled run is interrupted through its signal", () =>
 it.effect("enqueueing the job type directly does not reach a plugin's handler", () =>
   Effect.gen(function* () {
     yield* Plugins.install(plugin())
-    yield* Jobs.enqueue([{ type: "plugin_job", payload: { job: "demo/work" } }])
+    yield* Jobs.enqueueMany([{ type: "plugin_job", payload: { job: "demo/work" } }])
     yield* TestEngine.settle
     expect(yield* TestEngine.runs()).toMatchObject([{ outcome: "failed" }])
     expect(yield* runs()).toEqual([])

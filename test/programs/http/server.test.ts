@@ -273,7 +273,7 @@ layer(Layer.provideMerge(Engine.manual(app), anyDatabase), { excludeTestServices
       yield* Greet.enqueue({ name: "a" }, { tenant: "acme" })
       yield* Engine.tick()
       yield* Greet.enqueue({ name: "b" }, { tenant: "acme", delay: "1 day" })
-      yield* Jobs.enqueue([{ type: "stray-1" }, { type: "stray-2" }])
+      yield* Jobs.enqueueMany([{ type: "stray-1" }, { type: "stray-2" }])
       const { text } = yield* call(`${url}/metrics`)
       expect(text).toContain(`cronqueue_jobs{type="greet",state="scheduled"} 1`)
       expect(text).toContain(`cronqueue_jobs{type="(undeclared)",state="ready"} 2`)

@@ -1,11 +1,21 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
-import { Entitlements, Groups, Hook, Job, JobError, Notifications, Outbox, Recipients } from "../../../src/index.ts"
+import {
+  Entitlements,
+  Groups,
+  type Handler,
+  Hook,
+  Job,
+  JobError,
+  Notifications,
+  Outbox,
+  Recipients,
+} from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { describeOnBoth } from "../../support/databases.ts"
 import { scenarioOn } from "../../support/scenario.ts"
 
-const handle: Job.Handler<unknown, unknown, JobError, never> = (what, run) =>
+const handle: Handler<unknown, unknown, JobError, never> = (what, run) =>
   typeof what === "string"
     ? Effect.fail(
         new JobError({ class: "other", code: what, message: what, localized: { en: what, hu: `hiba: ${what}` } }),
@@ -121,7 +131,7 @@ describeOnBoth("a job with a feature key", (database) => {
 
   it.effect("runs only if its user is entitled when it starts", () =>
     scenario(Sync.toLayer(handle), function* () {
-      yield* Entitlements.grant({ user: "anna", feature: "nav", until: new Date("2026-01-05T01:00:00Z") })
+      yield* Entitlements.grant("anna", "nav", { until: new Date("2026-01-05T01:00:00Z") })
       yield* Sync.enqueue(0, { user: "anna", feature: "nav" })
       yield* Sync.enqueue(0, { user: "anna", feature: "nav", delay: "2 hours" })
       yield* Sync.enqueue(0, { feature: "nav", delay: "3 hours" })

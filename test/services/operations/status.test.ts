@@ -1,14 +1,15 @@
 import { expect, it } from "@effect/vitest"
 import { Deferred, Effect, Fiber, Layer } from "effect"
 import { SqlClient } from "effect/sql"
-import { Engine, Job, Jobs, Source, status, StatusSection, statusText, Step, Switches } from "../../../src/index.ts"
+import { Engine, Job, Jobs, Source, StatusSection, Step, Switches } from "../../../src/index.ts"
+import { statusText } from "../../../src/services/operations/status-text.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth, hasPostgres, postgres } from "../../support/databases.ts"
 
 const Work = Job.make("work")
 const work = Work.toLayer(() => Effect.void)
 const start = "2027-03-01T08:00:00Z"
-const problemCodes = Effect.map(status, ({ problems }) => problems.map(({ code }) => code))
+const problemCodes = Effect.map(Engine.status, ({ problems }) => problems.map(({ code }) => code))
 
 describeOnBoth("status", (database) => {
   it.effect("is well for 180 seconds after a pass, and shows the backlog with its oldest wait", () =>
@@ -18,7 +19,7 @@ describeOnBoth("status", (database) => {
       yield* TestEngine.tick()
       yield* Work.enqueueMany([{ payload: 1 }, { payload: 2, delay: "1 day" }])
       yield* TestEngine.advance("180 seconds")
-      expect(statusText(yield* status)).toBe(
+      expect(statusText(yield* Engine.status)).toBe(
         [
           "cronqueue status at 2027-03-01T08:03:00Z: OK",
           "",
@@ -40,7 +41,7 @@ describeOnBoth("status", (database) => {
         ].join("\n"),
       )
       yield* TestEngine.advance("1 second")
-      expect(yield* status).toMatchObject({
+      expect(yield* Engine.status).toMatchObject({
         ok: false,
         problems: [{ code: "stale_heartbeat", facts: { seconds: 181 } }],
       })
@@ -60,9 +61,9 @@ it.effect("status names unhandled types and failing steps, sources and sections,
     StatusSection.make("broken", Effect.die(new Error("No such table."))),
   )
   return Effect.gen(function* () {
-    yield* Jobs.enqueue([{ type: "stray\u001b[2J\nOK" }])
+    yield* Jobs.enqueueMany([{ type: "stray\u001b[2J\nOK" }])
     yield* TestEngine.advance("1 minute")
-    const report = yield* status
+    const report = yield* Engine.status
     expect(report.problems.map(({ message }) => message)).toEqual(
       ["has a handler", "The disk is full", "The CRM is down", "No such table"].map((text) =>
         expect.stringMatching(text),
@@ -83,7 +84,7 @@ it.effect("an engine that an operator has switched off is a warning, not a fault
   Effect.gen(function* () {
     yield* Switches.set("master", false)
     yield* TestEngine.advance("1 hour")
-    expect(yield* status).toMatchObject({
+    expect(yield* Engine.status).toMatchObject({
       ok: true,
       warnings: [{ code: "master_off" }],
       workers: [{ mode: "serve", suspect: false }],
@@ -98,7 +99,7 @@ it.live.skipIf(!hasPostgres)(
       const sql = yield* SqlClient.SqlClient
       const warnings = Effect.andThen(
         sql`vacuum cronqueue.job`,
-        Effect.map(status, (report) => report.warnings),
+        Effect.map(Engine.status, (report) => report.warnings),
       )
       const opened = yield* Deferred.make<number>()
       const holder = yield* sql<{ pid: number }>`select pg_backend_pid() as pid, txid_current()::text`.pipe(

@@ -111,7 +111,7 @@ it.effect("why says when a job is next due, or how it ended", () =>
 
 it.effect("why tells a type that nobody handles from workers that are busy", () =>
   Effect.gen(function* () {
-    const stray = Effect.map(Jobs.enqueue([{ type: "from-the-next-release" }]), ([job]) => job!)
+    const stray = Effect.map(Jobs.enqueueMany([{ type: "from-the-next-release" }]), ([job]) => job!)
     expect(yield* why(stray)).toMatchObject([{ code: "no_handler" }])
     yield* why(Hangs.enqueue(null))
     yield* TestEngine.advance("1 minute")
@@ -124,7 +124,7 @@ it.effect("on a host with only a crontab, why tells the wait for the next pass f
     expect(yield* why(Mail.enqueue(null))).toMatchObject([{ code: "no_engine" }])
     yield* TestEngine.tick()
     expect(yield* why(Mail.enqueue(null))).toMatchObject([{ code: "next_pass", facts: { at: start } }])
-    expect(yield* why(Effect.map(Jobs.enqueue([{ type: "stray" }]), ([job]) => job!))).toMatchObject([
+    expect(yield* why(Effect.map(Jobs.enqueueMany([{ type: "stray" }]), ([job]) => job!))).toMatchObject([
       { code: "no_handler" },
     ])
     yield* TestEngine.advance("4 minutes")

@@ -1,7 +1,8 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Schema } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Job, Jobs, limits, messageOf, Switches } from "../../../src/index.ts"
+import { Job, Jobs, messageOf, Switches } from "../../../src/index.ts"
+import { limits } from "../../../src/domain/limits.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { describeOnBoth } from "../../support/databases.ts"
 import { scenarioOn, secondsAt } from "../../support/scenario.ts"
@@ -69,7 +70,7 @@ describeOnBoth("enqueueing", (database) => {
       expect(yield* refusal(Work.enqueue({}, { at: new Date(Number.NaN) }))).toMatch(/time must be a date/)
       expect(yield* refusal(Work.enqueue({}, { notify: "a@b\nBcc: c@d" }))).toMatch(/one e-mail address/)
       expect(yield* refusal(Work.enqueue({}, { batch: 7 }))).toMatch(/batch 7 has finished or does not exist/)
-      const mixed = Jobs.enqueue([{ type: "work" }, { type: "typed", payload: { n: "one" } }])
+      const mixed = Jobs.enqueueMany([{ type: "work" }, { type: "typed", payload: { n: "one" } }])
       expect(yield* Effect.flip(mixed)).toMatchObject({
         _tag: "InvalidJob",
         index: 1,
@@ -102,7 +103,7 @@ describeOnBoth("enqueueing", (database) => {
         payload: 50 + n,
         key: n % 5 ? undefined : `k${300 - n}`,
       }))
-      const ids = [...singles, ...(yield* Jobs.enqueue(requests))].map(({ id }) => id)
+      const ids = [...singles, ...(yield* Jobs.enqueueMany(requests))].map(({ id }) => id)
       const jobs = yield* TestEngine.enqueued()
       expect(ids.map((id) => jobs.find((job) => job.id === id)?.payload)).toEqual(ids.map((_, n) => n))
       expect(jobs.find((job) => job.payload === 3)?.tenant).toBe('"t,{3}\\')
@@ -128,7 +129,7 @@ describeOnBoth("enqueueing", (database) => {
         const sql = yield* SqlClient
         yield* Switches.set("master", false)
         yield* Work.enqueue("last", { priority: -1 })
-        yield* Jobs.enqueue([Work.request("a"), Other.request("b"), Work.request("c")])
+        yield* Jobs.enqueueMany([Work.request("a"), Other.request("b"), Work.request("c")])
         yield* sql`select cronqueue.enqueue(type => 'urgent', payload => '"by its type"')`
         yield* Work.enqueue("first", { priority: 9 })
         yield* Switches.set("master", true)
@@ -200,7 +201,7 @@ describeOnBoth("enqueueing", (database) => {
 
   it.effect("a type that no instance handles waits with its attempts intact, and why says so", () =>
     scenario(works, function* () {
-      const [unknown] = yield* Jobs.enqueue([{ type: "from_newer_code" }, { type: "work" }])
+      const [unknown] = yield* Jobs.enqueueMany([{ type: "from_newer_code" }, { type: "work" }])
       yield* TestEngine.advance("1 day")
       expect(yield* TestEngine.enqueued()).toMatchObject([{ state: "ready", attempts: 0 }, { state: "succeeded" }])
       expect(JSON.stringify(yield* Jobs.why(unknown!.id))).toMatch(/handler/)

@@ -85,7 +85,7 @@ it.effect.each([1, 2])(
         const schedules = yield* Schedules.list()
         expect(schedules.map((schedule) => schedule.key).toSorted()).toEqual([...listed.keys()].toSorted())
         for (const { key, nextAt, timing } of schedules)
-          expect(nextAt?.getTime(), key).toBe(Timing.next(timing, latest.time))
+          expect(nextAt, key).toEqual(Timing.next(timing, new Date(latest.time)))
       }
 
       const jobs = yield* sql<{ id: number; tenant: string; slot: string }>`

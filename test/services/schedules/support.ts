@@ -1,5 +1,5 @@
 import { Effect, Schema } from "effect"
-import { type Entry, Job, Schedules, Source } from "../../../src/index.ts"
+import { type Entry, Job, type ScheduleRef, Schedules, Source, type SourceOptions } from "../../../src/index.ts"
 
 export const start = "2027-01-11T10:07:00Z"
 
@@ -18,7 +18,7 @@ export const makeWorld = (
   {
     job = {},
     source = {},
-  }: { job?: { expiry?: "keep" | "drop" | "replace"; switch?: string }; source?: Source.Options } = {},
+  }: { job?: { expiry?: "keep" | "drop" | "replace"; switch?: string }; source?: SourceOptions } = {},
 ) => {
   const Task = Job.make("task", { payload: Payload, attempts: { other: 1 }, timeout: "30 days", ...job })
   const world = {
@@ -66,10 +66,10 @@ export const makeWorld = (
 }
 
 /** A schedule's ledger, oldest first, as `11 10:15 ran` or `11 10:30 missed x3`. */
-export const ledgerOf = (ref: Schedules.Ref) =>
+export const ledgerOf = (ref: ScheduleRef) =>
   Effect.map(Schedules.ledger(ref, { limit: 1000 }), (entries) =>
     entries.toReversed().map(({ from, outcome, slots }) => `${short(from)} ${outcome}${slots > 1 ? ` x${slots}` : ""}`),
   )
 
-export const reasonsOf = (ref: Schedules.Ref) =>
+export const reasonsOf = (ref: ScheduleRef) =>
   Effect.map(Schedules.why(ref), ({ reasons }) => reasons.map(({ code }) => code))

@@ -98,7 +98,7 @@ describeOnBoth("a batch", (database) => {
         const { id } = yield* Batches.create({ name: "Import", items: items("fine", "fail", "fail") })
         yield* TestEngine.settle
         mended = true
-        yield* Batches.retryFailed(id)
+        yield* Batches.retry(id)
         yield* TestEngine.settle
         expect(yield* Batches.get(id)).toMatchObject({ state: "succeeded", total: 3, completed: 3, failed: 0 })
         expect(yield* TestEngine.runs()).toHaveLength(5)
@@ -119,7 +119,7 @@ describeOnBoth("a batch", (database) => {
 
   it.effect("hands its feature key to its items", () =>
     scenario(app, function* () {
-      yield* Entitlements.grant({ user: "1", feature: "import" })
+      yield* Entitlements.grant("1", "import")
       const made = yield* Effect.forEach(["1", "2"], (user) =>
         Batches.create({ name: "Import", user, feature: "import", items: items(0) }),
       )

@@ -3,7 +3,7 @@ import { Clock, ConfigProvider, Effect, Layer, References } from "effect"
 import { Command } from "effect/cli"
 import { Host, numberFlag, optional, print, textFlag } from "../../../cli.ts"
 import { Database } from "../../../index.ts"
-import { office, officeServices } from "../pack.ts"
+import { officePack, officeServices } from "../pack.ts"
 import { someInvoice } from "./cast.ts"
 import { makeHistory } from "./history.ts"
 import { getBusy, startSimulators } from "./present.ts"
@@ -36,7 +36,7 @@ export const demo = Command.make(
     )
 
     const { url, context } = yield* Host.use(({ serve }) =>
-      serve({ ...flags, database, app: Layer.provide(office.layer, settings) }),
+      serve({ ...flags, database, app: Layer.provide(officePack.layer, settings) }),
     )
     yield* getBusy(simulators, now).pipe(
       Effect.provide(Layer.provide(officeServices, settings)),

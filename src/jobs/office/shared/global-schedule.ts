@@ -1,12 +1,20 @@
 import { Effect } from "effect"
 import type { SqlClient } from "effect/sql"
 import type { SqlError } from "effect/sql/SqlError"
-import { type Cronqueue, Engine, type JobDefinition, Schedules, Source, Switches, type Timing } from "../../../index.ts"
+import {
+  type Cronqueue,
+  Engine,
+  type JobDefinition,
+  Schedules,
+  Source,
+  Switches,
+  type TimingInput,
+} from "../../../index.ts"
 
 /** The one schedule of a job type that runs for no tenant in particular. */
 export interface GlobalSchedule {
   readonly job: JobDefinition
-  readonly timing: Timing.Input
+  readonly timing: TimingInput
   /** Whether the built-in handler has what it needs. A host's handler does not wait for this. */
   readonly isSetUp?: Effect.Effect<boolean, SqlError, Cronqueue | SqlClient.SqlClient>
 }

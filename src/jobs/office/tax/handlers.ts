@@ -53,7 +53,7 @@ export const taxApi = implement(TaxApi, {
       })
     }
     const requests = companies.flatMap(({ id }) => checks.map((job) => job.request({}, { tenant: id, key: id })))
-    const jobs = yield* Jobs.enqueue(requests).pipe(Effect.catchTag("InvalidJob", asInvalid))
+    const jobs = yield* Jobs.enqueueMany(requests).pipe(Effect.catchTag("InvalidJob", asInvalid))
     yield* audit("tax.check", payload.company ?? "all companies")
     return { jobIds: jobs.map((job) => job.id) }
   }),

@@ -1,9 +1,9 @@
 import { Effect, Layer, Record } from "effect"
-import { Engine, Job, type JobPolicy, StatusSection, type Timing } from "../../../index.ts"
+import { Engine, Job, type JobPolicy, StatusSection, type TimingInput } from "../../../index.ts"
 import type { GlobalSchedule } from "../shared/global-schedule.ts"
 
 interface Slot {
-  readonly timing: Timing.Input
+  readonly timing: TimingInput
   readonly policy?: JobPolicy
 }
 

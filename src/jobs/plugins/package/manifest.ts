@@ -1,4 +1,4 @@
-import { Predicate, Result, Schema } from "effect"
+import { Duration, Predicate, Result, Schema } from "effect"
 import { Timing } from "../../../index.ts"
 import { Localized } from "../context/messages.ts"
 import { permissions } from "../contract.ts"
@@ -100,7 +100,7 @@ const scheduleProblem = (cron: string, zone: string, now: number) => {
   if (cron.trim().startsWith("@")) return wrong(cron, 'five fields, such as "0 0 * * *"')
   const timing = Timing.parse({ cron, zone })
   if (Result.isFailure(timing)) return timing.failure.message
-  const minutes = Timing.smallestGap(timing.success, now) / 60_000
+  const minutes = Duration.toMinutes(Timing.smallestGap(timing.success, new Date(now)))
   if (minutes >= minGapMinutes) return undefined
   return `${shown(cron)} has runs only ${minutes} min apart. They must always be at least ${minGapMinutes} min apart.`
 }

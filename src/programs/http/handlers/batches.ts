@@ -4,7 +4,7 @@ import type { BatchNotFound } from "../../../domain/errors.ts"
 import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { idRange, toPage } from "../../../services/operations/views/page.ts"
 import type { Batch } from "../../../services/tenants/batch-counts.ts"
-import * as Batches from "../../../services/tenants/batches.ts"
+import * as Batches from "../../../public/batches.ts"
 import { BatchesApi } from "../api/batches.ts"
 import { Conflict } from "../api/errors.ts"
 import { audit } from "../audit.ts"
@@ -48,5 +48,5 @@ export const batchesApi = implement(BatchesApi, {
     Batches.cancel,
     ({ state, finishedAt }) => finishedAt !== null && `has already ended as ${state}`,
   ),
-  retryFailed: act("batch.retry", Batches.retryFailed, ({ failed }) => failed === 0 && "has no failed items to retry"),
+  retryFailed: act("batch.retry", Batches.retry, ({ failed }) => failed === 0 && "has no failed items to retry"),
 })

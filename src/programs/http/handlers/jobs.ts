@@ -6,7 +6,7 @@ import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
 import { plural } from "../../../services/operations/reasons.ts"
 import type { JobDetail, JobFilter } from "../../../services/operations/views/jobs.ts"
 import { whyJob } from "../../../services/operations/why.ts"
-import * as Jobs from "../../../services/jobs.ts"
+import * as Jobs from "../../../public/jobs.ts"
 
 import { Conflict, InvalidRequest } from "../api/errors.ts"
 import { type JobSelection, JobsApi } from "../api/jobs.ts"
@@ -87,12 +87,11 @@ export const jobsApi = implement(JobsApi, {
   why: ({ params }) => whyJob(params.id).pipe(Effect.catchTag("JobNotFound", asNotFound)),
   enqueue: Effect.fnUntraced(function* ({ payload }) {
     yield* requireKnownTypes([payload])
-    const [enqueued] = yield* Effect.catchTag(Jobs.enqueue([toRequest(payload)]), "InvalidJob", asInvalid)
-    return enqueued!
+    return yield* Effect.catchTag(Jobs.enqueue(toRequest(payload)), "InvalidJob", asInvalid)
   }),
   enqueueMany: Effect.fnUntraced(function* ({ payload }) {
     yield* requireKnownTypes(payload.jobs)
-    return { jobs: yield* Effect.catchTag(Jobs.enqueue(payload.jobs.map(toRequest)), "InvalidJob", asInvalidItem) }
+    return { jobs: yield* Effect.catchTag(Jobs.enqueueMany(payload.jobs.map(toRequest)), "InvalidJob", asInvalidItem) }
   }),
   retry: ({ params }) => applyToOne(retry, params.id),
   cancel: ({ params }) => applyToOne(cancel, params.id),

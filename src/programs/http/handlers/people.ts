@@ -16,7 +16,7 @@ export const entitlementsApi = implement(EntitlementsApi, {
     ),
   grant: Effect.fnUntraced(
     function* ({ params: { user, feature }, payload: { until = null } }) {
-      yield* Entitlements.grant({ user, feature, until })
+      yield* Entitlements.grant(user, feature, { until })
       yield* audit("entitlement.grant", user, { feature, until })
       return { user, feature, until }
     },

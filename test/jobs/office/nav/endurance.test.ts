@@ -1,7 +1,9 @@
 import { expect, it } from "@effect/vitest"
 import { Array, Effect, Layer, Schema } from "effect"
 import { Batches, Hook, Job, Notifications, Schedules } from "../../../../src/index.ts"
-import { listInvoices, NavInvoiceSync, startManualSync } from "../../../../src/jobs/office/nav/public.ts"
+import { NavInvoiceSync } from "../../../../src/jobs/office/index.ts"
+import { listInvoices } from "../../../../src/jobs/office/nav/invoices.ts"
+import { startManualSync } from "../../../../src/jobs/office/nav/manual-sync.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { company, daysAgo, enrol, minutesIn, stranger, withOffice } from "./office.ts"
 

@@ -2,14 +2,8 @@ import { Effect, Layer, Redacted } from "effect"
 import type { SqlClient } from "effect/sql"
 import { Migrations, Recipients } from "../../../../src/index.ts"
 import { navJobs } from "../../../../src/jobs/office/nav/index.ts"
-import {
-  importCompanies,
-  NavClient,
-  type NavOptions,
-  NavSettings,
-  NavSimulator,
-  Vault,
-} from "../../../../src/jobs/office/nav/public.ts"
+import { NavClient, type NavOptions, NavSettings, NavSimulator, Vault } from "../../../../src/jobs/office/index.ts"
+import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
 import { migrations } from "../../../../src/jobs/office/migrations.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { anyDatabase } from "../../../support/databases.ts"

@@ -3,16 +3,12 @@ import { Effect, Logger, Stream } from "effect"
 import { SqlClient } from "effect/sql"
 import Papa from "papaparse"
 import { Batches, Groups, Notifications, Switches } from "../../../../src/index.ts"
-import {
-  exportInvoices,
-  findCompany,
-  forgetCredentials,
-  importCompanies,
-  listCompanies,
-  listInvoices,
-  NavInvoiceSync,
-  startManualSync,
-} from "../../../../src/jobs/office/nav/public.ts"
+import { NavInvoiceSync } from "../../../../src/jobs/office/index.ts"
+import { exportInvoices } from "../../../../src/jobs/office/nav/export.ts"
+import { findCompany, forgetCredentials, listCompanies } from "../../../../src/jobs/office/companies/companies.ts"
+import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
+import { listInvoices } from "../../../../src/jobs/office/nav/invoices.ts"
+import { startManualSync } from "../../../../src/jobs/office/nav/manual-sync.ts"
 import { hashPassword } from "../../../../src/jobs/office/nav/protocol.ts"
 import { logChains, navStatus } from "../../../../src/jobs/office/nav/status.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
@@ -87,6 +83,30 @@ describe("a manual sync", () => {
       expect(yield* Batches.get(batchId!)).toMatchObject({ total: 12, completed: 12, failed: 0, found: 6 })
       expect(yield* listInvoices({ downloaded: true })).toHaveLength(6)
       expect(yield* Notifications.list()).toMatchObject([{ message: { en: expect.stringContaining("Found: 6") } }])
+    }),
+  )
+
+  it.effect("tries the window's failed downloads again, even those that were given up, and no others", () =>
+    withOffice({}, function* (nav) {
+      const sql = yield* SqlClient.SqlClient
+      const sync = (days: number) =>
+        Effect.andThen(
+          startManualSync({ from: daysAgo(days).toISOString(), to: daysAgo(0).toISOString() }),
+          TestEngine.settle,
+        )
+      yield* enrol(nav, first)
+      nav.report({ number: "earlier", supplier: stranger, customer: first }, { at: daysAgo(3) })
+      for (const number of ["good", "bad"]) nav.report({ number, supplier: stranger, customer: first })
+      nav.misbehave(({ invoiceNumber = "good" }) =>
+        invoiceNumber === "good" ? undefined : { errorCode: "MULTIPLE_QUERY_RESULT_FOUND" },
+      )
+      yield* sync(4)
+      yield* sql`update office.invoice set recover_at = null`
+      nav.misbehave()
+      const asked = nav.requests.length
+      yield* sync(1)
+      expect(nav.requests.slice(asked).flatMap(({ invoiceNumber }) => invoiceNumber ?? [])).toEqual(["bad"])
+      expect(yield* listInvoices({ downloaded: false })).toMatchObject([{ number: "earlier" }])
     }),
   )
 

@@ -2,18 +2,11 @@ import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer, Schema } from "effect"
 import { SqlClient } from "effect/sql"
 import { Hook, Job, Jobs, Notifications, Switches } from "../../../../src/index.ts"
-import {
-  addLabelRule,
-  findCompany,
-  getInvoice,
-  getInvoiceXml,
-  importCompanies,
-  listInvoices,
-  NavInvoiceData,
-  NavInvoiceSync,
-  removeLabelRule,
-  switchCompany,
-} from "../../../../src/jobs/office/nav/public.ts"
+import { NavInvoiceData, NavInvoiceSync } from "../../../../src/jobs/office/index.ts"
+import { addLabelRule, removeLabelRule } from "../../../../src/jobs/office/nav/labels.ts"
+import { findCompany, switchCompany } from "../../../../src/jobs/office/companies/companies.ts"
+import { getInvoice, getInvoiceXml, listInvoices } from "../../../../src/jobs/office/nav/invoices.ts"
+import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { describeOnBoth } from "../../../support/databases.ts"
 import { company, csvOf, daysAgo, enrol, minutesIn, stranger, withOffice } from "./office.ts"
@@ -107,12 +100,18 @@ describeOnBoth("the invoice sync", (database) => {
         net: "3",
         lines: [{ description: "New" }, { description: "Newer" }],
       })
-      yield* TestEngine.advance("30 minutes")
+      yield* TestEngine.advance("15 minutes")
       expect(yield* listInvoices()).toMatchObject([
         { number: "twice", downloadError: expect.stringContaining("twice") },
         { number: "R" },
       ])
       expect(nav.requests.filter(({ invoiceNumber }) => invoiceNumber === "R")).toHaveLength(2)
+
+      // A second report with no annulment cannot be had, and must not cost the XML of the first.
+      nav.report(received("R"))
+      yield* TestEngine.advance("15 minutes")
+      expect((yield* getInvoice(revised!.id)).downloadError).toContain("twice")
+      expect(new TextDecoder().decode(yield* getInvoiceXml(revised!.id))).toContain("Newer")
     }),
   )
 })
@@ -322,5 +321,21 @@ describe("label rules", () => {
       })
       expect((yield* Effect.flip(add({ label: "everything" }))).message).toContain("a partner or a text")
     }),
+  )
+
+  it.effect("reach an invoice whose download was under way when the first was added", () =>
+    withOffice(
+      {
+        client: (real) => ({ ...real, invoiceXml: (...query) => Effect.delay(real.invoiceXml(...query), "1 minute") }),
+      },
+      function* (nav) {
+        yield* enrol(nav, first)
+        nav.report(received("A"))
+        yield* TestEngine.advanceTo(minutesIn(10.5))
+        yield* addLabelRule({ company: first.taxNumber, label: "late", partner: stranger.taxNumber })
+        yield* TestEngine.advance("1 minute")
+        expect(yield* listInvoices()).toMatchObject([{ labels: ["late"] }])
+      },
+    ),
   )
 })

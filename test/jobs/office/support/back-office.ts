@@ -4,13 +4,13 @@ import { ApiClient, Http } from "../../../../src/http.ts"
 import { Migrations, Notifications, Schedules } from "../../../../src/index.ts"
 import {
   DocumentsApi,
-  importCompanies,
   MailApi,
-  office,
+  officePack,
   officeServices,
   RatesApi,
   TaxApi,
 } from "../../../../src/jobs/office/index.ts"
+import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
 import { otherJobs } from "../../../../src/jobs/office/pack.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { anyDatabase } from "../../../support/databases.ts"
@@ -35,9 +35,12 @@ export const backOffice = <R = never>({ database = anyDatabase, variables, host 
     MNB_URL: "http://127.0.0.1:1",
     ...variables,
   })
-  const jobs = otherJobs.pipe(Layer.provide(Migrations.layer(office.migrations)), Layer.provideMerge(officeServices))
+  const jobs = otherJobs.pipe(
+    Layer.provide(Migrations.layer(officePack.migrations)),
+    Layer.provideMerge(officeServices),
+  )
   const app = Layer.merge(Layer.provide(jobs, ConfigProvider.layer(settings)), host ?? Layer.empty)
-  return Layer.provideMerge(Http.inProcess({ packs: [office] }), TestEngine.layer(app, { database, start }))
+  return Layer.provideMerge(Http.inProcess({ packs: [officePack] }), TestEngine.layer(app, { database, start }))
 }
 
 /** Two companies with NAV credentials, whose invoice sync is off. */

@@ -11,7 +11,8 @@ import {
   Source,
   Switches,
 } from "../../../../src/index.ts"
-import { addDocument, HostSlots, IntegrityCheck } from "../../../../src/jobs/office/index.ts"
+import { HostSlots, IntegrityCheck } from "../../../../src/jobs/office/index.ts"
+import { addDocument } from "../../../../src/jobs/office/documents/doc-text.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { describeOnBoth } from "../../../support/databases.ts"
 import { addCompanies, alfa, backOffice, query, scheduledTypes, start, told } from "../support/back-office.ts"
@@ -29,7 +30,7 @@ describeOnBoth("the integrity check", (database) => {
 
       const batch = yield* Batches.create({ name: "lost", items: [{ type: "unhandled", payload: {} }] })
       yield* query("delete from cronqueue.job where type = 'unhandled'")
-      const [waiting] = yield* Jobs.enqueue([{ type: "unhandled", payload: {} }])
+      const [waiting] = yield* Jobs.enqueueMany([{ type: "unhandled", payload: {} }])
       yield* query("update office.document set content = 'ab'")
       yield* query(`update office.company set nav_credentials = 'v1.AAAA' where id = '${alfa}'`)
       yield* query(`insert into office.invoice (company_id, direction, supplier_tax_number, number, transaction_ids, downloaded_at)
@@ -57,13 +58,13 @@ it.effect("a subscription is warned of twice and then ended, unless it is renewe
       Effect.map(Notifications.list({ user }), (all) => all.map(({ title }) => title["en"]).toReversed())
     for (const user of ["anna", "bela"]) {
       yield* Recipients.save({ id: user })
-      yield* Entitlements.grant({ user, feature: "nav", until: inDays(16) })
+      yield* Entitlements.grant(user, "nav", { until: inDays(16) })
     }
-    yield* Entitlements.grant({ user: "anna", feature: "mail" })
+    yield* Entitlements.grant("anna", "mail")
     yield* TestEngine.advance("2 days")
     expect(yield* told()).toEqual([])
     yield* TestEngine.advance("5 days")
-    yield* Entitlements.grant({ user: "bela", feature: "nav", until: inDays(365) })
+    yield* Entitlements.grant("bela", "nav", { until: inDays(365) })
     yield* TestEngine.advance("12 days")
 
     const soon = "Your nav subscription ends soon"

@@ -1,0 +1,1 @@
+export { embedded, layer, location, postgres } from "../services/database/database.ts"

@@ -1,0 +1,5 @@
+export { client, clientWith, events, handles, layer, manual } from "../programs/engine.ts"
+export { tick } from "../programs/tick.ts"
+export { now } from "../services/cronqueue.ts"
+export { status } from "../services/operations/status.ts"
+export { isServed } from "../services/queue/workers.ts"

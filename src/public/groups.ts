@@ -1,0 +1,1 @@
+export { add, layer, list, members, remove } from "../services/tenants/groups.ts"

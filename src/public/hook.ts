@@ -1,0 +1,1 @@
+export { bind, emit, isBound } from "../services/hook.ts"

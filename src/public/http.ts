@@ -1,0 +1,1 @@
+export { inProcess, nodeHandler, routes, serve, webHandler } from "../programs/http/server.ts"

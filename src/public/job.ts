@@ -1,0 +1,1 @@
+export { declare, make } from "../services/job.ts"

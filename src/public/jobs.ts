@@ -1,0 +1,7 @@
+export { enqueue, enqueueMany, retry } from "../services/jobs.ts"
+export { getJob as get } from "../services/operations/job-detail.ts"
+export { listJobs as list } from "../services/operations/job-list.ts"
+export { whyJob as why } from "../services/operations/why.ts"
+export { awaitJob as await } from "../services/queue/await.ts"
+export { deleteRuns } from "../services/queue/prune.ts"
+export { cancelJobs as cancel } from "../services/queue/withdraw.ts"

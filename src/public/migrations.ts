@@ -1,0 +1,2 @@
+export { layer, print, run } from "../services/database/migrations.ts"
+export { engine } from "../services/database/schema/index.ts"

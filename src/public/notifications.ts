@@ -1,0 +1,1 @@
+export { list, markRead, resolve, send } from "../services/notifications/notifications.ts"

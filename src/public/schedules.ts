@@ -1,0 +1,12 @@
+export {
+  backfill,
+  get,
+  ledger,
+  list,
+  pause,
+  remove,
+  resume,
+  runNow,
+  set,
+  why,
+} from "../services/schedules/schedules.ts"

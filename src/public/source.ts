@@ -1,0 +1,1 @@
+export { forget, list, make, refresh, sql, sync, untyped } from "../services/schedules/source.ts"

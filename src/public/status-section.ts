@@ -1,0 +1,1 @@
+export { make } from "../services/status-section.ts"

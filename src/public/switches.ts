@@ -1,0 +1,1 @@
+export { declare, isOn, list, pause, pauses, resume, set } from "../services/switches.ts"

@@ -1,0 +1,1 @@
+export { setWeight, weights } from "../services/tenants/tenants.ts"

@@ -1,6 +1,0 @@
-export type { JobQuery } from "./job-list.ts"
-export { status } from "./status.ts"
-export { statusText } from "./status-text.ts"
-export type { JobDetail, JobSummary } from "./views/jobs.ts"
-export type { Status } from "./views/status.ts"
-export type { Reason, Why } from "./views/why.ts"

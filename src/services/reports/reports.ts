@@ -1,2 +1,0 @@
-export { activity, openFailures } from "./activity.ts"
-export { integrity } from "./integrity.ts"
