@@ -1,27 +1,5 @@
 #!/usr/bin/env node
-import manifest from "../package.json" with { type: "json" }
-import { Effect } from "effect"
-import { officeCommands } from "./jobs/office/commands.ts"
-import { pluginCommands } from "./jobs/plugins/commands.ts"
-import { engineCommands } from "./programs/cli/commands.ts"
+import { binary } from "./binary.ts"
 import { runBinary } from "./programs/cli/run.ts"
 
-runBinary({
-  version: manifest.version,
-  commands: [...engineCommands, ...officeCommands, ...pluginCommands],
-  packs: [
-    async () => (await import("./jobs/office/pack.ts")).officePack,
-    async () => (await import("./jobs/plugins/pack.ts")).pluginsPack,
-  ],
-  loadConfig: (path) =>
-    Effect.flatMap(
-      Effect.promise(() => import("./jobs/external/index.ts")),
-      ({ loadConfig }) => loadConfig(path),
-    ),
-  sharedModules: {
-    cronqueue: () => import("./index.ts"),
-    "cronqueue/http": () => import("./http.ts"),
-    "cronqueue/office": () => import("./jobs/office/index.ts"),
-    "cronqueue/plugins": () => import("./jobs/plugins/index.ts"),
-  },
-})
+runBinary(binary)

@@ -63,11 +63,13 @@ export interface JsonCodec<A> {
   decode(json: unknown): Effect.Effect<A, Schema.SchemaError>
 }
 
-/** A job type as the engine sees it: without the types of its payload and result. */
+/** Any job type, whatever the types of its payload and result. */
 export interface JobDefinition {
   readonly name: string
   readonly options: JobPolicy & { readonly errors?: Readonly<Record<string, ErrorClass>> | undefined }
+  /** @internal */
   readonly payloadCodec: JsonCodec<unknown> | undefined
+  /** @internal */
   readonly resultCodec: JsonCodec<unknown> | undefined
 }
 

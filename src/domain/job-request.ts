@@ -32,7 +32,7 @@ export interface EnqueueOptions {
 export interface JobRequest extends EnqueueOptions {
   readonly type: string
   readonly payload?: unknown
-  /** Set by a job type's `request`, whose payload is a value of its Schema and not yet JSON. */
+  /** Set by a job type's `request`, whose payload is a value of its Schema and not yet JSON. @internal */
   readonly definition?: JobDefinition | undefined
 }
 

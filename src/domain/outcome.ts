@@ -1,13 +1,14 @@
 import type { ErrorClass } from "./retry.ts"
 import type { Text } from "./text.ts"
 
-/** How a job ends. */
 export const finalOutcomes = ["succeeded", "failed", "cancelled", "skipped", "expired"] as const
+/** How a job ends. */
 export type FinalOutcome = (typeof finalOutcomes)[number]
 
 /** How a run ends when another follows. Only `retried` uses up an attempt. */
 export type InterimOutcome = "retried" | "snoozed" | "deferred" | "interrupted" | "lost"
 
+/** How a run ends. */
 export type Outcome = FinalOutcome | InterimOutcome
 
 export const isFinal = (outcome: string): outcome is FinalOutcome => finalOutcomes.some((final) => final === outcome)
@@ -24,14 +25,17 @@ export interface RunError {
   readonly localized?: Text | undefined
 }
 
+/** How grave a line of a run's log is. */
 export type LogLevel = "debug" | "info" | "warn" | "error"
 
+/** A line of a run's log. `at` is ISO 8601. */
 export interface LogLine {
   readonly at: string
   readonly level: LogLevel
   readonly message: string
 }
 
+/** How far a running job has come. */
 export interface Progress {
   readonly done: number
   readonly total?: number | undefined

@@ -60,18 +60,22 @@ const hostFor = Effect.fnUntraced(function* (binary: Binary) {
   })
 })
 
+/** The command line as one command, with the code of the subcommands that `args` name. */
+export const rootCommand = (binary: Binary, args: ReadonlyArray<string>) =>
+  Effect.map(loadCommands(binary.commands, args), (commands) =>
+    Command.make("cronqueue").pipe(
+      Command.withDescription("A job queue and scheduler on PostgreSQL, where work comes from sources."),
+      Command.withSubcommands(commands),
+      Command.provideEffect(Host, hostFor(binary)),
+      Command.withGlobalFlags([JsonOutput, ConfigPath, AppPath]),
+    ),
+  )
+
 const program = (binary: Binary, args: ReadonlyArray<string>) =>
-  Effect.flatMap(loadCommands(binary.commands, args), (commands) =>
-    Command.runWith(
-      Command.make("cronqueue").pipe(
-        Command.withDescription("A job queue and scheduler on PostgreSQL, where work comes from sources."),
-        Command.withSubcommands(commands),
-        Command.provideEffect(Host, hostFor(binary)),
-        Command.withGlobalFlags([JsonOutput, ConfigPath, AppPath]),
-      ),
-      { version: binary.version },
-    )(args),
-  ).pipe(Effect.scoped, Effect.provide([helpLayer, logsLayer(), NodeServices.layer]))
+  Effect.flatMap(rootCommand(binary, args), (root) => Command.runWith(root, { version: binary.version })(args)).pipe(
+    Effect.scoped,
+    Effect.provide([helpLayer, logsLayer(), NodeServices.layer]),
+  )
 
 const exitCodeOf = (exit: Exit.Exit<void, unknown>): number | string | undefined => {
   if (Exit.isSuccess(exit) || Cause.hasInterruptsOnly(exit.cause)) return process.exitCode ?? undefined
