@@ -25,7 +25,7 @@ const starter = (worker: Worker, line: Line, start: Runner) =>
     yield* worker.until(() => line.canStart)
     for (let started = 0; line.canStart && started < startsBetweenYields; started++) {
       const job = line.take()
-      const startable = worker.leased && job.workerId === worker.identity.id && !worker.cancelled.has(job.id)
+      const startable = worker.leased && job.workerId === worker.identity.id && !worker.isCancelled(job)
       if (startable && worker.leaseLeftMs() > 0) start(job, line.ended)
       else line.giveBack([job])
     }

@@ -40,9 +40,8 @@ export const heartbeat = Effect.fnUntraced(function* (worker: Worker, hearing: H
     const wasLost = !worker.leased
     worker.renewedAt = sentAt
     worker.leased = true
-    for (const id of news.cancel) worker.cancelled.add(id)
-    for (const id of worker.cancelled) if (!news.cancel.includes(id)) worker.cancelled.delete(id)
-    for (const run of Array.from(worker.runs)) if (worker.cancelled.has(run.id)) run.stop("cancel")
+    worker.cancelled = new Map(news.cancel)
+    for (const run of Array.from(worker.runs)) if (worker.isCancelled(run.job)) run.stop("cancel")
     worker.changed()
 
     if (wasLost || news.work || (news.dueInMs ?? Infinity) <= periodMs) yield* bus.publish({ _tag: "JobsAvailable" })

@@ -31,8 +31,8 @@ export class Worker {
   readonly mailbox: Array<Report> = []
   /** Runs with progress or log lines that the database has not seen. */
   readonly unshown = new Set<ActiveRun>()
-  /** The held jobs that someone has asked to cancel. */
-  readonly cancelled = new Set<number>()
+  /** The run that someone has asked to cancel, by job. A retried or replaced job comes back under the same id. */
+  cancelled: ReadonlyMap<number, number> = new Map()
   readonly stored: Partial<Record<Outcome, number>> = {}
   readonly mode: WorkerMode
   /** The engine on the host's connections, and on its own. */
@@ -81,6 +81,10 @@ export class Worker {
 
   #remove(waiter: Waiter): void {
     this.#waiters = this.#waiters.filter((other) => other !== waiter)
+  }
+
+  isCancelled({ id, run }: ClaimedJob): boolean {
+    return this.cancelled.get(id) === run
   }
 
   report(report: Report): void {

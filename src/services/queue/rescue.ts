@@ -41,8 +41,10 @@ export const rescueJobs = Effect.gen(function* () {
       const ids = numbers(rows.map(({ id }) => id))
       const locked = sql`select id from cronqueue.job where id = any(${ids})`
       const ended = [
-        ...(yield* withdraw(sql`${locked} and cancel_requested`, "cancelled", { reason: cancelReason })),
         // A debounced payload has not had its run yet, whatever became of the one before it.
+        ...(yield* withdraw(sql`${locked} and replacement is null and cancel_requested`, "cancelled", {
+          reason: cancelReason,
+        })),
         ...(yield* withdraw(
           sql`${locked} and replacement is null and type in (select name from cronqueue.job_type where at_most_once)`,
           "failed",

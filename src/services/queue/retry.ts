@@ -3,6 +3,7 @@ import type { Statement } from "effect/sql"
 import type { SqlError } from "effect/sql/SqlError"
 import { limits } from "../../domain/limits.ts"
 import { announce, Cronqueue, transaction } from "../cronqueue.ts"
+import { locks } from "../database/schema/common.ts"
 
 /**
  * Puts finished jobs whose last row in history (`h`) matches back in line, under their old ids and with fresh attempts.
@@ -13,11 +14,14 @@ export const retryMatching = (
 ): Effect.Effect<ReadonlyArray<number>, SqlError, Cronqueue> =>
   Effect.gen(function* () {
     const { sql } = yield* Cronqueue
+    // One retry at a time. A view from before another's could revive a job at a run that history already has.
+    yield* sql`select pg_advisory_xact_lock(${locks.retry}::int, 0)::text`
     const rows = yield* sql<{ id: number }>`
       with last as (
         select h.* from cronqueue.history h
         where ${condition} and outcome in ('failed', 'cancelled', 'skipped', 'expired')
           and not exists (select from cronqueue.history later where later.id = h.id and later.run > h.run)
+          and not exists (select from cronqueue.job j where j.id = h.id)
         order by id for update of h),
       revived as (
         insert into cronqueue.job (id, created_at, run_at, state, run, band, priority, type, tenant, payload,

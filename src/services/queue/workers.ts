@@ -52,7 +52,7 @@ export const isServed: Effect.Effect<boolean, SqlError, Cronqueue> = Cronqueue.u
 )
 
 export interface Beat {
-  readonly cancel: ReadonlyArray<number>
+  readonly cancel: ReadonlyArray<readonly [id: number, run: number]>
   readonly work: boolean
   readonly dueInMs: number | null
   readonly undelivered: boolean

@@ -52,6 +52,7 @@ const notifyOfStreak = Effect.fnUntraced(function* ({ id, scheduleId, tenant, de
     kind: "schedule.failing",
     level: "error",
     administrators: true,
+    email: true,
     tenant: tenant ?? undefined,
     title: {
       en: `The schedule ${name} has failed ${FAILURES_TO_NOTIFY} times in a row`,

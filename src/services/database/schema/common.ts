@@ -13,6 +13,7 @@ export const locks = {
   jobType: 0x63710003,
   rate: 0x63710004,
   rescue: 0x63710005,
+  retry: 0x63710006,
 } as const
 
 export const commonFunctions = `

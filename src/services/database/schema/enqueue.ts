@@ -24,6 +24,7 @@ declare
   v_new bigint[];
   v_first bigint;
   v_join record;
+  v_cancelling boolean;
 begin
   if p_defaults is null then
     select priority, case when expiry <> 'keep' then zone end, limit_key into v_priority, v_zone, v_key_field
@@ -75,14 +76,18 @@ begin
     end if;
 
     for v_join in
-      select batch_id, count(*) as jobs, bool_and(parent_id is not null) as by_items from unnest(v_rows) r
+      select batch_id, count(*) as jobs, array_agg(id) as ids, bool_and(parent_id is not null) as by_items from unnest(v_rows) r
       where batch_id is not null and r.id in (select unnest(v_new)) group by batch_id order by batch_id
     loop
-      update cronqueue.batch set total = total + v_join.jobs, updated_at = v_now
-      where id = v_join.batch_id and (state in ('open', 'running') or (state = 'cancelling' and v_join.by_items));
+      update cronqueue.batch set total = total + v_join.jobs, updated_at = v_now,
+        skipped = skipped + case when state = 'cancelling' then v_join.jobs else 0 end
+      where id = v_join.batch_id and (state in ('open', 'running') or (state = 'cancelling' and v_join.by_items))
+      returning state = 'cancelling' into v_cancelling;
       if not found then
         raise 'batch % has finished or does not exist. Create a new one.', v_join.batch_id using errcode = '${refusedCode}';
       end if;
+      -- An item that has not heard of the cancel yet may succeed, but what it adds must not keep the batch going.
+      if v_cancelling then perform cronqueue.withdraw(v_join.ids, 'cancelled', '{"reason":"Its batch was cancelled."}'); end if;
     end loop;
   end if;
 
@@ -155,7 +160,7 @@ declare
   v_options constant jsonb := jsonb_strip_nulls(jsonb_build_object(
     'key', key, 'at', run_at, 'priority', priority, 'batch', batch,
     'meta', nullif(jsonb_strip_nulls(jsonb_build_object('user', "user", 'feature', feature,
-      'notify', case when notify in ('true', 'false') then notify::jsonb else to_jsonb(notify) end)), '{}')));
+      'notify', case when notify = 'true' then 'true' else to_jsonb(nullif(notify, 'false')) end)), '{}')));
 begin
   if v_problem is not null then
     raise 'Cannot enqueue "%": %', left(type, ${limits.nameLength}), v_problem using errcode = '${refusedCode}';

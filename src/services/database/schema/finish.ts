@@ -1,6 +1,6 @@
 import { locks, pinnedPlans } from "./common.ts"
 
-const addToMinute = `on conflict (minute, type, worker_id) do update
+const addToMinute = `on conflict (minute, type, backend) do update
       set succeeded = m.succeeded + excluded.succeeded, failed = m.failed + excluded.failed,
         retried = m.retried + excluded.retried, wait_ms = m.wait_ms + excluded.wait_ms, run_ms = m.run_ms + excluded.run_ms`
 
@@ -43,7 +43,7 @@ begin
   loop
     v_moved := v_moved || v_type.ids;
     if coalesce(v_type.outcome, 'succeeded') in ('succeeded', 'failed') then
-      insert into cronqueue.minute_total as m values (date_trunc('minute', v_now), v_type.type, p_worker,
+      insert into cronqueue.minute_total as m values (date_trunc('minute', v_now), v_type.type, pg_backend_pid(),
         case when v_type.outcome = 'failed' then 0 else cardinality(v_type.ids) end,
         case when v_type.outcome = 'failed' then cardinality(v_type.ids) else 0 end, 0,
         greatest(0, v_type.due_ms - v_type.started_ms), v_type.started_ms - v_type.ended_ms)
@@ -72,6 +72,7 @@ begin
   update cronqueue.job
   set state = cronqueue.state_at(v_run_at, cronqueue.now()), run_at = v_run_at, worker_id = null, started_at = null,
     limited = false, live = null, band = p_band, rescues = p_job.rescues, replacement = null,
+    cancel_requested = cancel_requested and replacement is null, -- a cancel clears any replacement older than itself
     expires_at = case when not p_started then expires_at end,
     attempts = case when replacement is null then p_attempts else 0 end,
     checkpoint = case when replacement is null then checkpoint end,
@@ -113,12 +114,12 @@ begin
         v_job.attempts - (r.outcome <> 'retried')::int, cronqueue.band_of(v_job.batch_id, v_job.parent_id), true);
     end if;
     if r.outcome = 'retried' then
-      insert into cronqueue.minute_total as m values (date_trunc('minute', v_now), v_job.type, p_worker, 0, 0, 1,
+      insert into cronqueue.minute_total as m values (date_trunc('minute', v_now), v_job.type, pg_backend_pid(), 0, 0, 1,
         greatest(0, cronqueue.ms_between(v_job.run_at, v_now) - r.started), r.started - r.ended)
       ${addToMinute};
     end if;
     v_moved := v_moved || r.id;
-    if v_job.cancel_requested then v_cancelled := v_cancelled || r.id; end if;
+    if v_job.cancel_requested and v_job.replacement is null then v_cancelled := v_cancelled || r.id; end if;
   end loop;
   return json_build_array(v_moved, v_cancelled)::text;
 end $$;
@@ -182,7 +183,7 @@ begin
     for update skip locked));
   perform pg_notify('cronqueue', '{"_tag":"Ping","origin":"' || p_origin || '"}');
   return json_build_object(
-    'cancel', array(select id from cronqueue.job where cancel_requested and worker_id = p_worker),
+    'cancel', array(select json_build_array(id, run) from cronqueue.job where cancel_requested and worker_id = p_worker),
     'work', exists (select from unnest(v_types) t(name), lateral (
       select from cronqueue.job where state = 'ready' and type = t.name order by band desc limit 1) j),
     'dueInMs', (select cronqueue.ms_between(v_now, min(run_at)) from cronqueue.job where state = 'scheduled'),

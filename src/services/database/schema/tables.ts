@@ -81,17 +81,17 @@ create index history_batch on cronqueue.history (batch_id, id) where batch_id is
 create index history_parent on cronqueue.history (parent_id) where parent_id is not null;
 create index history_schedule on cronqueue.history (schedule_id, id) where schedule_id is not null;
 
--- History rolled up for charts. Each worker has rows of its own, so none waits for another.
+-- History rolled up for charts. Each connection has rows of its own, so no transaction waits for another.
 create table cronqueue.minute_total (
   minute timestamptz not null,
   type text collate "C" not null,
-  worker_id int not null,
+  backend int not null,
   succeeded int not null default 0,
   failed int not null default 0,
   retried int not null default 0,
   wait_ms float8 not null default 0, -- sums over the runs counted in this row
   run_ms float8 not null default 0,
-  primary key (minute, type, worker_id)
+  primary key (minute, type, backend)
 ) with (fillfactor = 70);
 
 create table cronqueue.job_type (
