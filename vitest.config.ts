@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config"
+import { entryPoints } from "./scripts/entry-points.ts"
 
 // Vitest needs this to print a failure, and Node 20 lacks it.
 if (!("groupBy" in Map)) {
@@ -11,6 +12,8 @@ if (!("groupBy" in Map)) {
 }
 
 export default defineConfig({
+  // The examples import the package by its name.
+  resolve: { alias: entryPoints.map(({ name, source }) => ({ find: new RegExp(`^${name}$`), replacement: source })) },
   test: {
     include: ["test/**/*.test.ts"],
     globalSetup: "test/support/global-setup.ts",
