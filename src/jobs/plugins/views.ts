@@ -24,7 +24,7 @@ export const PluginRun = Schema.Struct({
   ),
 }).annotate({ identifier: "PluginRun" })
 /** One run of a plugin's job. */
-export type PluginRun = typeof PluginRun.Type
+export interface PluginRun extends Schema.Schema.Type<typeof PluginRun> {}
 
 /** A job from a plugin's manifest, with the state of its schedule. */
 export const PluginJob = Schema.Struct({
@@ -43,7 +43,7 @@ export const PluginJob = Schema.Struct({
   lastStatus: Schema.NullOr(PluginRun.fields.status),
 }).annotate({ identifier: "PluginJob" })
 /** A job from a plugin's manifest, with the state of its schedule. */
-export type PluginJob = typeof PluginJob.Type
+export interface PluginJob extends Schema.Schema.Type<typeof PluginJob> {}
 
 /** An installed plugin. */
 export const Plugin = Schema.Struct({
@@ -57,7 +57,7 @@ export const Plugin = Schema.Struct({
   jobs: Schema.Array(PluginJob),
 }).annotate({ identifier: "Plugin" })
 /** An installed plugin. */
-export type Plugin = typeof Plugin.Type
+export interface Plugin extends Schema.Schema.Type<typeof Plugin> {}
 
 /** What an install or update did. */
 export const Installation = Schema.Struct({
@@ -69,4 +69,4 @@ export const Installation = Schema.Struct({
   warnings: Schema.Array(Fault),
 }).annotate({ identifier: "PluginInstallation" })
 /** What an install or update did. */
-export type Installation = typeof Installation.Type
+export interface Installation extends Schema.Schema.Type<typeof Installation> {}

@@ -44,7 +44,7 @@ export const JobSummary = Schema.Struct({
   scheduleId: Schema.NullOr(Id),
   parentId: Schema.NullOr(Id),
 }).annotate({ identifier: "JobSummary" })
-export type JobSummary = typeof JobSummary.Type
+export interface JobSummary extends Schema.Schema.Type<typeof JobSummary> {}
 
 export const RunLogLine = Schema.Struct({ at: Schema.String, level: Schema.String, message: Schema.String })
 
@@ -102,4 +102,4 @@ export const JobDetail = Schema.Struct({
   /** The last 100 runs that ended, oldest first. */
   runs: Schema.Array(JobRun),
 }).annotate({ identifier: "JobDetail" })
-export type JobDetail = typeof JobDetail.Type
+export interface JobDetail extends Schema.Schema.Type<typeof JobDetail> {}

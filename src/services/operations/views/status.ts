@@ -49,4 +49,4 @@ export const Status = Schema.Struct({
   /** The line for a host that has only a crontab. */
   crontab: Schema.String,
 }).annotate({ identifier: "Status" })
-export type Status = typeof Status.Type
+export interface Status extends Schema.Schema.Type<typeof Status> {}

@@ -9,10 +9,10 @@ export const Reason = Schema.Struct({
   /** The names, numbers and ISO times that the message mentions. */
   facts: Schema.Record(Schema.String, Schema.Union([Schema.String, Schema.Finite, Schema.Null])),
 }).annotate({ identifier: "Reason" })
-export type Reason = typeof Reason.Type
+export interface Reason extends Schema.Schema.Type<typeof Reason> {}
 
 /** What a job or schedule is waiting for, or why it did not run. The weightiest reason comes first. */
 export const Why = Schema.Struct({ state: Schema.String, reasons: Schema.Array(Reason) }).annotate({
   identifier: "Why",
 })
-export type Why = typeof Why.Type
+export interface Why extends Schema.Schema.Type<typeof Why> {}
