@@ -22,26 +22,27 @@ const singleJobs: Scenario = {
   name: "single",
   title: "One job at a time",
   method:
-    "One process enqueues a job and another, idle until then, runs it: 120 times about 10 ms apart, after 30 to warm up. " +
+    "One process enqueues a job and another, idle until then, runs it: 150 times about 10 ms apart, after 500 in quick succession to warm up. " +
     "Then, with no worker, 32 callers in one process each enqueue one job after another for a second.",
   contenders: everyTuned,
   async measure(trial) {
     const url = await storeFor(trial)
-    const [warmUp, jobs] = [30, 30 + trial.size(120)]
+    const [warmUp, jobs] = [trial.size(500), trial.size(500) + trial.size(150)]
     const producer = await startQueue(trial, url)
     const worker = await startQueue(trial, url)
     await worker.call.work({ jobs, timed: true })
     await sleep(100)
     const waits: number[] = []
-    for (let n = 0; n < jobs; n++) waits.push(await timeToStart(producer, worker, n))
+    for (let n = 0; n < warmUp; n++) await producer.call.enqueue(n).then(() => sleep(1))
+    for (let n = warmUp; n < jobs; n++) waits.push(await timeToStart(producer, worker, n))
     await checkRanOnce([worker], jobs)
     await worker.kill()
 
     const warm = await producer.call.enqueueFromCallers(32, 250, jobs)
     const burst = await producer.call.enqueueFromCallers(32, 1000, jobs + warm.jobs)
     return {
-      "enqueue to start, median (ms)": median(waits.slice(warmUp)),
-      "enqueue to start, 99th percentile (ms)": quantile(waits.slice(warmUp), 0.99),
+      "enqueue to start, median (ms)": median(waits),
+      "enqueue to start, 99th percentile (ms)": quantile(waits, 0.99),
       "enqueues from 32 callers (jobs/s)": (burst.jobs / burst.ms) * 1000,
     }
   },

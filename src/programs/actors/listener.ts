@@ -12,7 +12,6 @@ const Tagged = <const Tag extends string, Fields extends Schema.Struct.Fields>(t
 const decode = Schema.decodeUnknownOption(
   Schema.fromJsonString(
     Schema.Union([
-      Tagged("JobsAvailable", {}),
       Tagged("Ping", {}),
       Tagged("CancelRequested", {}),
       Tagged("SwitchesChanged", {}),
@@ -25,12 +24,19 @@ const decode = Schema.decodeUnknownOption(
   ),
 )
 
-const deafForTooLong = "30 seconds"
+// A job waits while this one is read, so it is matched and not decoded.
+const jobsAvailable = '{"_tag":"JobsAvailable"'
+
+const deafForTooLong = "15 seconds"
 
 /** Brings other instances' announcements onto the bus. */
 export const listener = Effect.fnUntraced(function* (hearing: Hearing) {
   const { sql, bus } = yield* Cronqueue
   const receive = (payload: string) => {
+    if (payload.startsWith(jobsAvailable)) {
+      if (!payload.includes(bus.origin)) bus.publishUnsafe({ _tag: "JobsAvailable" })
+      return
+    }
     const message = Option.getOrUndefined(decode(payload))
     if (message === undefined) return
     const { origin, ...event } = message
@@ -51,10 +57,18 @@ export const listener = Effect.fnUntraced(function* (hearing: Hearing) {
   return yield* Effect.gen(function* () {
     const notifications = yield* Effect.timeout(sql.listen(channel), "10 seconds")
     yield* bus.publish({ _tag: "Poll" })
-    while (true) {
-      const some = yield* Effect.timeoutOption(Queue.takeAll(notifications), deafForTooLong)
-      if (Option.isNone(some)) return
-      for (const { payload } of some.value) receive(payload)
-    }
+    let silent = false
+    const hear = Effect.map(Queue.take(notifications), ({ payload }) => {
+      silent = false
+      receive(payload)
+    })
+    const silence = Effect.suspend(() => {
+      silent = true
+      return Effect.sleep(deafForTooLong)
+    })
+    yield* Effect.raceFirst(
+      Effect.forever(hear, { disableYield: true }),
+      Effect.repeat(silence, { until: () => silent }),
+    )
   }).pipe(Effect.scoped, Effect.forever)
 })

@@ -44,6 +44,25 @@ describeOnBoth("sharing", (database) => {
     ),
   )
 
+  it.effect.each([
+    ["within a second while its tenant's backlog lasts", 1300, 1000],
+    ["as soon as that backlog ends", 200, 200],
+  ] as const)("a job that lands before those already taken starts %s", ([, backlog, startsAtMs]) =>
+    scenario(
+      app,
+      function* () {
+        yield* Work.enqueueMany(Array.from({ length: backlog }, () => ({ payload: 0.1 })))
+        yield* TestEngine.advance("50 millis")
+        const { id } = yield* Work.enqueue(0, { at: new Date("2026-01-04T00:00:00Z") })
+        yield* TestEngine.advance("2 seconds")
+        const runs = yield* TestEngine.runs()
+        expect(runs).toHaveLength(backlog + 1)
+        expect(secondsAt(runs.find((run) => run.id === id)!.startedAt) * 1000).toBeLessThanOrEqual(startsAtMs)
+      },
+      { concurrency: 100 },
+    ),
+  )
+
   it.effect("a quiet tenant's job takes the next free slot, whatever the backlog", () =>
     scenario(
       app,

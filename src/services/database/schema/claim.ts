@@ -1,5 +1,10 @@
 import { locks, pinnedPlans } from "./common.ts"
 
+const jobsAMark = 50
+
+const pastMark = `(run_at, id) > (coalesce((v_marks -> t.name ->> 0)::timestamptz, '-infinity'),
+              coalesce((v_marks -> t.name ->> 1)::bigint, 0))`
+
 /**
  * A claim walks bands, then priorities, then lanes, then tenants in turn, and takes each tenant's oldest jobs.
  * A lane is one limited type, or all the unlimited types together. Every level is an index probe, so a claim's
@@ -25,7 +30,9 @@ begin
   into jobs, taken, last_id from started;
 end $$;
 
--- Takes up to p_quota jobs from a lane. turn is [tenant served last, jobs still owed to it].
+-- Takes up to p_quota jobs from a lane. turn is [tenant served last, jobs still owed to it, marks, their end].
+-- A mark is how far a busy tenant's line has been taken. Starting there skips the dead index entries before it, which
+-- made a backlog of a million cost half as much again. Marks last a second, since a job can land behind one.
 -- rounds gets a member [band, limited, tenants in turn, jobs] for each trip round the tenants.
 create function cronqueue.claim_lane(
   p_worker int, p_types text[], p_limits cronqueue.job_type, p_band smallint, p_priority smallint,
@@ -37,6 +44,8 @@ declare
   v_limited constant boolean := p_limits.name is not null;
   v_last text collate "C" := coalesce(turn ->> 0, '');
   v_owed int := coalesce((turn ->> 1)::int, 0);
+  v_marks_end timestamptz := turn ->> 3;
+  v_marks jsonb := case when v_marks_end > v_now then nullif(turn -> 2, 'null') end;
   v_weighted constant boolean := exists (select from cronqueue.tenant_weight);
   v_at text collate "C";
   v_wrapped boolean;
@@ -119,28 +128,34 @@ begin
         v_rows := array(select j.ctid from unnest(v_tenants, v_quotas) t(name, quota), lateral (
           select ctid from cronqueue.job
           where state = 'ready' and type = p_types[1] and band = p_band and priority = p_priority and tenant = t.name
-            and (expires_at is null or expires_at > v_now)
+            and (expires_at is null or expires_at > v_now) and ${pastMark}
           order by run_at, id limit t.quota for update skip locked) j);
       else
         v_rows := array(select j.ctid from unnest(v_tenants, v_quotas) t(name, quota), lateral (
           select head.ctid from unnest(p_types) ty(name), lateral (
             select ctid, run_at, id from cronqueue.job
             where state = 'ready' and type = ty.name and band = p_band and priority = p_priority and tenant = t.name
-              and (expires_at is null or expires_at > v_now)
+              and (expires_at is null or expires_at > v_now) and ${pastMark}
             order by run_at, id limit t.quota for update skip locked) head
           order by head.run_at, head.id limit t.quota) j);
+      end if;
+      if cardinality(v_rows) < p_quota - taken - v_left and v_marks is not null then
+        v_marks := null; -- the next trip looks behind them
+      elsif cardinality(v_rows) = 0 then -- another claim has their rows locked
+        busy := true;
+        p_passed := p_passed || v_tenants;
+      elsif least(v_share, cardinality(v_rows)) >= ${jobsAMark} then
+        if v_marks is null then v_marks_end := v_now + interval '1 second'; end if;
+        select coalesce(v_marks, '{}') || jsonb_object_agg(j.tenant, jsonb_build_array(j.run_at, j.id)) into v_marks
+        from generate_series(${jobsAMark}, cardinality(v_rows), ${jobsAMark}) n, cronqueue.job j where j.ctid = v_rows[n];
       end if;
       v_started := cronqueue.start_jobs(v_rows, p_worker, false);
       v_jobs := v_started.jobs;
       taken := taken + v_started.taken;
-      if taken = v_before then -- another claim has their rows locked
-        busy := true;
-        p_passed := p_passed || v_tenants;
-      end if;
     end if;
     if taken > v_before then
       rounds := concat_ws(',', rounds, concat('[', p_band, ',', to_json(v_limited), ',', to_json(v_tenants), ',[', v_jobs, ']]'));
-      turn := jsonb_build_array(v_last, v_owed);
+      turn := jsonb_build_array(v_last, v_owed, v_marks, v_marks_end);
     else
       v_owed := 0;
     end if;
@@ -181,6 +196,8 @@ declare
   v_limits cronqueue.job_type;
   v_gate record;
   v_got record;
+  v_lone bigint;
+  v_started record;
   v_rounds text;
   v_wait float8;
   v_busy boolean := false;
@@ -206,21 +223,37 @@ begin
   select array_agg(t.name), max(top.band),
     array_agg(t.name) filter (where t.at_most_once or p_state -> 'room' ? t.name or num_nonnulls(t.dependency,
       t.rate_name, t.concurrency, t.concurrency_per_tenant, t.concurrency_per_key) > 0),
-    array(select name from cronqueue.pause where kind = 'tenant')
-  into v_types, v_top, v_limited_types, v_paused
+    array(select name from cronqueue.pause where kind = 'tenant'), case when sum(top.jobs) = 1 then max(top.id) end
+  into v_types, v_top, v_limited_types, v_paused, v_lone
   from cronqueue.job_type t, lateral (
-    select band from cronqueue.job where state = 'ready' and type = t.name order by band desc limit 1) top
-  where t.name = any(p_types)
+    select max(band) as band, count(*) as jobs, max(id) as id
+    from (select band, id from cronqueue.job where state = 'ready' and type = t.name order by band desc limit 2) j) top
+  where t.name = any(p_types) and top.jobs > 0
     and (select enabled from cronqueue.switch where name = 'master')
     and not (select enabled from cronqueue.switch where name = 'maintenance')
     and (t.switch is null or coalesce((select enabled from cronqueue.switch where name = t.switch), true))
     and not exists (select from cronqueue.pause where kind = 'type' and name = t.name);
 
+  -- A lone job with no limit has no order to keep, and skipping the walk halves an idle queue's claim.
+  -- The cast of state leaves the planner only the primary key.
+  if v_lone is not null and v_limited_types is null and v_top <= 2 then
+    v_started := cronqueue.start_jobs(array(
+      select ctid from cronqueue.job
+      where id = v_lone and state::text = 'ready' and tenant <> all(v_paused) and (expires_at is null or expires_at > v_now)
+      for update skip locked), p_worker, false);
+    if v_started.taken = 1 then
+      v_rounds := concat('[', v_top, ',false,[""],[', v_started.jobs, ']]');
+      v_left := v_left - 1;
+      v_top := null;
+    end if;
+  end if;
+
   -- Batch items and pipeline jobs first get half of what is left, and come back for more once the rest have had theirs.
   <<sweeps>>
   for v_sweep in 1 .. 7 loop
+    exit when v_top is null;
     v_band := (array[4, 3, 2, 1, 0, 1, 2])[v_sweep];
-    continue when v_top is null or v_band > v_top;
+    continue when v_band > v_top;
     v_yielding := case when v_sweep in (3, 4) then v_band end;
     v_band_left := case when v_band = 4 then 1 else v_left end;
     if v_yielding is not null then
@@ -272,7 +305,7 @@ begin
         end if;
 
         v_got := cronqueue.claim_lane(p_worker, case when v_lane = '' then v_plain else array[v_lane] end, v_limits,
-          v_band, v_priority::smallint, v_quota, greatest(p_concurrency, v_quota / 10), v_paused,
+          v_band, v_priority::smallint, v_quota, greatest(p_concurrency, v_quota / 40), v_paused,
           v_turns -> (v_level || '/' || v_lane));
         v_wait := least(v_wait, v_got.wait_ms);
         v_busy := v_busy or v_got.busy;
