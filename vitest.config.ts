@@ -19,6 +19,9 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     // Much of a test's time is spent waiting for servers and child processes.
     maxWorkers: 3,
+    // Files share their worker's modules and embedded databases, each of which takes seconds to load.
+    isolate: false,
+    execArgv: ["--wasm-tiering-budget=1000000000"],
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },

@@ -8,6 +8,7 @@ import { optional } from "./kit/flags.ts"
 import { type CommandEntry, type CommandServices, Host } from "./kit/host.ts"
 import { JsonOutput } from "./kit/output.ts"
 import { logsLayer } from "./logs.ts"
+import { setRuntimeFlags } from "./runtime-flags.ts"
 
 const fileSetting = <const Name extends string>(name: Name, description: string) =>
   GlobalFlag.Setting(name)({
@@ -98,6 +99,7 @@ const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.
 
 /** Runs the command line and ends the process, even where a handler or a plugin has left a timer or a socket open. */
 export const runBinary = (binary: Binary): void => {
+  setRuntimeFlags()
   // A reader that has had enough, as `head` does, is no fault.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
   const fiber = Effect.runFork(program(binary, withNotifyAddress(process.argv.slice(2))))
