@@ -5,6 +5,7 @@ import type { ContenderName } from "../contenders/names.ts"
 import type { Scenario } from "../scenario.ts"
 import { query } from "../support/database.ts"
 import { analyze, drain, loadAndDrain, startQueue, stopQueue, storeFor } from "./drive.ts"
+import { drainByServe } from "./served.ts"
 
 const leaders = ["cronqueue", "graphile-tuned", "pg-boss-tuned"] as const
 
@@ -88,20 +89,39 @@ const scheduledForLater: Scenario = {
   },
 }
 
+async function millionJobs(trial: Trial) {
+  const [url, jobs] = [await trial.database(), trial.size(1_000_000)]
+  const producer = await startQueue(trial, url)
+  await producer.call.load({ jobs })
+  await stopQueue(producer)
+  await analyze(url)
+  return { url, jobs }
+}
+
 const million: Scenario = {
   name: "million",
   title: "Ten times the backlog",
-  method: "A new process drains 1,000,000 jobs. Memory is its resident set, sampled every 10 ms.",
-  rounds: 1,
+  method:
+    "A new process drains 1,000,000 jobs with the library, and with Node's own heap sizing. " +
+    "Memory is its resident set, sampled every 10 ms.",
+  rounds: 3,
   async measure(trial) {
-    const [url, jobs] = [await trial.database(), trial.size(1_000_000)]
-    const producer = await startQueue(trial, url)
-    await producer.call.load({ jobs })
-    await stopQueue(producer)
-    await analyze(url)
+    const { url, jobs } = await millionJobs(trial)
     const { figures, memory } = await drain(url, [await startQueue(trial, url)], { jobs })
     const peak = (upTo: number) => Math.max(...memory.map(({ share, rss }) => (share <= upTo ? rss : 0))) / 1e6
     return { ...figures, "peak memory by half way (MB)": peak(0.5), "peak memory (MB)": peak(Infinity) }
+  },
+}
+
+const millionServed: Scenario = {
+  name: "million-served",
+  title: "Memory of the binary",
+  method:
+    "`cronqueue serve --app` drains 1,000,000 jobs, with its API and packs loaded. Memory is its peak resident set.",
+  rounds: 1,
+  async measure(trial) {
+    const { url, jobs } = await millionJobs(trial)
+    return drainByServe(trial, url, jobs)
   },
 }
 
@@ -157,6 +177,7 @@ export const throughput = [
   manyTenants,
   scheduledForLater,
   million,
+  millionServed,
   processes(2),
   processes(4),
   shortJobs,

@@ -47,7 +47,8 @@ function targetsOf(results: Results): Target[] {
       1000,
     ],
     ["Statements a minute when idle", own("idle", "statements a minute"), "", "at most", 60],
-    ["Memory while draining a million jobs", own("million", "peak memory (MB)"), " MB", "at most", 200],
+    ["Memory while draining a million jobs", own("million-served", "peak memory (MB)"), " MB", "at most", 200],
+    ["The same as a library, with Node's own heap sizing", own("million", "peak memory (MB)"), " MB", "at most", 200],
     ["CPU a job at ten times the backlog", cost("million") / cost("drain"), "× the plain drain", "at most", 1.2],
   ]
 }
