@@ -123,8 +123,10 @@ export const parseCron = memo(20_000, (expression: string): Result.Result<WallRu
   return Result.flatMap(parsed, (pattern) => {
     const dayFrom = dayStepper(plain.slice(2).join(" "))
     if (dayFrom(0) === Infinity) {
-      const [, , value = "", month] = expression.split(" ")
-      const reason = `it never fires, because month ${month} has no such day. For a month's last day, write L.`
+      const [, , value = "", month, weekday = ""] = expression.split(" ")
+      const reason = weekday.startsWith("+")
+        ? `it never fires, because no such day is also ${weekday.slice(1)}. Without the +, either one is enough.`
+        : `it never fires, because month ${month} has no such day. For a month's last day, write L.`
       return Result.fail(new InvalidTiming({ field: "day of month", value, reason }))
     }
     const minutes = chosen(pattern.minute)

@@ -4,6 +4,9 @@ import type { Timing } from "./timing.ts"
 import { intervalRule, type WallRule } from "./wall-rule.ts"
 import { DAY, HOUR, SECOND, type Zone, zoneNamed } from "./zone.ts"
 
+/** Clocks have jumped by a whole day, and never by two. */
+const CHANGE_REACH = 2 * DAY
+
 const ruleOf = (timing: Timing): WallRule =>
   "cron" in timing ? Result.getOrThrow(parseCron(timing.cron)) : intervalRule(timing.everySeconds * SECOND)
 
@@ -17,21 +20,25 @@ const nextInstant = (rule: WallRule, zone: Zone, after: number): number => {
     // A fixed rule goes on from where the old clock stopped: it makes up a gap, and passes over a repeat.
     const resumes = recent !== undefined && (recent.at > from || recent.at + recent.before > from + offset)
     const wall = rule.next(resumes ? recent.at + recent.before - 1 : from + offset)
+    if (wall === Infinity) return Infinity
     const instant = Math.max(wall - offset, from + 1)
-    const change = zone.changeIn(from + 1, instant)
-    if (change === undefined) return instant
-    from = change.at - 1
+    // Only a change near either end can move a slot, so the months in between are not searched.
+    const isFar = instant - from > 3 * CHANGE_REACH
+    const change = zone.changeIn(from + 1, isFar ? from + CHANGE_REACH : instant)
+    if (change === undefined && !isFar) return instant
+    from = change === undefined ? instant - 2 * CHANGE_REACH : change.at - 1
   }
 }
 
-/** The first slot after an instant. Instants are milliseconds since 1970. */
+/** The first slot after an instant, or Infinity where the calendar ends first. Instants are milliseconds since 1970. */
 export const nextSlot = (timing: Timing, after: number): number =>
   nextInstant(ruleOf(timing), zoneNamed(timing.zone), Math.floor(after) - shiftOf(timing)) + shiftOf(timing)
 
 /** The first `count` slots after an instant, none of them later than `until`. */
 export const nextSlots = (timing: Timing, after: number, count: number, until = Infinity): Array<number> => {
   const slots: Array<number> = []
-  for (let slot = nextSlot(timing, after); slots.length < count && slot <= until; slot = nextSlot(timing, slot)) {
+  const last = Math.min(until, Number.MAX_SAFE_INTEGER)
+  for (let slot = nextSlot(timing, after); slots.length < count && slot <= last; slot = nextSlot(timing, slot)) {
     slots.push(slot)
   }
   return slots

@@ -26,7 +26,9 @@ describe("the cron corpus", () => {
     readFileSync(new URL(file, folder), "utf8")
       .trim()
       .split("\n")
-      .map((line) => JSON.parse(line))
+      .map(
+        (line) => JSON.parse(line) as Record<"expression" | "zone" | "after" | "why", string> & { next: Array<string> },
+      )
 
   it("gives every expected run and refuses every invalid expression", ({ skip }) => {
     skip(!existsSync(folder), "the corpus is not beside this repository")
@@ -64,6 +66,15 @@ describe("clock changes", () => {
     }
   })
 
+  it("a slot that is months away meets the clock change of its own day", () => {
+    expect(slots({ cron: "30 2 14 3 *", zone }, "2026-06-01T00:00Z", 1)).toEqual(["2027-03-14T07:00"])
+    expect(slots({ cron: "*/30 2 14 3 *", zone }, "2026-06-01T00:00Z", 1)).toEqual(["2028-03-14T06:00"])
+    expect(slots({ cron: "*/40 1 7 11 *", zone }, "2027-01-01T00:00Z", 5)).toEqual([
+      ...["05:00", "05:40", "06:00", "06:40"].map((time) => `2027-11-07T${time}`),
+      "2028-11-07T06:00",
+    ])
+  })
+
   it("a day starts when the clocks jump over midnight, and at the first of two midnights", () => {
     expect(iso(startOfDay("America/Havana", Date.parse("2027-03-14T15:00Z")))).toBe("2027-03-14T05:00:00.000Z")
     expect(iso(startOfNextDay("America/Havana", Date.parse("2027-11-06T15:00Z")))).toBe("2027-11-07T04:00:00.000Z")
@@ -71,17 +82,16 @@ describe("clock changes", () => {
   })
 
   it.each([
-    ["Europe/London", 2027],
-    ["Europe/Chisinau", 2024],
-    ["Asia/Beirut", 2026],
+    ["Africa/Cairo", 2026],
+    ["America/Havana", 2027],
+    ["America/Santiago", 2027],
+    ["Pacific/Apia", 2011],
     ["Asia/Tehran", 2021],
     ["Africa/Casablanca", 2025],
     ["America/St_Johns", 2026],
-    ["America/Asuncion", 2023],
     ["America/Scoresbysund", 2025],
     ["Atlantic/Azores", 2027],
     ["Pacific/Chatham", 2027],
-    ["Pacific/Easter", 2026],
     ["Australia/Lord_Howe", 2027],
     ["Antarctica/Troll", 2026],
     ["Antarctica/Casey", 2020],
@@ -136,6 +146,10 @@ describe("ways to write a timing", () => {
     [{ frequency: "weekly", hour: 5 }, ["2027-01-04T05:00", "2027-01-11T05:00"]],
     [{ frequency: "monthly", day: "last" }, ["2027-01-31T00:00", "2027-02-28T00:00"]],
   ])("%j", (input, expected) => expect(slots(input, "2027-01-01T10:07Z", 2)).toEqual(expected))
+
+  it("slots end with the calendar", () => {
+    expect(slots({ cron: "0 0 29 2 *" }, "9990-01-01T00:00Z", 5)).toEqual(["9992-02-29T00:00", "9996-02-29T00:00"])
+  })
 
   it("a spread gives each key its own stable delay", () => {
     const delay = (key: string) => nextSlot(timing({ cron: "0 7 * * *", spread: "10 minutes" }, key), 0) - 420 * MINUTE
