@@ -1,4 +1,4 @@
-import { Effect, Result } from "effect"
+import { Clock, Effect, Result } from "effect"
 import { inLocale } from "../../domain/text.ts"
 import { Cronqueue, transaction } from "../cronqueue.ts"
 import { json, numbers } from "../database/values.ts"
@@ -8,10 +8,16 @@ import type { Mail } from "./outbox.ts"
 import type { Audience } from "./store.ts"
 
 const atOnce = 200
+const lookupsAtOnce = 8
+/** A directory that hangs costs this much for each lookup, and neither a pass nor the Courier can wait for them all. */
+const patienceMs = 30_000
 
 interface Undelivered extends Pick<Notification, "id" | "tenant" | "title" | "message"> {
   readonly audience: Audience
 }
+
+const audienceKey = ({ tenant, audience: { users, administrators } }: Undelivered) =>
+  JSON.stringify(users ?? (administrators ? null : tenant))
 
 const recipientsOf = ({ tenant, audience: { users, administrators } }: Undelivered) => {
   if (users === undefined)
@@ -38,25 +44,34 @@ const mailsOf = ({ title, message, audience: { email } }: Undelivered, people: R
 export const deliverNotifications = Effect.gen(function* () {
   const { sql } = yield* Cronqueue
   const lookups = new Map<string, Result.Result<ReadonlyArray<Recipients.Recipient>, unknown>>()
-  for (let after = 0; ;) {
+  const deadline = (yield* Clock.currentTimeMillis) + patienceMs
+  let failing = false
+  const givesUp = Effect.map(Clock.currentTimeMillis, (time) => failing && time >= deadline)
+  const lookUp = Effect.fnUntraced(function* (key: string, notification: Undelivered) {
+    if (lookups.has(key) || (yield* givesUp)) return
+    const people = yield* Effect.result(recipientsOf(notification))
+    lookups.set(key, people)
+    failing ||= Result.isFailure(people)
+  })
+
+  for (let after = 0; !(yield* givesUp);) {
     const waiting = yield* sql<Undelivered>`
       select id::float8 as id, nullif(tenant, '') as tenant, title, message, audience from cronqueue.notification n
       where delivered_at is null and id > ${after} order by n.id limit ${atOnce}`
     if (waiting.length === 0) break
     after = waiting.at(-1)!.id
 
-    const deliveries: Array<{ id: number; users: Array<string>; mails: Array<Mail> }> = []
-    for (const notification of waiting) {
-      const key = JSON.stringify([notification.tenant, notification.audience])
-      const people = lookups.get(key) ?? (yield* Effect.result(recipientsOf(notification)))
-      lookups.set(key, people)
-      if (Result.isFailure(people)) continue
-      deliveries.push({
-        id: notification.id,
-        users: people.success.map(({ id }) => id),
-        mails: mailsOf(notification, people.success),
-      })
-    }
+    const unknown = new Map(waiting.map((notification) => [audienceKey(notification), notification]))
+    yield* Effect.forEach(unknown, ([key, notification]) => lookUp(key, notification), {
+      concurrency: lookupsAtOnce,
+      discard: true,
+    })
+    const deliveries = waiting.flatMap((notification) => {
+      const people = lookups.get(audienceKey(notification))
+      if (people === undefined || Result.isFailure(people)) return []
+      const users = people.success.map(({ id }) => id)
+      return [{ id: notification.id, users, mails: mailsOf(notification, people.success) }]
+    })
     yield* transaction(sql`
       with taken as (
         update cronqueue.notification set delivered_at = cronqueue.now()

@@ -108,6 +108,26 @@ describeOnBoth("notifications", (database) => {
     )
   })
 
+  it.effect(
+    "are delivered to other tenants while the directory hangs for some, and a pass does not wait for each",
+    () =>
+      scenario(
+        Recipients.layer({
+          ofTenant: (id) => (id === "fine" ? Effect.succeed([{ id, email: null, locale: "en" }]) : Effect.never),
+          administrators: Effect.never,
+          withIds: () => Effect.never,
+        }),
+        function* () {
+          for (let n = 0; n < 20; n++) {
+            yield* Notifications.send({ title: "Hello", message: "There", tenant: n === 5 ? "fine" : `${n}` })
+          }
+          expect(yield* TestEngine.tick()).toMatchObject({ durationMs: 30_000 })
+          expect(yield* inboxOf("fine")).toEqual(["Hello"])
+        },
+        { manual: true },
+      ),
+  )
+
   it.effect("reach the host as jobs, except those about that job itself", () => {
     const Forward = Job.make("forward")
     return scenario(
