@@ -97,10 +97,17 @@ export const create = (
 export const cancel = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
   Effect.gen(function* () {
     const { sql } = yield* Cronqueue
+    const cancelItems = cancelMatching(sql`batch_id = ${id}`, "Its batch was cancelled.")
     // The items' rows before the batch's, in the order that the Recorder locks them.
-    const { ended } = yield* cancelMatching(sql`batch_id = ${id}`, "Its batch was cancelled.")
+    const { ended } = yield* cancelItems
     yield* sql`update cronqueue.batch set state = 'cancelling' where id = ${id} and state in ('open', 'running')`
-    yield* drawConsequences(ended)
+    // That waited for any transaction that was adding items, which the first look could not see.
+    const added = yield* cancelItems
+    yield* drawConsequences([...ended, ...added.ended])
+    // An item that was deleted by hand would otherwise keep the batch unfinished for ever.
+    yield* sql`
+      update cronqueue.batch set skipped = total - completed - failed
+      where id = ${id} and state = 'cancelling' and not exists (select from cronqueue.job where batch_id = ${id})`
     yield* finishIfDone(id)
     return yield* get(id)
   }).pipe(transaction)

@@ -1,8 +1,9 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Layer, Stream } from "effect"
-import { Batches, Entitlements, Job, JobError, Notifications, Outbox } from "../../../src/index.ts"
+import { Deferred, Effect, Fiber, Layer, Stream } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
+import { Batches, Engine, Entitlements, Job, JobError, Notifications, Outbox } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { describeOnBoth } from "../../support/databases.ts"
+import { describeOnBoth, hasPostgres, postgres } from "../../support/databases.ts"
 import { scenarioOn } from "../../support/scenario.ts"
 
 const Item = Job.make("item", { expiry: "drop" })
@@ -88,6 +89,14 @@ describeOnBoth("a batch", (database) => {
     ),
   )
 
+  it.effect("can be cancelled after an item was deleted by hand", () =>
+    scenario(Layer.empty, function* () {
+      const { id } = yield* Batches.create({ name: "Import", items: items(1, 2) })
+      yield* SqlClient.use((sql) => sql`delete from cronqueue.job where payload = '1'`)
+      expect(yield* Batches.cancel(id)).toMatchObject({ state: "cancelled", skipped: 2 })
+    }),
+  )
+
   it.effect("reopens to retry its failed items", () => {
     let mended = false
     return scenario(
@@ -158,3 +167,19 @@ describeOnBoth("a batch", (database) => {
     ),
   )
 })
+
+it.live.skipIf(!hasPostgres)("a cancel takes along the items that were being added at that moment", () =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    const { id } = yield* Batches.create({ name: "Import", open: true })
+    const added = yield* Deferred.make<void>()
+    const cancelling = yield* Effect.forkChild(Effect.andThen(Deferred.await(added), Batches.cancel(id)))
+    const blocked = sql`select 1 from pg_locks where not granted and pg_backend_pid() = any(pg_blocking_pids(pid))`
+    yield* Item.enqueue(1, { batch: id }).pipe(
+      Effect.andThen(Deferred.succeed(added, undefined)),
+      Effect.andThen(Effect.repeat(blocked, { until: (rows) => rows.length > 0 })),
+      sql.withTransaction,
+    )
+    expect(yield* Fiber.join(cancelling)).toMatchObject({ state: "cancelled", total: 1, skipped: 1 })
+  }).pipe(Effect.provide(Layer.provideMerge(Engine.client, postgres))),
+)
