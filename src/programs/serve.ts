@@ -25,7 +25,9 @@ export const serve = Effect.gen(function* () {
     yield* supervise("Reconciler", fibers, stepsActor(reconciler, { timeout: "10 minutes" }))
     yield* supervise("Scheduler", fibers, stepsActor(scheduler, { timeout: "20 seconds" }))
     if (registry.all(StepKind).size + registry.all(MaintenanceKind).size > 0) {
-      const hostSteps = stepLoop([], (conditions) => (conditions.master ? runHostSteps(conditions) : Effect.undefined))
+      const hostSteps = stepLoop(["Poll"], (conditions) =>
+        conditions.master ? runHostSteps(conditions) : Effect.undefined,
+      )
       yield* supervise("HostSteps", fibers, hostSteps)
     }
     yield* supervise("Dispatcher", fibers, Effect.andThen(dispatcher(worker, start), Effect.never))

@@ -163,6 +163,7 @@ describe("supervision", () => {
           yield* TestEngine.advance("950 millis")
           yield* TestEngine.killActor(actor)
         }
+        yield* TestEngine.advanceTo("2026-01-05T00:01:30Z")
         yield* TestEngine.advanceTo("2026-01-05T00:02:30Z")
         expect((yield* TestEngine.runs(Work)).map((run) => run.outcome)).toEqual(
           Array.from({ length: 12 }, () => "succeeded"),

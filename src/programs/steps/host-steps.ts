@@ -50,8 +50,13 @@ const runIfDue = (name: string, step: HostStep, { failing }: Conditions): Engine
 /** Runs those of the host's steps that are due: in maintenance mode the maintenance step, and otherwise the rest. */
 export const runHostSteps = (conditions: Conditions): EngineStep["run"] =>
   Effect.gen(function* () {
-    const { registry } = yield* Cronqueue
+    const { registry, settings } = yield* Cronqueue
     const steps = registry.all(conditions.maintenance ? MaintenanceKind : StepKind)
-    const waits = yield* Effect.forEach(steps, ([name, step]) => runIfDue(name, step, conditions))
+    // Running every minute is a poll, which a simulated engine leaves to the moves of its test.
+    const waits = yield* Effect.forEach(steps, ([name, step]) =>
+      Effect.map(runIfDue(name, step, conditions), (wait) =>
+        settings.polls || step.every !== "pass" ? wait : undefined,
+      ),
+    )
     return soonest(waits)
   })
