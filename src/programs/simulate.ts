@@ -1,13 +1,20 @@
-import { Data, Duration, Effect, Layer } from "effect"
+import { Context, Data, Duration, Effect, Layer, Scope, Stream } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
+import type { Connection } from "effect/sql/SqlConnection"
+import { TestClock } from "effect/testing"
+import type { DatabaseUnreachable } from "../domain/errors.ts"
 import type { SlotOutcome } from "../domain/schedules/plan.ts"
 import { countSlots, nextSlots } from "../domain/schedules/timing.ts"
-import type { Cronqueue } from "../services/cronqueue.ts"
+import { Cronqueue } from "../services/cronqueue.ts"
 import { MaintenanceKind, StepKind } from "../services/host-step.ts"
+import * as Job from "../services/job.ts"
+import { publishTypes } from "../services/queue/job-types.ts"
 import { Registry } from "../services/registry.ts"
 import { scheduleFindings } from "../services/schedules/findings.ts"
+import { listRows } from "../services/schedules/read-source.ts"
 import { SourceKind } from "../services/schedules/registered-source.ts"
 import * as Schedules from "../services/schedules/schedules.ts"
+import * as Groups from "../services/tenants/groups.ts"
 import { TestEngine } from "../testing/index.ts"
 
 const MAX_SLOTS = 100_000
@@ -22,8 +29,8 @@ export interface Period {
 export interface Simulation extends Period {
   readonly outages: ReadonlyArray<Period>
   readonly zone: string
-  /** Where SQL sources are read. The throwaway database has none of the host's tables. */
-  readonly hostDatabase?: Layer.Layer<SqlClient, unknown> | undefined
+  /** Where sources' queries go. The throwaway database has none of the host's tables. */
+  readonly hostDatabase?: Layer.Layer<SqlClient, DatabaseUnreachable> | undefined
   readonly onProgress: (done: number, total: number) => Effect.Effect<void>
 }
 
@@ -40,27 +47,63 @@ export class TooManySlots extends Data.TaggedError("TooManySlots")<{ readonly sl
   }
 }
 
+/** Sends an Effect's queries, through whatever service it makes them, to the host's database, and lets none write. */
+const onHostDatabase = Effect.fnUntraced(function* <A, E>(
+  effect: Effect.Effect<A, E>,
+  throwaway: SqlClient,
+  hostDatabase: Layer.Layer<SqlClient, DatabaseUnreachable>,
+) {
+  // Opened by the first query, since a command or an address needs no database.
+  const opened = yield* Effect.gen(function* () {
+    const connection = yield* Context.get(yield* Effect.orDie(Layer.build(hostDatabase)), SqlClient).reserve
+    return yield* Effect.as(connection.executeUnprepared("begin read only", [], undefined), connection)
+  }).pipe(Scope.provide(yield* Effect.scope), Effect.cached)
+  const connection: Connection = {
+    execute: (...args) => Effect.flatMap(opened, (host) => host.execute(...args)),
+    executeRaw: (...args) => Effect.flatMap(opened, (host) => host.executeRaw(...args)),
+    executeValues: (...args) => Effect.flatMap(opened, (host) => host.executeValues(...args)),
+    executeValuesUnprepared: (...args) => Effect.flatMap(opened, (host) => host.executeValuesUnprepared(...args)),
+    executeUnprepared: (...args) => Effect.flatMap(opened, (host) => host.executeUnprepared(...args)),
+    executeStream: (...args) => Stream.unwrap(Effect.map(opened, (host) => host.executeStream(...args))),
+  }
+  return yield* Effect.provideService(effect, throwaway.transactionService, [connection, 0])
+}, Effect.scoped)
+
 /** Each source is read once, as it is today, and the host's own steps do not run. */
 const frozen = (hostDatabase: Simulation["hostDatabase"]) =>
   Layer.effectDiscard(
     Effect.gen(function* () {
-      const registry = yield* Registry
+      const { registry, sql } = yield* Cronqueue
+      const clock = yield* TestClock.testClockWith(Effect.succeed)
       registry.all(StepKind).clear()
       registry.all(MaintenanceKind).clear()
       const sources = registry.all(SourceKind)
       for (const [name, source] of sources) {
-        const { query } = source
-        const list =
-          query === undefined || hostDatabase === undefined
-            ? source.list
-            : Effect.provide(
-                SqlClient.use((sql) => sql.unsafe(query)),
-                hostDatabase,
-              )
-        sources.set(name, { ...source, isConstant: true, list: yield* Effect.cached(list) })
+        const list = hostDatabase === undefined ? source.list : onHostDatabase(source.list, sql, hostDatabase)
+        // The test clock stands still while a program or an address hangs.
+        const inRealTime = clock.withLive(listRows({ ...source, list }))
+        sources.set(name, { ...source, isConstant: true, list: yield* Effect.cached(inRealTime) })
       }
     }),
   )
+
+/** The throwaway database knows no group, and who is in one makes no difference to its slots. */
+const anyGroup = Groups.layer(() => Effect.succeed(["member"]))
+
+/** A type that is handled elsewhere gets a handler here, or its first job would overlap every later slot. */
+const handleAll = Effect.fnUntraced(function* (types: ReadonlyArray<string>) {
+  const { registry } = yield* Cronqueue
+  const unhandled = new Set(types.filter((type) => !registry.handlers.has(type)))
+  if (unhandled.size === 0) return
+  yield* TestEngine.stop
+  for (const type of unhandled) {
+    const job = Job.make(type)
+    yield* Effect.provideService(Effect.scoped(Layer.build(job.toLayer(() => Effect.void))), Registry, registry)
+    if (!registry.types.has(type)) registry.types.set(type, job)
+  }
+  yield* publishTypes
+  yield* TestEngine.start
+})
 
 const slotsOf = Effect.fnUntraced(function* ({ id, name, timing }: Schedules.Info, to: Date) {
   const ledger = yield* Schedules.ledger(id, { limit: MAX_SLOTS, before: to })
@@ -82,6 +125,7 @@ const play = Effect.fnUntraced(function* ({ from, to, outages, onProgress }: Sim
   const slotsUntil = (time: number) => schedules.reduce((sum, { timing }) => sum + countSlots(timing, start, time), 0)
   const total = slotsUntil(end)
   if (total > MAX_SLOTS) return yield* new TooManySlots({ slots: total })
+  yield* handleAll(schedules.map(({ type }) => type))
 
   let time = start
   const runUntil = Effect.fnUntraced(function* (until: number) {
@@ -113,7 +157,7 @@ const play = Effect.fnUntraced(function* ({ from, to, outages, onProgress }: Sim
 export const simulate = <E, R>(app: Layer.Layer<never, E, R | Registry | Cronqueue>, simulation: Simulation) =>
   Effect.provide(
     play(simulation),
-    TestEngine.layer(Layer.provideMerge(frozen(simulation.hostDatabase), app), {
+    TestEngine.layer(Layer.provideMerge(Layer.merge(frozen(simulation.hostDatabase), anyGroup), app), {
       start: new Date(simulation.from.getTime() - 1),
       zone: simulation.zone,
       dryRun: true,

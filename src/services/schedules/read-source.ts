@@ -22,7 +22,7 @@ const beginRead = Effect.fnUntraced(function* ({ name, revision, everyMs }: Regi
   return begun?.read
 })
 
-const listRows = ({ list, timeout }: RegisteredSource) =>
+export const listRows = ({ list, timeout }: RegisteredSource) =>
   list.pipe(
     Effect.timeoutOrElse({
       duration: timeout,

@@ -13,8 +13,6 @@ export interface RegisteredSource {
   readonly list: Effect.Effect<Iterable<unknown>, unknown>
   /** The list is part of the definition, so one read of it is as good as any. */
   readonly isConstant: boolean
-  /** Of a source that is an SQL query. */
-  readonly query: string | undefined
   readonly everyMs: number
   readonly timeout: Duration.Duration
   readonly deletesMissing: boolean

@@ -49,7 +49,7 @@ const register = <E, R>(
   name: string,
   rows: Listing<unknown, E, R>,
   options: UntypedOptions,
-  { definition, query }: { readonly definition?: JobDefinition; readonly query?: string } = {},
+  definition?: JobDefinition,
 ): Layer.Layer<never, never, Registry | R> => {
   const { type, defaults, every = "1 minute", timeout = "30 seconds" } = options
   const invalid = firstInvalid(
@@ -71,7 +71,6 @@ const register = <E, R>(
       list,
       isConstant,
       definition,
-      query,
       rules: { type, defaults },
       revision: fingerprint(Formatter.formatJson([options.revision, type, defaults, isConstant ? rows : null])),
       scope: options.scope ?? (isConstant ? "global" : "tenant"),
@@ -92,8 +91,7 @@ export const make = <Payload, Result, Tag extends string, E = never, R = never>(
   job: JobType<Payload, Result, Tag>,
   entries: Listing<Entry<NoInfer<Payload>>, E, R>,
   options: Options = {},
-): Layer.Layer<never, never, Registry | R> =>
-  register(name, entries, { ...options, type: job.name }, { definition: job })
+): Layer.Layer<never, never, Registry | R> => register(name, entries, { ...options, type: job.name }, job)
 
 /** A source of rows from outside TypeScript. Each is checked on its own, has a JSON payload, and may name its `type`. */
 export const untyped = <E = never, R = never>(
@@ -112,7 +110,6 @@ export const sql = (
     name,
     Cronqueue.use((engine) => engine.sql.unsafe(query)),
     { revision: query, ...options },
-    { query },
   )
 
 /** Asks the instances that declare a source to read it now. In a transaction, they do so once it commits. */
