@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { EntitlementsApi, GroupsApi, RecipientsApi } from "../http/api/people.ts"
-import { optional, textArgument, textFlag, timeFlag, toggleFlag } from "./kit/flags.ts"
+import { optional, textArgument, textFlag, timeFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
 import { count, print, table } from "./kit/output.ts"
 import { allPages } from "./kit/pages.ts"
@@ -78,16 +78,28 @@ const setRecipient = Command.make(
   "set",
   {
     id: recipientId,
-    email: optional(textFlag("email", "Where their e-mail goes")),
+    email: optional(textFlag("email", "Where their e-mail goes; '' for nowhere")),
     locale: optional(Flag.Literals("locale", ["en", "hu"]).pipe(Flag.withDescription("Their language; default en"))),
-    administrator: toggleFlag("administrator", "Also tell them what concerns no tenant"),
-    tenants: textFlag("tenant", "A tenant whose notifications they get; repeat it for more").pipe(Flag.atLeast(0)),
+    administrator: optional(
+      Flag.Boolean("administrator").pipe(
+        Flag.withDescription("Also tell them what concerns no tenant; --no-administrator ends that"),
+      ),
+    ),
+    tenants: textFlag(
+      "tenant",
+      "The tenants whose notifications they get: repeat it for each, or give '' for none",
+    ).pipe(Flag.atLeast(0)),
   },
-  Effect.fnUntraced(function* ({ id, ...payload }) {
+  Effect.fnUntraced(function* ({ id, email, tenants, ...rest }) {
+    const payload = {
+      ...rest,
+      email: email === "" ? null : email,
+      tenants: tenants.length === 0 ? undefined : tenants.filter((tenant) => tenant !== ""),
+    }
     const saved = yield* (yield* apiClient(RecipientsApi)).save({ params: { id }, payload })
     yield* print(saved, () => `Saved the recipient "${id}", with ${count(saved.tenants.length, "tenant")}.`)
   }),
-).pipe(Command.withDescription("Add a recipient, or replace all that is known of one"))
+).pipe(Command.withDescription("Add a recipient, or change the fields that are given"))
 
 const removeRecipient = Command.make(
   "remove",

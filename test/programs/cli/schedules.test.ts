@@ -1,6 +1,10 @@
+import { Effect } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
 import { readdir } from "node:fs/promises"
 import { afterAll, beforeAll, expect, it } from "vitest"
+import { Database } from "../../../src/index.ts"
 import { makeProject, type Project } from "../../support/binary.ts"
+import { freshPostgresUrl, hasPostgres } from "../../support/databases.ts"
 
 const config = `
 handlers:
@@ -8,11 +12,24 @@ handlers:
 schedules:
   nightly: { type: backup, cron: "30 2 * * *" }
   noon: { type: backup, frequency: daily, hour: 12, zone: UTC, catchUp: all }
+  elsewhere: { type: handled_elsewhere, cron: "@daily", group: retail }
+`
+
+const app = `
+import { Job, Source } from "cronqueue"
+import { Layer } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
+
+const Remind = Job.make("remind")
+export default Layer.mergeAll(
+  Source.make("reminders", Remind, SqlClient.use((sql) => sql\`select * from reminder\`)),
+  Source.sql("takes", "delete from reminder returning *", { type: "remind" }),
+)
 `
 
 let project: Project
 beforeAll(async () => {
-  project = await makeProject({ "cronqueue.yaml": config })
+  project = await makeProject({ "cronqueue.yaml": config, "app.ts": app })
 })
 afterAll(() => project.remove())
 
@@ -41,8 +58,30 @@ it("simulate shows a clock change and an outage, and runs no handler", async () 
     slots.filter(({ schedule }) => schedule === name).map(({ slot, outcome }) => `${slot.slice(8, 16)} ${outcome}`)
   expect(of("nightly")).toEqual(["27T01:30 ran", "28T01:00 ran", "29T00:30 ran", "30T00:30 missed", "31T00:30 ran"])
   expect(of("noon")).toEqual([27, 28, 29, 30, 31].map((day) => `${day}T12:00 ran`))
-  expect(await readdir(project.folder)).toEqual(["cronqueue.yaml"])
+  expect(of("elsewhere").map((slot) => slot.split(" ")[1])).toEqual(["ran", "ran", "ran", "missed", "ran"])
+  expect((await readdir(project.folder)).toSorted()).toEqual(["app.ts", "cronqueue.yaml"])
 })
+
+it.skipIf(!hasPostgres)("simulate reads an app's sources from the real database, and lets none write there", () =>
+  Effect.gen(function* () {
+    const url = yield* freshPostgresUrl
+    const query = (text: string) =>
+      Effect.provide(
+        SqlClient.use((sql) => sql.unsafe(text)),
+        Database.postgres(url),
+      )
+    yield* query("create table reminder as select 'vat' as key, '0 9 * * *' as cron")
+    const args = "simulate --app app.ts --from 2027-01-01 --to 2027-01-02 --json".split(" ")
+    const ended = yield* Effect.promise(() => project.start(args, { env: { DATABASE_URL: url } }).finished)
+    expect(JSON.parse(ended.stdout)).toContainEqual({
+      schedule: "reminders/vat",
+      slot: "2027-01-01T08:00:00.000Z",
+      outcome: "ran",
+    })
+    expect(ended).toMatchObject({ code: 1, stderr: expect.stringMatching(/takes.+read-only/) })
+    expect(yield* query("select key from reminder")).toEqual([{ key: "vat" }])
+  }).pipe(Effect.scoped, Effect.runPromise),
+)
 
 it("an operator lists, pauses, explains, runs and backfills a schedule by its name", async () => {
   await project.serve(["--manual"])
@@ -62,5 +101,16 @@ it("an operator lists, pauses, explains, runs and backfills a schedule by its na
   expect(await project.json("schedules", "show", "config/nightly")).toMatchObject({
     state: "paused",
     ledger: expect.any(Array),
+  })
+})
+
+it("recipients set changes only the fields that are given", async () => {
+  await project.json("recipients", "set", "ann", "--email", "ann@example.com", "--tenant", "acme", "--administrator")
+  expect(await project.json("recipients", "set", "ann", "--locale", "hu", "--email", "")).toEqual({
+    id: "ann",
+    email: null,
+    locale: "hu",
+    administrator: true,
+    tenants: ["acme"],
   })
 })
