@@ -26,6 +26,8 @@ export interface EntrySettings {
   readonly firstWithin?: Duration.Input | undefined
   /** A slot that comes while the last job is unfinished: `skip` it (default), `queue` it, `allow` it, or `replace`. */
   readonly overlap?: Overlap | undefined
+  /** `false` refuses to run past slots on request. Default true. */
+  readonly backfill?: boolean | undefined
   /** Shown to operators: text, or text by locale. */
   readonly description?: Text | undefined
   /** In place of the job type's priority. */
@@ -114,6 +116,22 @@ const localized: Field<Readonly<Record<string, string>>> = {
 }
 const anything: Field<unknown> = { expected: "any value", read: (value) => value }
 
+const intervalText = /^(?:(\d+) days? )?(\d+):(\d\d):(\d\d)$/
+const isDriverInterval = Schema.is(
+  Schema.Struct({ months: Schema.Finite, days: Schema.Finite, microseconds: Schema.BigInt }),
+)
+/** Spells an SQL `interval`, which one driver gives as text and the other in parts, as a duration. */
+const span: Field<unknown> = {
+  expected: "a duration",
+  read: (value) => {
+    if (isDriverInterval(value)) {
+      return value.months === 0 ? `${value.days}d ${Number(value.microseconds) / 1e6}s` : `${value.months} months`
+    }
+    const [whole, days = 0, hours, minutes, seconds] = (typeof value === "string" && intervalText.exec(value)) || []
+    return whole === undefined ? value : `${days}d ${hours}h ${minutes}m ${seconds}s`
+  },
+}
+
 const shortText = text(limits.nameLength)
 const address: Field<string> = {
   expected: "one e-mail address",
@@ -127,20 +145,21 @@ const fields = {
   group: shortText,
   payload: anything,
   cron: text(500),
-  every: anything,
+  every: span,
   frequency: shortText,
   hour: integer(0, 23),
   minute: integer(0, 59),
   weekday: integer(0, 7),
   day: either(integer(1, 28), oneOf(["last"])),
   zone: shortText,
-  spread: anything,
+  spread: span,
   active: truth,
   catchUp: oneOf(CATCH_UPS),
   catchUpLimit: integer(1, 100_000),
-  grace: anything,
-  firstWithin: anything,
+  grace: span,
+  firstWithin: span,
   overlap: oneOf(OVERLAPS),
+  backfill: truth,
   description: either(text(2000), localized),
   priority: integer(-limits.priority, limits.priority),
   user: shortText,
@@ -196,7 +215,7 @@ export const checkEntry = (row: unknown, rules: EntryRules = {}): Result.Result<
       ]),
       ({ field, message }) => new InvalidSchedule({ field, message }),
     )
-    const { catchUp, catchUpLimit, overlap, description, priority, user, feature, notify } = given
+    const { catchUp, catchUpLimit, overlap, backfill, description, priority, user, feature, notify } = given
     const options = {
       group,
       catchUp,
@@ -204,6 +223,7 @@ export const checkEntry = (row: unknown, rules: EntryRules = {}): Result.Result<
       graceSeconds,
       firstWithinSeconds,
       overlap,
+      backfill,
       description,
       priority,
       user,

@@ -1,4 +1,4 @@
-import { Array as Arr, type Cause, Effect, Exit } from "effect"
+import { type Cause, Clock, Effect, Exit } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { messageOfCause } from "../../domain/failure.ts"
 import { limits } from "../../domain/limits.ts"
@@ -15,7 +15,11 @@ import { releaseSchedules, withBacklog } from "./release.ts"
 const CHUNK = 1000
 const FEW = 50
 
-const mayFire = `not held and (retry_at is null or retry_at <= cronqueue.now())`
+/** No further group is looked up in a transaction once this much time has gone on lookups. */
+const LOOKUPS_MS = 1000
+
+// A next slot that is in the ledger already was set by hand, and waits for healing.
+const mayFire = `not held and (retry_at is null or retry_at <= cronqueue.now()) and (next_at <= last_slot) is not true`
 
 /** Where one source stands. Times are milliseconds on the database's clock. */
 export interface SourceAgenda {
@@ -64,6 +68,13 @@ const setAside = Effect.fnUntraced(function* ({ id }: LoadedSchedule, cause: Cau
   yield* Effect.logWarning(`Schedule ${id} cannot fire, and is tried again in a minute: ${error}`)
 })
 
+const clearErrors = (schedules: ReadonlyArray<LoadedSchedule>) =>
+  Cronqueue.use(({ sql }) =>
+    Effect.asVoid(sql`
+      update cronqueue.schedule set error = null, retry_at = null
+      where id = any(${numbers(schedules.map(({ id }) => id))}) and retry_at <= cronqueue.now()`),
+  )
+
 /** Halves a chunk that fails until it has the schedule at fault, so that one cannot stop the others. */
 const isolating = (
   work: Work,
@@ -79,16 +90,18 @@ const isolating = (
     }),
   )
 
-/** Looks up each group once, and briefly: other schedules' locks are held meanwhile. */
+/** Looks up each group once, and briefly: other schedules' locks are held meanwhile. Those left over stay due. */
 const withMembers = Effect.fnUntraced(function* (schedules: ReadonlyArray<LoadedSchedule>) {
   const { sql } = yield* Cronqueue
   const ready = schedules.filter(({ options }) => options.group === undefined)
-  for (const group of Arr.dedupe(schedules.flatMap(({ options }) => options.group ?? []))) {
+  const deadline = (yield* Clock.currentTimeMillis) + LOOKUPS_MS
+  for (const group of new Set(schedules.flatMap(({ options }) => options.group ?? []))) {
     const found = yield* Effect.exit(sql.withTransaction(Effect.timeout(Groups.members(group), "5 seconds")))
     for (const schedule of schedules.filter(({ options }) => options.group === group)) {
       if (Exit.isSuccess(found)) ready.push({ ...schedule, members: found.value })
       else yield* setAside(schedule, found.cause)
     }
+    if ((yield* Clock.currentTimeMillis) > deadline) break
   }
   return ready
 })
@@ -133,6 +146,6 @@ export const releaseIdle = (ids: ReadonlyArray<number>) =>
       sql`
         select id::float8 from cronqueue.schedule where id = any(${numbers(ids)})
         limit ${CHUNK} for no key update skip locked`,
-      releaseSchedules,
+      (schedules, now) => Effect.andThen(releaseSchedules(schedules, now), clearErrors(schedules)),
     ),
   )

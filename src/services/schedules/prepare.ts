@@ -1,4 +1,5 @@
 import { Effect, Result } from "effect"
+import { messageOf } from "../../domain/failure.ts"
 import type { JobDefinition } from "../../domain/job-definition.ts"
 import { boundedJson, nestsTooDeep, tooDeep } from "../../domain/job-request.ts"
 import { type CheckedEntry, checkEntry, fingerprint, keyOf } from "../../domain/schedules/entry.ts"
@@ -22,6 +23,9 @@ type Rules = Pick<RegisteredSource, "rules" | "definition" | "holdsWhileInactive
 
 const badPayload = (problem: string) => new InvalidSchedule({ field: "payload", message: `The payload ${problem}` })
 const unfit = (error: Error) => badPayload(`does not fit its job type: ${error.message}`)
+
+const unreadable = (thrown: unknown) =>
+  Effect.fail(new InvalidSchedule({ field: "entry", message: `The entry cannot be read: ${messageOf(thrown)}` }))
 
 const payloadAsJson = (payload: unknown, typed: JobDefinition | undefined, known: JobDefinition | undefined) => {
   if (nestsTooDeep(payload)) return Effect.fail(badPayload(tooDeep))
@@ -52,7 +56,7 @@ export const prepareEntries = Effect.fnUntraced(function* (rows: Iterable<unknow
   let position = 0
   for (const row of rows) {
     position++
-    const result = yield* Effect.result(prepareEntry(row, source))
+    const result = yield* Effect.result(Effect.catchDefect(prepareEntry(row, source), unreadable))
     const key = Result.isSuccess(result) ? result.success.key : keyOf(row)
     if (key !== undefined && listed.has(key)) {
       // Which of the two is meant cannot be known, and their order may change from one read to the next.

@@ -74,6 +74,8 @@ const compare = Effect.fnUntraced(function* (
 export const reconcile = Effect.fnUntraced(function* (source: RegisteredSource, read: number, rows: Iterable<unknown>) {
   const { sql } = yield* Cronqueue
   const { entries, listed, problems } = yield* prepareEntries(rows, source)
+  // A renamed column or an error report in place of the list must not stop every schedule.
+  if (listed.size === 0 && problems[0]) return yield* Effect.fail(`No row has a key. ${problems[0].message}`)
   const thisRevision = sql`name = ${source.name} and revision = ${source.revision}`
   const lock = sql`hashtext('cronqueue.source'), hashtext(${source.name})`
   const markApplied = sql`

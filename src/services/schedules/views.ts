@@ -131,11 +131,13 @@ export const get = Effect.fnUntraced(function* (
         : sql`source = ${ref.source} and key = ${ref.key}`,
     20,
   )
-  const named = found.filter(({ name }) => name === asked)
-  const [schedule, another] = named.length > 0 ? named : found
+  const live = found.filter(({ state }) => state !== "retired")
+  const candidates = live.length > 0 ? live : found
+  const named = candidates.filter(({ name }) => name === asked)
+  const [schedule, another] = named.length > 0 ? named : candidates
   if (schedule === undefined) return yield* notFound
   if (another === undefined) return schedule
-  const choices = found.map(({ source, key }) => `${source}/${key}`).join(", ")
+  const choices = candidates.map(({ source, key }) => `${source}/${key}`).join(", ")
   return yield* new InvalidSchedule({
     field: "name",
     message: `Several schedules are called "${asked}". Name one: ${choices}.`,

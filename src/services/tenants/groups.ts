@@ -28,7 +28,7 @@ export const layer = <E, R>(
 export const members = (group: string): Effect.Effect<ReadonlyArray<string>, LookupFailed, Cronqueue> =>
   lookUp(
     `the group "${group}"`,
-    Effect.flatMap(service.current, (membersOf) => membersOf(group)),
+    Effect.flatMap(service.current, (membersOf) => Effect.map(membersOf(group), (tenants) => [...new Set(tenants)])),
   )
 
 /** Adds tenants to a group in the table. */

@@ -1,11 +1,11 @@
 import { expect, it } from "@effect/vitest"
 import { Clock, Effect, Exit, Layer, Scope } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Engine, Schedules, Source, Timing } from "../../../src/index.ts"
-import { TestEngine } from "../../../src/testing/index.ts"
+import { type Cronqueue, Engine, Schedules, Source, Timing } from "../../../src/index.ts"
+import { TestEngine, type TestKit } from "../../../src/testing/index.ts"
 import { seeded } from "../../domain/schedules/calendar-walk.ts"
 import { anyDatabase, hasPostgres, postgres } from "../../support/databases.ts"
-import { makeWorld, type Work } from "./support.ts"
+import { type App, makeWorld, type Work } from "./support.ts"
 
 const MINUTE = 60_000
 
@@ -77,7 +77,7 @@ it.effect.each([1, 2])(
           () => TestEngine.crash({ downFor: below(100) * MINUTE }),
           () => Effect.asVoid(pick([Schedules.pause, Schedules.resume, Schedules.resume])(key)),
           () => stepBack,
-        ] as Array<() => Effect.Effect<unknown, unknown, any>>)
+        ] as Array<() => Effect.Effect<unknown, unknown, TestKit | Cronqueue | SqlClient>>)
         yield* action()
         yield* TestEngine.advance((1 + below(25)) * MINUTE)
         yield* account
@@ -125,7 +125,7 @@ const until = <E, R>(holds: Effect.Effect<boolean, E, R>) =>
   )
 
 /** Starts another engine on the test's database, and gives a way to use it and to stop it. */
-const startInstance = Effect.fnUntraced(function* <E>(app: Layer.Layer<never, E, any>) {
+const startInstance = Effect.fnUntraced(function* (app: App) {
   const scope = yield* Scope.fork(yield* Effect.scope)
   const context = yield* Layer.buildWithScope(Layer.fresh(Engine.layer(app)), scope)
   return { use: Effect.provideContext(context), stop: Scope.close(scope, Exit.void) }

@@ -1,15 +1,15 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
-import { Groups, Job, Notifications, Schedules, Switches } from "../../../src/index.ts"
+import { Groups, Job, Notifications, Outbox, Recipients, Schedules, Step, Switches } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
-import { ledgerOf, makeWorld, reasonsOf, short, start, type Work } from "./support.ts"
+import { type App, ledgerOf, makeWorld, reasonsOf, short, start, type Work } from "./support.ts"
 
 const quarterly = (more: Partial<Work> = {}): Work => ({ key: "a", every: "15 minutes", ...more })
 const on = (
   world: ReturnType<typeof makeWorld>,
   options: Parameters<typeof TestEngine.layer>[1] = {},
-  more: Layer.Layer<never, never, any> = Layer.empty,
+  more: App = Layer.empty,
 ) =>
   Effect.provide(
     TestEngine.layer(Layer.mergeAll(world.handler, world.source, more), { database: anyDatabase, start, ...options }),
@@ -80,10 +80,17 @@ describeOnBoth("the scheduler", (database) => {
 
 it.effect("a year of a daily Budapest schedule runs exactly 365 times", () => {
   const world = makeWorld([{ key: "a", cron: "30 2 * * *", zone: "Europe/Budapest" }])
+  let steps = 0
+  const step = Step.make(
+    "count",
+    { every: "pass" },
+    Effect.sync(() => steps++),
+  )
   return Effect.gen(function* () {
     yield* TestEngine.advance("365 days")
     expect(world.runs).toHaveLength(365)
-  }).pipe(on(world, { start: "2027-01-01T00:00:00+01:00" }))
+    expect(steps, "a host's step does not run for each simulated minute").toBe(2)
+  }).pipe(on(world, { start: "2027-01-01T00:00:00+01:00" }, step))
 })
 
 it.effect("old ledger entries and long-retired schedules are pruned, but not a newest entry or a pause", () => {
@@ -132,11 +139,15 @@ it.effect("a run's window starts at the last slot that succeeded, and three fail
     return TestEngine.advance(count * 15 * 60_000)
   }
   return Effect.gen(function* () {
+    yield* Recipients.save({ id: "admin", email: "admin@example.com", administrator: true })
     yield* runSlots(1, false)
     yield* runSlots(2, true)
     expect(yield* streaks).toBe(0)
     yield* runSlots(3, true)
     expect(yield* streaks).toBe(1)
+    expect(yield* Outbox.list()).toMatchObject([
+      { to: ["admin@example.com"], text: expect.stringContaining("The printer is on fire") },
+    ])
     expect(yield* Schedules.get("a")).toMatchObject({ failures: 5, lastOutcome: "failed" })
     yield* runSlots(1, false)
     expect(world.runs.at(-1)).toMatchObject({ from: "11 10:15", slot: "11 11:45" })
@@ -195,16 +206,41 @@ it.effect("a schedule that cannot fire stops no other, and fires once it can", (
     yield* TestEngine.advance("10 minutes")
     expect(world.runs).toMatchObject([{ tenant: "b" }])
     expect((yield* Schedules.get("a")).error).toContain("The directory is down")
+    members = Effect.succeed(["x", "x"])
+    yield* TestEngine.advance("1 minute")
+    yield* TestEngine.advance("1 minute")
+    expect(world.runs.slice(1)).toMatchObject([{ tenant: "x", slot: "11 10:15" }])
+    expect((yield* Schedules.get("a")).error).toBeNull()
+
+    members = Effect.fail("The directory is down again")
+    yield* Schedules.backfill("a", { from: new Date("2027-01-03T08:00Z"), to: new Date("2027-01-03T08:00Z") })
+    yield* TestEngine.settle
+    expect((yield* Schedules.get("a")).error).toContain("down again")
     members = Effect.succeed(["x"])
-    yield* TestEngine.advance("1 minute")
-    yield* TestEngine.advance("1 minute")
-    expect(world.runs[1]).toMatchObject({ tenant: "x", slot: "11 10:15" })
+    yield* TestEngine.advance("2 minutes")
+    expect(world.runs.at(-1)).toMatchObject({ slot: "03 08:00" })
     expect((yield* Schedules.get("a")).error).toBeNull()
   }).pipe(
     on(
       world,
       {},
       Groups.layer(() => members),
+    ),
+  )
+})
+
+it.effect("groups whose directory hangs hold up other schedules only for seconds", () => {
+  const groups = ["a", "b", "c", "d", "e"].map((group) => quarterly({ key: group, group }))
+  const world = makeWorld([...groups, quarterly({ key: "plain" })])
+  return Effect.gen(function* () {
+    yield* TestEngine.advanceTo("2027-01-11T10:15:40Z")
+    expect(world.slots()).toEqual(["11 10:15"])
+    expect((yield* Schedules.list()).filter(({ error }) => error !== null)).toHaveLength(5)
+  }).pipe(
+    on(
+      world,
+      {},
+      Groups.layer(() => Effect.never),
     ),
   )
 })

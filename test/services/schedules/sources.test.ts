@@ -4,7 +4,7 @@ import { SqlClient } from "effect/sql/SqlClient"
 import { HandleExpired, Job, Schedules, Seeding, Source, Switches } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
-import { ledgerOf, makeWorld, reasonsOf, short, start, type Work } from "./support.ts"
+import { type App, ledgerOf, makeWorld, reasonsOf, short, start, type Work } from "./support.ts"
 
 const quarterly = (key: string, more: Partial<Work> = {}): Work => ({ key, every: "15 minutes", ...more })
 const keys = Effect.map(Schedules.list(), (schedules) => schedules.map(({ key }) => key))
@@ -53,12 +53,18 @@ describeOnBoth("sources", (database) => {
       yield* sql`update cronqueue.schedule set next_at = 'infinity' where key = 'd'`
       yield* TestEngine.advance("1 minute")
       expect((yield* Schedules.list()).map(({ nextAt }) => short(nextAt))).toEqual(Array(4).fill("11 10:15"))
+
+      yield* TestEngine.outage("1 hour")
+      yield* sql`update cronqueue.schedule set next_at = '2027-01-11 10:45Z' where key = 'a'`
+      yield* TestEngine.advance("10 minutes")
+      expect(yield* ledgerOf("a")).toEqual(["11 10:15 ran", "11 10:30 missed x3", "11 11:15 ran"])
     }).pipe(on(world))
   })
 
   it.effect("a query's rows are taken as SQL gives them, and a bad one keeps its schedule and stops no other", () => {
     const world = makeWorld([])
     const query = "select id as key, company as tenant, cron, zone, catchUp, payload from reminder order by id"
+    const intervals = `select key, key::interval as every from unnest(array['15 minutes', '1 day 36 hours', '1 month 1 day']) key`
     return Effect.gen(function* () {
       const sql = yield* SqlClient
       yield* sql`create table reminder (id bigint, company int, cron text, zone text, catchUp text, payload jsonb)`
@@ -82,18 +88,26 @@ describeOnBoth("sources", (database) => {
         ],
       })
       expect(yield* reasonsOf("reminders/1")).toContain("entry_invalid")
+      expect(yield* Schedules.list({ source: "spans" })).toMatchObject([
+        { timing: { everySeconds: 900 } },
+        { timing: { everySeconds: 60 * 3600 } },
+      ])
     }).pipe(
       Effect.provide(
-        TestEngine.layer(Layer.merge(world.handler, Source.sql("reminders", query, { type: "task" })), {
-          database,
-          start,
-        }),
+        TestEngine.layer(
+          Layer.mergeAll(
+            world.handler,
+            Source.sql("reminders", query, { type: "task" }),
+            Source.sql("spans", intervals, { type: "task", defaults: { active: false } }),
+          ),
+          { database, start },
+        ),
       ),
     )
   })
 })
 
-const on = <E>(world: ReturnType<typeof makeWorld>, more: Layer.Layer<never, E, any> = Layer.empty, manual = false) =>
+const on = (world: ReturnType<typeof makeWorld>, more: App = Layer.empty, manual = false) =>
   Effect.provide(
     TestEngine.layer(Layer.mergeAll(world.handler, world.source, more), { database: anyDatabase, start, manual }),
   )
@@ -114,6 +128,32 @@ it.effect.each([
     world.entries = [quarterly("a")]
     yield* TestEngine.advance("1 minute")
     expect((yield* Source.list)[0]).toMatchObject({ error: null, failingSince: null })
+  }).pipe(on(world))
+})
+
+it.effect("a list in which no row has a key stops nothing, and a row that cannot be read stops no other", () => {
+  let rows: Array<unknown> = [{ key: "a", cron: "@daily" }]
+  const source = Source.untyped(
+    "rows",
+    Effect.sync(() => rows),
+    { type: "task" },
+  )
+  return Effect.gen(function* () {
+    rows = [{ id: "a", cron: "@daily" }]
+    expect((yield* Effect.flip(Source.sync("rows"))).message).toContain('No row has a key. Row 1: Unknown field "id"')
+    expect(yield* keys).toEqual(["a"])
+
+    rows = [{ key: "a", every: { toString: 1 } }, null, { key: "b", cron: "@daily" }]
+    expect(yield* Source.sync("rows")).toMatchObject({ added: 1, stopped: 0, problems: [{ key: "a" }, { key: null }] })
+  }).pipe(on(makeWorld([]), source))
+})
+
+it.effect("a key that has moved to another source names the schedule that is still listed", () => {
+  const world = makeWorld([quarterly("a")])
+  return Effect.gen(function* () {
+    yield* Schedules.remove((yield* Schedules.set(world.Task, quarterly("a"))).id)
+    expect(yield* Schedules.get("a")).toMatchObject({ source: "work" })
+    expect(yield* Schedules.get("runtime/a")).toMatchObject({ state: "retired" })
   }).pipe(on(world))
 })
 

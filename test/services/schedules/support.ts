@@ -1,5 +1,15 @@
-import { Effect, Schema } from "effect"
-import { type Entry, Job, type ScheduleRef, Schedules, Source, type SourceOptions } from "../../../src/index.ts"
+import { Effect, type Layer, Schema } from "effect"
+import type { SqlClient } from "effect/sql/SqlClient"
+import {
+  type Cronqueue,
+  type Entry,
+  Job,
+  type Registry,
+  type ScheduleRef,
+  Schedules,
+  Source,
+  type SourceOptions,
+} from "../../../src/index.ts"
 
 export const start = "2027-01-11T10:07:00Z"
 
@@ -8,6 +18,8 @@ export const Payload = Schema.Struct({
   minutes: Schema.optionalKey(Schema.Finite),
 })
 export type Work = Entry<typeof Payload.Type>
+
+export type App = Layer.Layer<never, never, Registry | Cronqueue | SqlClient>
 
 /** Day and time in UTC, for short expectations within one month. */
 export const short = (time: Date | null | undefined) => time?.toISOString().slice(8, 16).replace("T", " ") ?? null
