@@ -1,13 +1,10 @@
-// Compiles the TypeScript examples of the README and the manual, and checks the links between their pages.
-import { spawnSync } from "node:child_process"
+// Checks the manual's links, and compiles its examples and examples/ as a user's project would. test/docs runs them.
 import { existsSync } from "node:fs"
-import { mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises"
+import { cp, readFile, writeFile } from "node:fs/promises"
 import { dirname, join } from "node:path"
-import manifest from "../package.json" with { type: "json" }
 import { root } from "./bundle.ts"
-
-const folder = join(root, "build/docs")
-const manual = (await readdir(join(root, "docs"))).filter((name) => name.endsWith(".md")).map((name) => `docs/${name}`)
+import { installDeclarations, tsc } from "./declarations.ts"
+import { examples, pages } from "./manual.ts"
 
 const anchorsOf = (text: string) =>
   [...text.matchAll(/^#+ (.+)$/gm)].map(([, title = ""]) =>
@@ -23,34 +20,19 @@ const isBroken = async (page: string, link: string) => {
   return !existsSync(target) || (anchor !== undefined && !anchorsOf(await readFile(target, "utf8")).includes(anchor))
 }
 
-await rm(folder, { recursive: true, force: true })
-await mkdir(folder, { recursive: true })
-for (const page of ["README.md", "CONTRIBUTING.md", ...manual]) {
-  const text = await readFile(join(root, page), "utf8")
-  // An example without imports is a fragment.
-  for (const { 1: code = "", index } of text.matchAll(/^```ts\n((?:\/\/.*\n)*import [^]*?)^```/gm)) {
-    const line = text.slice(0, index).split("\n").length
-    await writeFile(join(folder, `${page.replaceAll("/", "-")}-${line}.ts`), code)
-  }
+for (const { path, text } of pages) {
   for (const [, link = ""] of text.matchAll(/\]\((?!https?:)([^)]+)\)/g)) {
-    if (!(await isBroken(page, link))) continue
-    console.error(`${page} links to ${link}, which is not there.`)
+    if (!(await isBroken(path, link))) continue
+    console.error(`${path} links to ${link}, which is not there.`)
     process.exitCode = 1
   }
 }
 
-const paths = Object.fromEntries(
-  Object.entries(manifest.exports).flatMap(([entry, files]) =>
-    typeof files === "string"
-      ? []
-      : [[`cronqueue${entry.slice(1)}`, [files.default.replace("./dist", "../../src").replace(/\.js$/, ".ts")]]],
-  ),
-)
-await writeFile(
-  join(folder, "tsconfig.json"),
-  JSON.stringify({ extends: "../../tsconfig.json", compilerOptions: { paths }, include: ["."] }),
-)
-const compiled = spawnSync(process.execPath, [join(root, "node_modules/typescript/bin/tsc"), "-p", folder], {
-  stdio: "inherit",
-})
-if (compiled.status !== 0) process.exitCode = 1
+const project = join(root, "build/docs")
+await installDeclarations(project)
+for (const { name, code } of examples) await writeFile(join(project, `${name}.ts`), code)
+await cp(join(root, "examples"), join(project, "examples"), { recursive: true })
+// With `declaration`, an inferred type that users could not name is an error.
+const config = { extends: "../../tsconfig.json", compilerOptions: { declaration: true }, include: ["."] }
+await writeFile(join(project, "tsconfig.json"), JSON.stringify(config))
+await tsc("--project", project)

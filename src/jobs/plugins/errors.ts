@@ -12,6 +12,7 @@ export const describeFault = ({ place, problem }: Fault) => `${place}: ${problem
 export class PackageRefused extends Schema.TaggedError<PackageRefused>()("PackageRefused", {
   faults: Schema.Array(Fault),
 }) {
+  /** @internal */
   static at(place: string, problem: string) {
     return new PackageRefused({ faults: [{ place, problem }] })
   }

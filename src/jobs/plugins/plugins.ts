@@ -40,5 +40,6 @@ export const remove = Manage.remove
 /** Queues a manual run and gives its id. `user` becomes `ctx.triggeredBy`. Refused while a run is unfinished. */
 export const runNow = Runs.runNow
 
-/** A job's latest runs, newest first, with their logs. */
-export const runs = Runs.listRuns
+/** A job's latest runs, newest first, with their logs: 20 unless `limit` says otherwise. */
+export const runs = (plugin: string, job: string, { limit }: { readonly limit?: number | undefined } = {}) =>
+  Runs.listRuns(plugin, job, limit)

@@ -22,6 +22,7 @@ const endpoints = Config.all(
   ),
 )
 
+/** OpenTelemetry for a library host. The binary provides it by itself. */
 export const Telemetry = {
   /** Exports spans, metrics and logs by OTLP over HTTP, as the standard `OTEL_*` variables say. With no endpoint set, it does nothing. */
   layer: Layer.unwrap(

@@ -125,5 +125,5 @@ export const fromStream = <E, R>(
   )
 
 /** Runs the failed items again. A finished batch reopens, and finishes once more with a new summary. */
-export const retryFailed = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
+export const retry = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
   Cronqueue.use(({ sql }) => Effect.andThen(retryMatching(sql`h.batch_id = ${id} and h.outcome = 'failed'`), get(id)))

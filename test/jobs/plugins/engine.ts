@@ -15,7 +15,8 @@ export const engine = ({ database } = { database: anyDatabase }) =>
   )
 
 /** The runs of a job of the plugin `demo`, oldest first. */
-export const runs = (job = "work") => Effect.map(Plugins.runs("demo", job, 200), (found) => found.toReversed())
+export const runs = (job = "work") =>
+  Effect.map(Plugins.runs("demo", job, { limit: 200 }), (found) => found.toReversed())
 
 export const runByHand = Effect.fnUntraced(function* (job = "work", options: { user?: number } = {}) {
   const { id } = yield* Plugins.runNow("demo", job, options)

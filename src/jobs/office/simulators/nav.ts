@@ -53,7 +53,7 @@ export interface ReportOptions {
   readonly at?: Date
   /** When the digest begins to list it, for a report that shows up late. */
   readonly visibleAt?: Date
-  readonly operation?: Report["operation"]
+  readonly operation?: "CREATE" | "MODIFY" | "STORNO"
   readonly compressed?: boolean
   /** Handed out in place of the invoice's XML, to make it unreadable. */
   readonly data?: string | Uint8Array

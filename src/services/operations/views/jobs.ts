@@ -5,6 +5,7 @@ import { Id, Instant, LocalizedText, Name } from "./fields.ts"
 export const unfinishedStates = ["scheduled", "ready", "running"] as const
 export const finishedStates = finalOutcomes
 
+/** Where a job stands: the first three are unfinished. */
 export const JobState = Schema.Literals([...unfinishedStates, ...finishedStates])
 export type JobState = typeof JobState.Type
 
