@@ -5,6 +5,11 @@ import { numberFlag, optional, textFlag, toggleFlag } from "./kit/flags.ts"
 import { Host } from "./kit/host.ts"
 import { JsonOutput, print } from "./kit/output.ts"
 
+// Node can wait only for the processes that it started itself.
+const withoutInit =
+  "This is process 1, so any process that a command leaves behind stays as a zombie. " +
+  "Start it under an init, such as tini or docker run --init"
+
 export const serve = Command.make(
   "serve",
   {
@@ -21,6 +26,7 @@ export const serve = Command.make(
     const { url } = yield* Host.use(({ serve }) => serve({ ...flags, host, port }))
     yield* Effect.logInfo(`Serving the dashboard and the API at ${url}`)
     if (flags.manual) yield* Effect.logInfo(`Jobs run only when ticked: call ${url}/cron/tick every minute`)
+    if (process.pid === 1) yield* Effect.logWarning(withoutInit)
     if (yield* JsonOutput) yield* print({ url }, () => url)
     return yield* Effect.onInterrupt(Effect.never, () =>
       Effect.logInfo("Stopping once the running jobs have finished. Another signal stops at once"),

@@ -1,0 +1,42 @@
+import { Effect } from "effect"
+import { Command } from "effect/cli"
+import { FetchHttpClient, HttpClient } from "effect/http"
+import { isIPv6 } from "node:net"
+import { numberSetting } from "./host/settings.ts"
+import { CommandFailed } from "./kit/errors.ts"
+import { numberFlag, optional, textFlag } from "./kit/flags.ts"
+import { print } from "./kit/output.ts"
+
+/** A server that listens on every address is asked on loopback. */
+const urlOf = (host: string, port: number) => {
+  const reachable = host === "0.0.0.0" ? "127.0.0.1" : host === "::" ? "::1" : host
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`
+}
+
+export const health = Command.make(
+  "health",
+  {
+    host: optional(textFlag("host", "The address that serve listens on (CRONQUEUE_HOST); default 127.0.0.1")),
+    port: optional(numberFlag("port", "Its port (CRONQUEUE_PORT); default 4280", 1, 65_535)),
+  },
+  Effect.fnUntraced(function* (flags) {
+    const url = urlOf(
+      flags.host ?? (process.env["CRONQUEUE_HOST"] || "127.0.0.1"),
+      flags.port ?? (yield* numberSetting("CRONQUEUE_PORT", 1, 65_535)) ?? 4280,
+    )
+    const { status } = yield* HttpClient.get(`${url}/readyz`).pipe(
+      Effect.timeout("4 seconds"),
+      Effect.provide(FetchHttpClient.layer),
+      Effect.mapError(
+        () => new CommandFailed({ message: `Nothing answers at ${url}. Start serve, or give its --host and --port.` }),
+      ),
+    )
+    if (status !== 200) {
+      const cause = status === 503 ? "its database is not answering" : `/readyz answered ${status}`
+      return yield* new CommandFailed({ message: `${url} is not ready: ${cause}.` })
+    }
+    yield* print({ url }, () => `${url} is ready.`)
+  }),
+).pipe(
+  Command.withDescription("Ask a running serve whether it is ready. Exits 1 when it is not, and opens no database."),
+)
