@@ -5,7 +5,7 @@ import { responsiveness } from "./queue/responsiveness.ts"
 import { throughput } from "./queue/throughput.ts"
 import type { Scenario } from "./scenario.ts"
 import { schedules } from "./schedules.ts"
-import { startUp } from "./start-up.ts"
+import { executableStartUp, startUp } from "./start-up.ts"
 
 /** In the order of docs/performance.md. */
 export const scenarios: readonly Scenario[] = [
@@ -17,5 +17,6 @@ export const scenarios: readonly Scenario[] = [
   schedules,
   pages,
   startUp,
+  executableStartUp,
   ...nav,
 ]

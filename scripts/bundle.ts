@@ -5,6 +5,9 @@ import { build, type Plugin } from "esbuild"
 
 export const root = fileURLToPath(new URL("..", import.meta.url))
 
+/** Where `npm run build:binary` puts the single executable. It is outside dist/, which is published. */
+export const executablePath = join(root, "build/cronqueue")
+
 const barrelImport = /^import \{([^}]+)\} from "(effect(?:\/[a-z-]+)?)";?$/gm
 
 /**
@@ -34,7 +37,7 @@ export const directEffectImports: Plugin = {
 }
 
 /** Large libraries that load on first use anyway, or that read files beside their own. */
-const external = ["@electric-sql/pglite", "imapflow", "jiti", "nodemailer", "pg", "undici", "unpdf", "ws"]
+export const libraries = ["@electric-sql/pglite", "imapflow", "jiti/static", "nodemailer", "pg"]
 
 const bundleInto = (outdir: string, plugins: ReadonlyArray<Plugin>) =>
   build({
@@ -49,7 +52,7 @@ const bundleInto = (outdir: string, plugins: ReadonlyArray<Plugin>) =>
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 200,
-    external,
+    external: libraries,
     plugins: [...plugins, directEffectImports],
     // CommonJS dependencies call `require` for Node's own modules.
     banner: {
@@ -58,17 +61,20 @@ const bundleInto = (outdir: string, plugins: ReadonlyArray<Plugin>) =>
     logLevel: "warning",
   })
 
-const withoutAppLoader: Plugin = {
+export const withoutAppLoader: Plugin = {
   name: "without-app-loader",
   setup: (bundler) => bundler.onResolve({ filter: /\/user-app\.ts$/ }, () => ({ external: true })),
 }
+
+/** The expression by which a launcher chooses its bundle. */
+export const bundleName =
+  'process.env.CRONQUEUE_APP || process.argv.some((arg) => /^--app(=|$)/.test(arg)) ? "whole" : "lean"'
 
 const launcher = `#!/usr/bin/env node
 import module from "node:module"
 
 module.enableCompileCache?.()
-const hasApp = process.env.CRONQUEUE_APP || process.argv.some((arg) => /^--app(=|$)/.test(arg))
-await import(hasApp ? "./whole/main.js" : "./lean/main.js")
+await import("./" + (${bundleName}) + "/main.js")
 `
 
 /**

@@ -59,12 +59,16 @@ export interface Running {
 
 type Variables = Readonly<Record<string, string | undefined>>
 
-/** A new folder with `files` in it, in which the binary runs with none of this process's own settings. */
+/**
+ * A new folder with `files` in it, in which the binary runs with none of this process's own settings. `command` starts
+ * another form of it, such as the single executable.
+ */
 export const makeProject = async (
   files: Readonly<Record<string, string | Uint8Array>> = {},
   variables: Variables = {},
+  command?: readonly [string, ...Array<string>],
 ) => {
-  const binary = await binaryPath()
+  const [program, ...before] = command ?? [process.execPath, await binaryPath()]
   const folder = await mkdtemp(join(tmpdir(), "cronqueue-test-"))
   const started = new Set<Running>()
 
@@ -76,7 +80,7 @@ export const makeProject = async (
 
   const start = (args: ReadonlyArray<string>, options: { env?: Variables; input?: string } = {}): Running => {
     const env = { PATH: process.env["PATH"], ...variables, ...options.env }
-    const child = spawn(process.execPath, [binary, ...args], { cwd: folder, env })
+    const child = spawn(program, [...before, ...args], { cwd: folder, env })
     child.stdin.on("error", () => {}).end(options.input)
     const output = { stdout: "", stderr: "" }
     for (const name of ["stdout", "stderr"] as const) {

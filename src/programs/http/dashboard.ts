@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises"
 import { join } from "node:path"
+import { getAsset, isSea } from "node:sea"
 import { fileURLToPath } from "node:url"
 import { Effect, Layer, Option } from "effect"
 import { HttpRouter, HttpServerResponse, Mime } from "effect/http"
@@ -13,9 +14,11 @@ export const dashboardIn =
   (path) =>
     Effect.tryPromise(() => readFile(join(folder, path))).pipe(Effect.orElseSucceed(() => undefined))
 
-/** The dashboard that ships in this package. */
+/** The dashboard that ships in this package, or in the single executable. */
 export const packagedDashboard: DashboardFiles = (path) =>
-  dashboardIn(fileURLToPath(new URL("dist/dashboard", import.meta.resolve("cronqueue/package.json"))))(path)
+  isSea()
+    ? Effect.try(() => new Uint8Array(getAsset(`dashboard/${path}`))).pipe(Effect.orElseSucceed(() => undefined))
+    : dashboardIn(fileURLToPath(new URL("dist/dashboard", import.meta.resolve("cronqueue/package.json"))))(path)
 
 const assetName = /^\w[\w.-]*$/
 

@@ -1,43 +1,45 @@
 import { existsSync } from "node:fs"
 import { readFile, rename, rm } from "node:fs/promises"
 import { join, resolve } from "node:path"
+import { getAsset, getAssetAsBlob, isSea } from "node:sea"
 import { fileURLToPath } from "node:url"
 import type { PGliteOptions } from "@electric-sql/pglite"
-import { Context, Effect, Layer } from "effect"
+import { Effect, Layer } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { DatabaseUnreachable, type DataFolderInUse } from "../../domain/errors.ts"
 import { messageOf } from "../../domain/failure.ts"
 import { lockFolder } from "./folder-lock.ts"
-
-/** Where the embedded database's files come from. A bundle or a single executable supplies its own. */
-export interface EmbeddedFiles {
-  /** An empty database, which opens several times faster than initdb makes one. */
-  readonly dump: () => Promise<Blob | undefined>
-  readonly options?: (() => PGliteOptions) | undefined
-}
 
 /** The dump's place in the package. The build writes it. */
 export const dumpFile = () => fileURLToPath(new URL("../../../dist/embedded.tar.gz", import.meta.url))
 
 export const readDump = async (file: string) => (existsSync(file) ? new Blob([await readFile(file)]) : undefined)
 
-export const EmbeddedFiles = Context.Reference<EmbeddedFiles>("cronqueue/EmbeddedFiles", {
-  defaultValue: () => ({ dump: () => readDump(dumpFile()) }),
-})
+/** PGlite finds its files beside its code, but the single executable carries them as assets. */
+const pgliteFiles = async (): Promise<PGliteOptions> =>
+  isSea()
+    ? {
+        pgliteWasmModule: await WebAssembly.compile(getAsset("pglite.wasm")),
+        fsBundle: getAssetAsBlob("pglite.data"),
+      }
+    : {}
+
+/** An empty database, which opens several times faster than initdb makes one. */
+const emptyDatabase = async () => (isSea() ? getAssetAsBlob("embedded.tar.gz") : readDump(dumpFile()))
 
 const folders = new WeakMap<object, string>()
 
 export const folderOf = (pglite: object): string | undefined => folders.get(pglite)
 
-const open = async (files: EmbeddedFiles, dataDir: string | undefined) => {
+const open = async (dataDir: string | undefined) => {
   const { PGlite } = await import("@electric-sql/pglite")
   const start = async (options: PGliteOptions) => {
-    const pglite = await PGlite.create({ ...files.options?.(), ...options })
+    const pglite = await PGlite.create({ ...(await pgliteFiles()), ...options })
     await pglite.exec("set time zone 'UTC'")
     return pglite
   }
   const startEmpty = async (options: PGliteOptions) => {
-    const dump = await files.dump()
+    const dump = await emptyDatabase()
     return start(dump === undefined ? options : { ...options, loadDataDir: dump })
   }
   if (dataDir === undefined) return startEmpty({})
@@ -69,9 +71,8 @@ export const embedded = (
           remedy: "Check that CRONQUEUE_DATA_DIR is a folder that this user can write to, or restore it from a backup.",
         })
       if (dataDir !== undefined) yield* lockFolder(dataDir, unusable)
-      const files = yield* EmbeddedFiles
       const pglite = yield* Effect.acquireRelease(
-        Effect.tryPromise({ try: () => open(files, dataDir), catch: unusable }),
+        Effect.tryPromise({ try: () => open(dataDir), catch: unusable }),
         (opened) => Effect.promise(() => opened.close()),
       )
       const PgliteClient = yield* Effect.promise(() => import("@effect/sql-pglite/PgliteClient"))
