@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
-import pg from "pg"
 import { type PostgresOptions, startPostgres } from "../../test/support/postgres-server.ts"
 import type { Figures, Scenario, Trial } from "../scenario.ts"
-import { query, queryNumber } from "../support/database.ts"
+import { holdSnapshot, query, queryNumber } from "../support/database.ts"
 import { median, quantile, sum } from "../support/statistics.ts"
 import { now, until } from "../support/time.ts"
 import { checkRanOnce, startQueue } from "./drive.ts"
@@ -68,17 +67,12 @@ const longJobs: Scenario = {
 
 const perSecond = 2000
 
-async function steadyLoad(trial: Trial, holdSnapshot: boolean): Promise<Figures> {
+async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures> {
   // An open transaction holds back vacuum on its whole server.
   const url = await ownServer(trial)
   const producer = await startQueue(trial, url)
   const worker = await startQueue(trial, url)
-  if (holdSnapshot) {
-    const holder = new pg.Client(url)
-    await holder.connect()
-    trial.defer(() => holder.end())
-    await holder.query("begin isolation level repeatable read; select pg_current_xact_id()")
-  }
+  if (underSnapshot) trial.defer(await holdSnapshot(url))
   const jobs = trial.size(600) * perSecond
   const megabytes = (table: string) => queryNumber(url, "select pg_total_relation_size($1) / 1e6", [table])
   const sizeAt = (minute: number) => sleep((jobs / perSecond) * minute * 100).then(() => megabytes("cronqueue.job"))

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import type { ContenderName } from "../contenders/names.ts"
-import type { Scenario } from "../scenario.ts"
-import { query } from "../support/database.ts"
+import type { Scenario, Trial } from "../scenario.ts"
+import { holdSnapshot, query } from "../support/database.ts"
 import { analyze, drain, loadAndDrain, startQueue, stopQueue, storeFor } from "./drive.ts"
 import { drainByServe } from "./served.ts"
 
@@ -125,6 +125,30 @@ const millionServed: Scenario = {
   },
 }
 
+const vacuumHeldBack: Scenario = {
+  name: "vacuum",
+  title: "While vacuum is held back",
+  method:
+    "200,000 jobs are drained while another session keeps a transaction open. Then that ends, `VACUUM` runs, " +
+    "and 100,000 more are drained.",
+  rounds: 1,
+  async measure(trial) {
+    const url = await trial.database()
+    const rateOf = async (jobs: number) => {
+      const queue = await startQueue(trial, url)
+      await queue.call.load({ jobs })
+      const { figures } = await drain(url, [queue], { jobs })
+      await stopQueue(queue)
+      return figures["drain (jobs/s)"] ?? NaN
+    }
+    await stopQueue(await startQueue(trial, url))
+    const release = await holdSnapshot(url)
+    const held = await rateOf(trial.size(200_000)).finally(release)
+    await query(url, "vacuum")
+    return { "held back (jobs/s)": held, "after vacuum (jobs/s)": await rateOf(trial.size(100_000)) }
+  },
+}
+
 const processes = (count: number): Scenario => ({
   name: `processes-${count}`,
   title: `${count} processes`,
@@ -178,6 +202,7 @@ export const throughput = [
   scheduledForLater,
   million,
   millionServed,
+  vacuumHeldBack,
   processes(2),
   processes(4),
   shortJobs,

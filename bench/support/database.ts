@@ -66,3 +66,11 @@ export async function serverCpu(url: string): Promise<number> {
   // utime, stime, cutime and cstime, in hundredths of a second.
   return sum([postmaster, ...backends].flatMap((stat) => stat.slice(11, 15))) * 10_000
 }
+
+/** Opens a transaction that keeps vacuum from removing anything, and gives the function that ends it. */
+export async function holdSnapshot(url: string): Promise<() => Promise<void>> {
+  const holder = new pg.Client(url)
+  await holder.connect()
+  await holder.query("begin isolation level repeatable read; select pg_current_xact_id()")
+  return () => holder.end()
+}
