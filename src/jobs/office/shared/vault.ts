@@ -1,7 +1,8 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto"
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { existsSync, readFileSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
 import { Config, Context, Data, Effect, Layer, Option, Redacted } from "effect"
+import { Database, type DatabaseLocation } from "../../../index.ts"
 
 /** The encryption key is missing, too short, or not the one that a credential was stored with. */
 export class VaultError extends Data.TaggedError("VaultError")<{ readonly message: string }> {}
@@ -19,18 +20,29 @@ const deriveKey = (passphrase: Redacted.Redacted) =>
       )
     : Effect.succeed(Buffer.from(hkdfSync("sha256", Redacted.value(passphrase), "", "cronqueue credentials", 32)))
 
+const newKey = () => randomBytes(32).toString("hex")
+
 // The embedded database's folder lock keeps a second process from racing this.
 const keyFromFile = (path: string) =>
   Effect.try({
     try: () => {
-      if (!existsSync(path)) {
-        mkdirSync(dirname(path), { recursive: true })
-        writeFileSync(path, randomBytes(32).toString("hex"), { mode: 0o600, flag: "wx", flush: true })
-      }
+      if (!existsSync(path)) writeFileSync(path, newKey(), { mode: 0o600, flag: "wx", flush: true })
       return Redacted.make(readFileSync(path, "utf8").trim())
     },
     catch: (cause) => new VaultError({ message: `Cannot use the encryption key at ${path}: ${String(cause)}` }),
   })
+
+/** A key that lives as long as the database does. A server has no such place: its instances may be on other machines. */
+const ownKey = (database: DatabaseLocation) => {
+  if (database._tag === "Postgres") {
+    const message =
+      "Credentials are stored encrypted: set CRONQUEUE_ENCRYPTION_KEY to the same 32 or more characters on every instance. Make one with: openssl rand -hex 32"
+    return Effect.fail(new VaultError({ message }))
+  }
+  return database.dataDir === undefined
+    ? Effect.succeed(Redacted.make(newKey()))
+    : keyFromFile(join(database.dataDir, "encryption.key"))
+}
 
 const make = (passphrase: Effect.Effect<Redacted.Redacted, VaultError>) => {
   let derived: Buffer | undefined
@@ -77,23 +89,12 @@ export class Vault extends Context.Service<
   /** Uses the given key, of 32 characters or more. */
   static readonly layerKey = (key: Redacted.Redacted) => Layer.sync(Vault, () => make(Effect.succeed(key)))
 
-  /** Uses `CRONQUEUE_ENCRYPTION_KEY`. Without it, the embedded database keeps its own key in the data folder. */
+  /** Uses `CRONQUEUE_ENCRYPTION_KEY`. Without it, the embedded database keeps a key of its own. */
   static readonly layer = Layer.effect(
     Vault,
     Effect.gen(function* () {
       const key = yield* Config.option(Config.Redacted("CRONQUEUE_ENCRYPTION_KEY"))
-      const databaseUrl = yield* Config.option(Config.Redacted("DATABASE_URL"))
-      const dataDir = yield* Config.String("CRONQUEUE_DATA_DIR").pipe(Config.withDefault(".cronqueue"))
-      if (Option.isSome(key)) return make(Effect.succeed(key.value))
-      if (Option.isNone(databaseUrl)) return make(keyFromFile(join(dataDir, "encryption.key")))
-      return make(
-        Effect.fail(
-          new VaultError({
-            message:
-              "Credentials are stored encrypted: set CRONQUEUE_ENCRYPTION_KEY to the same 32 or more characters on every instance. Make one with: openssl rand -hex 32",
-          }),
-        ),
-      )
+      return make(Option.isSome(key) ? Effect.succeed(key.value) : ownKey(yield* Database.location))
     }),
   )
 }

@@ -3,8 +3,11 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Layer, Redacted } from "effect"
+import { Database } from "../../../../src/index.ts"
 import { Vault } from "../../../../src/jobs/office/shared/vault.ts"
+import { hasPostgres, postgres } from "../../../support/databases.ts"
 
+const vaultWithKey = (key: string) => Effect.provide(Effect.service(Vault), Vault.layerKey(Redacted.make(key)))
 const vaultWith = (env: Record<string, string>) =>
   Effect.provide(
     Effect.service(Vault),
@@ -15,8 +18,8 @@ const secret = Redacted.make("titkos jelszó")
 describe("the vault", () => {
   it.effect("opens a secret only with its own key, and only unchanged", () =>
     Effect.gen(function* () {
-      const vault = yield* vaultWith({ CRONQUEUE_ENCRYPTION_KEY: "a".repeat(32) })
-      const stranger = yield* vaultWith({ CRONQUEUE_ENCRYPTION_KEY: "b".repeat(32) })
+      const vault = yield* vaultWithKey("a".repeat(32))
+      const stranger = yield* vaultWithKey("b".repeat(32))
       const sealed = yield* vault.seal(secret)
       expect(sealed).not.toBe(yield* vault.seal(secret))
       expect(Redacted.value(yield* vault.open(sealed))).toBe("titkos jelszó")
@@ -25,23 +28,25 @@ describe("the vault", () => {
     }),
   )
 
-  it.effect("makes and keeps a private key for the embedded database", () =>
+  it.live("makes and keeps a private key in the embedded database's own folder", () =>
     Effect.gen(function* () {
-      const folder = mkdtempSync(join(tmpdir(), "vault-"))
-      yield* Effect.addFinalizer(() => Effect.sync(() => rmSync(folder, { recursive: true })))
-      const sealed = yield* (yield* vaultWith({ CRONQUEUE_DATA_DIR: folder })).seal(secret)
-      const restarted = yield* vaultWith({ CRONQUEUE_DATA_DIR: folder })
-      expect(Redacted.value(yield* restarted.open(sealed))).toBe("titkos jelszó")
-      expect(statSync(join(folder, "encryption.key")).mode & 0o777).toBe(0o600)
+      const dataDir = mkdtempSync(join(tmpdir(), "vault-"))
+      yield* Effect.addFinalizer(() => Effect.sync(() => rmSync(dataDir, { recursive: true })))
+      const start = Effect.provideContext(vaultWith({}), yield* Layer.build(Database.embedded({ dataDir })))
+      const sealed = yield* (yield* start).seal(secret)
+      expect(Redacted.value(yield* (yield* start).open(sealed))).toBe("titkos jelszó")
+      expect(statSync(join(dataDir, "encryption.key")).mode & 0o777).toBe(0o600)
     }),
   )
 
-  it.effect("asks for a key on PostgreSQL, and refuses a short one", () =>
-    Effect.gen(function* () {
-      const keyless = yield* vaultWith({ DATABASE_URL: "postgres://localhost/office" })
-      const short = yield* vaultWith({ CRONQUEUE_ENCRYPTION_KEY: "short" })
-      expect((yield* Effect.flip(keyless.seal(secret))).message).toContain("set CRONQUEUE_ENCRYPTION_KEY")
-      expect((yield* Effect.flip(short.seal(secret))).message).toContain("32 characters or more")
-    }),
+  it.live.skipIf(!hasPostgres)(
+    "asks for a key on PostgreSQL, with or without DATABASE_URL, and refuses a short one",
+    () =>
+      Effect.gen(function* () {
+        const keyless = yield* vaultWith({})
+        const short = yield* vaultWith({ CRONQUEUE_ENCRYPTION_KEY: "short" })
+        expect((yield* Effect.flip(keyless.seal(secret))).message).toContain("set CRONQUEUE_ENCRYPTION_KEY")
+        expect((yield* Effect.flip(short.seal(secret))).message).toContain("32 characters or more")
+      }).pipe(Effect.provide(postgres)),
   )
 })
