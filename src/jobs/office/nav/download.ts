@@ -33,7 +33,7 @@ const store = Effect.fnUntraced(function* (invoice: Pending, content: InvoiceCon
     insert into office.${sql.literal(table)} (invoice_id, ${columns.names(sql)})
     select stored.id, ${columns.given(sql)}
     from stored, jsonb_to_recordset(${JSON.stringify(rows)}::jsonb) as given (${columns.record(sql)})`
-  const stored = yield* sql`
+  const [stored] = yield* sql<{ hasLabelRules: boolean }>`
     with stored as (
       update office.invoice set
         (${contentColumns.names(sql)}) = (
@@ -45,9 +45,10 @@ const store = Effect.fnUntraced(function* (invoice: Pending, content: InvoiceCon
       lines as (${insertParts("invoice_line", lineColumns, lines)}),
       partners as (${insertParts("invoice_partner", partnerColumns, partners)}),
       totals as (${insertParts("invoice_vat_total", vatTotalColumns, vatTotals)})
-    select 1 from stored`
-  if (stored.length === 0) return
-  const [labelled] = invoice.hasLabelRules ? yield* applyLabelRules(sql, sql`i.id = ${invoice.id}::bigint`) : []
+    select exists (select from office.label_rule where company_id = ${invoice.companyId}) as "hasLabelRules" from stored`
+  if (stored === undefined) return
+  // Asked afresh, because the company's first rule may have come while NAV was answering.
+  const [labelled] = stored.hasLabelRules ? yield* applyLabelRules(sql, sql`i.id = ${invoice.id}::bigint`) : []
   const { id, companyId, direction, number, supplierTaxNumber, batchIndex, operation, revision } = invoice
   const identity = { id, companyId, direction, number, supplierTaxNumber, batchIndex, operation, revision }
   // The lines stay out: they can exceed a payload's limit.

@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, References } from "effect"
 import { SqlClient } from "effect/sql"
 import { Batches, Engine, Jobs } from "../../../index.ts"
 import type { ManualSync, ManualSyncProgress } from "./api.ts"
@@ -82,7 +82,10 @@ const heldBy = Effect.fnUntraced(function* (job: number | undefined) {
 export const followManualSync = Effect.fnUntraced(function* (sync: ManualSync) {
   if (!(yield* Engine.isServed)) {
     yield* recoverOrphans
-    yield* Engine.tick({ types: navTypeNames, budget: "5 seconds", maxJobs: 10_000 })
+    yield* Engine.tick({ types: navTypeNames, budget: "5 seconds", maxJobs: 10_000 }).pipe(
+      // A summary line for each of these passes would bury the progress bar.
+      Effect.updateService(References.MinimumLogLevel, (level) => (level === "Info" ? "Warn" : level)),
+    )
   }
   const { waitingJob, ...counts } = yield* sync.batchId === null ? progressOfJobs(sync) : progressOfBatch(sync.batchId)
   const progress: ManualSyncProgress = { ...counts, heldBy: counts.finished ? null : yield* heldBy(waitingJob) }

@@ -36,6 +36,20 @@ const recoverBite = Effect.gen(function* () {
   return { orphans, more: orphans > 0 && invoices.length === biteSize }
 })
 
+/** Tries once more, whatever their back-off, the failed downloads of the invoices that NAV received in a window. */
+export const retryDownloads = Effect.fnUntraced(function* (
+  companyId: string,
+  { from, to }: { readonly from: Date; readonly to: Date },
+) {
+  const sql = yield* SqlClient.SqlClient
+  const failed = sql<{ id: number; companyId: string; number: string }>`
+    update office.invoice set download_error = null, recover_at = cronqueue.now()
+    where company_id = ${companyId} and downloaded_at is null and download_error is not null
+      and reported_at between ${from} and ${to}
+    returning id::float8, company_id as "companyId", number`
+  yield* sql.withTransaction(Effect.flatMap(failed, (invoices) => NavInvoiceData.enqueueMany(invoices.map(downloadOf))))
+})
+
 /** Enqueues the downloads of invoices that are not downloaded and have no unfinished job. */
 export const recoverOrphans = Effect.gen(function* () {
   const sql = yield* SqlClient.SqlClient

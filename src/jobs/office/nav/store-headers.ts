@@ -28,7 +28,8 @@ export const storeHeaders = Effect.fnUntraced(function* (
            ${headerColumns.names(sql)})
         select distinct on (given."supplierTaxNumber", given.number, given."batchIndex")
           ${companyId}::text, ${direction}::text, given."supplierTaxNumber", given.number, coalesce(given."batchIndex", 0),
-          array[coalesce(given."transactionId", '')], given."reportedAt", ${now}::timestamptz, ${headerColumns.given(sql)}
+          array[coalesce(given."transactionId", extract(epoch from given."reportedAt")::text, '')], given."reportedAt",
+          ${now}::timestamptz, ${headerColumns.given(sql)}
         from jsonb_to_recordset(${JSON.stringify(headers)}::jsonb) as given (
           "supplierTaxNumber" text, number text, "batchIndex" integer, "transactionId" text, "reportedAt" timestamptz,
           ${headerColumns.record(sql)})
@@ -46,12 +47,12 @@ export const storeHeaders = Effect.fnUntraced(function* (
 
       const outdated = stored.filter(({ revised }) => revised).map(({ id }) => id)
       if (outdated.length > 0) {
+        // The XML stays until the new one replaces it: NAV hands out neither report of a number that it has twice.
         yield* sql`
           with outdated as (select value::bigint from jsonb_array_elements_text(${JSON.stringify(outdated)}::jsonb)),
             lines as (delete from office.invoice_line where invoice_id in (table outdated)),
-            partners as (delete from office.invoice_partner where invoice_id in (table outdated)),
-            totals as (delete from office.invoice_vat_total where invoice_id in (table outdated))
-          delete from office.invoice_xml where invoice_id in (table outdated)`
+            partners as (delete from office.invoice_partner where invoice_id in (table outdated))
+          delete from office.invoice_vat_total where invoice_id in (table outdated)`
       }
       // A download of the earlier report may be running; `replace` gives the new one its own run.
       yield* NavInvoiceData.enqueueMany(stored.map((invoice) => ({ ...downloadOf(invoice), replace: invoice.revised })))

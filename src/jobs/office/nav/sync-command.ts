@@ -35,10 +35,7 @@ const sync = Command.make(
   Effect.fn(function* ({ background, ...payload }) {
     const api = yield* apiClient(NavApi)
     const started = yield* api.sync({ payload })
-    const where =
-      started.batchId === null
-        ? "cronqueue jobs list --type nav_invoice_sync"
-        : `cronqueue batches show ${started.batchId}`
+    const where = started.batchId === null ? "cronqueue status" : `cronqueue batches show ${started.batchId}`
     const companies = count(started.companies, "company", "companies")
     if (background) return yield* print(started, () => `Started the sync of ${companies}. Follow it with: ${where}`)
 

@@ -5,6 +5,7 @@ import { credentialsOf } from "../companies/credentials.ts"
 import { NavClient } from "./client.ts"
 import { drawNavRate } from "./jobs.ts"
 import { type Direction, directions, longestWindowMs } from "./protocol.ts"
+import { retryDownloads } from "./recovery.ts"
 import { storeHeaders } from "./store-headers.ts"
 
 /** How far before its cursor a sync starts, for reports that NAV lists late. */
@@ -69,13 +70,14 @@ const digestReader = Effect.fnUntraced(function* (run: Run, granted: boolean) {
   })
 })
 
-/** Stores the headers of a chosen window, and leaves the cursors alone. */
+/** Stores the headers of a chosen window and retries its failed downloads. It leaves the cursors alone. */
 export const syncWindow = Effect.fnUntraced(function* (
   run: Run,
   window: { readonly from: Date; readonly to: Date },
   { granted }: { readonly granted: boolean },
 ) {
   const read = yield* digestReader(run, granted)
+  yield* retryDownloads(run.tenant ?? "", window)
   for (const direction of directions) yield* read(direction, window)
 })
 

@@ -19,7 +19,7 @@ create table office.invoice (
   number text not null,
   -- 0 outside a batch, so that it can be part of the key.
   batch_index integer not null default 0,
-  -- NAV's id for each report of this number that was seen. The last is the current revision.
+  -- NAV's id, or else its time, for each report of this number that was seen. The last is the current revision.
   transaction_ids text[] not null,
   reported_at timestamptz,
   operation text,
