@@ -3,7 +3,8 @@ import { DateTime, Option, Result } from "effect"
 /** A cell's value, or what is wrong with it. No message quotes free text, which could be a misplaced password. */
 export type CellReader<A> = (text: string) => Result.Result<A, string>
 
-const yes = /^(1|true|t|yes|y|on|x|igen|i|igaz|be)$/i
+// No "x": where that means yes, an empty cell means no, and here it keeps the stored value.
+const yes = /^(1|true|t|yes|y|on|igen|i|igaz|be)$/i
 const no = /^(0|false|f|no|n|off|nem|hamis|ki)$/i
 
 export const readFlag: CellReader<boolean> = (text) =>

@@ -60,7 +60,12 @@ interface Row {
 const maxCharacters = 1_000_000
 const delimiters = [",", ";", "\t", "|"]
 
-const splitRows = (text: string, delimiter: string): ReadonlyArray<Row> => {
+/** The parser takes a quotation mark after a space, as in `a, "b"`, for part of the value. */
+const withoutSpaceBeforeQuotes = (text: string, delimiter: string) =>
+  text.replace(new RegExp(`(?<=^|[${delimiter}]) *("[^"]*(?:""[^"]*)*")`, "gm"), "$1")
+
+const splitRows = (file: string, delimiter: string): ReadonlyArray<Row> => {
+  const text = withoutSpaceBeforeQuotes(file, delimiter)
   const rows: Array<Row> = []
   let line = 1
   let start = 0
@@ -91,8 +96,14 @@ const readText =
   (limit: number): CellReader<string> =>
   (text) =>
     text.length <= limit
-      ? Result.succeed(text.normalize().replace(/\s+/g, " "))
+      ? Result.succeed(text.normalize().replace(/[\s\p{Cc}]+/gu, " "))
       : Result.fail(`is longer than ${limit} characters`)
+
+/** An id can never change, so `1002` must not slip in as `1,002`, `1002.0` or `1.002E+03`. */
+const readId: CellReader<string> = (text) =>
+  /^(\d+[.,]0+|\d{1,3}([.,\s]\d{3})+|\d[.,]?\d*E[+-]\d+)$/i.test(text)
+    ? Result.fail("is a number that the spreadsheet has reformatted. Format the column as text")
+    : readText(200)(text)
 
 /** The row's company, or every fault in it. */
 const readRow = (row: Row, header: ReadonlyArray<string | undefined>): Result.Result<CompanyRow, string> => {
@@ -122,7 +133,7 @@ const readRow = (row: Row, header: ReadonlyArray<string | undefined>): Result.Re
   const password = credential("nav_password", secret)
   const signKey = credential("nav_sign_key", secret)
   const settings = {
-    id: optional("id", readText(200)),
+    id: optional("id", readId),
     digest: optional("digest", readFlag),
     active: optional("active", readFlag),
     intervalMinutes: optional("interval", readMinutes),

@@ -39,6 +39,7 @@ describe("the companies file", () => {
       "a title and empty rows": `Ügyfelek; 2026, január\n\n${header}\n,,,,,,,\n\n${row}\n\n`,
       "Excel's separator line": `sep=;\n${clean.replaceAll(",", ";")}`,
       "quoted cells": clean.replace(/[^,\n]+/g, '"$&"'),
+      "a space between each separator and a quoted cell": clean.replace(/[^,\n]+/g, ' "$&"'),
       "a repeated header": `${clean}${header}`,
       "a tax number without dashes": clean.replace("12892312-2-41", "12892312241"),
       "an EU tax number": clean.replace("12892312-2-41", "HU 12892312"),
@@ -79,6 +80,25 @@ describe("the companies file", () => {
       '10: sync_from "2026-02-29" is not a day in the calendar',
     ])
     expect(JSON.stringify(problems)).not.toContain("secret")
+  })
+
+  it("keeps the spaces, separators and quotation marks inside a quoted cell", () => {
+    expect(read('tax_number, name\n12892312, "Kis, ""Nagy"", "" Bt."').rows).toMatchObject([
+      { name: 'Kis, "Nagy", " Bt.' },
+    ])
+  })
+
+  it.each(["1002.0", "1 002", "1,002", "1.002E+03"])("refuses the id %s, which a spreadsheet made of 1002", (id) => {
+    expect(read(`name;tax_number;id\nA;12892312;${id}\nB;10773381;1002`)).toMatchObject({
+      rows: [{ id: "1002" }],
+      problems: [{ line: 2, message: expect.stringContaining("Format the column as text") }],
+    })
+  })
+
+  it("refuses a column of x marks, whose empty cells would be read as yes", () => {
+    expect(read("name,tax_number,active\nA,12892312,x").problems).toEqual([
+      { line: 2, message: "active must be yes or no" },
+    ])
   })
 
   it("warns of a mistyped column and of a wrong check digit", () => {
