@@ -31,6 +31,7 @@ export interface Mailbox {
 
 const maxMessageBytes = 50 * 1024 ** 2
 const envelopesPerFetch = 200
+const maxForwards = 3
 
 const asImapError = (cause: unknown): ImapFlowError => (cause instanceof Error ? cause : new Error(String(cause)))
 
@@ -45,18 +46,22 @@ const toEnvelope = ({ uid, size, envelope }: FetchMessageObject): Envelope => {
   }
 }
 
+/** A message that is attached to another, as by "forward as attachment", gives its own attachments too. */
+const attachmentsIn = async (source: Uint8Array, depth: number): Promise<ReadonlyArray<Attachment>> => {
+  const { default: PostalMime } = await import("postal-mime")
+  const found: Array<Attachment> = []
+  for (const { filename, mimeType, related, content } of (await PostalMime.parse(source)).attachments) {
+    if (related && mimeType.startsWith("image/")) continue // a logo in the body's HTML
+    const bytes = typeof content === "string" ? Buffer.from(content) : new Uint8Array(content)
+    found.push({ name: filename ?? (mimeType === "application/pdf" ? "attachment.pdf" : "attachment"), content: bytes })
+    if (mimeType === "message/rfc822" && depth < maxForwards) found.push(...(await attachmentsIn(bytes, depth + 1)))
+  }
+  return found
+}
+
 const parseAttachments = (source: Uint8Array) =>
   Effect.tryPromise({
-    try: async (): Promise<ReadonlyArray<Attachment>> => {
-      const { default: PostalMime } = await import("postal-mime")
-      const { attachments } = await PostalMime.parse(source)
-      return attachments
-        .filter((part) => !(part.related && part.mimeType.startsWith("image/"))) // logos in the body's HTML
-        .map(({ filename, mimeType, content }) => ({
-          name: filename ?? (mimeType === "application/pdf" ? "attachment.pdf" : "attachment"),
-          content: typeof content === "string" ? Buffer.from(content) : new Uint8Array(content),
-        }))
-    },
+    try: () => attachmentsIn(source, 0),
     catch: (cause) => new MessageUnreadable({ reason: asImapError(cause).message }),
   })
 

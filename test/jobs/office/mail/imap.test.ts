@@ -1,5 +1,6 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Redacted, Stream } from "effect"
+import MailComposer from "nodemailer/lib/mail-composer"
 import { Imap } from "../../../../src/jobs/office/mail/imap.ts"
 import type { MailLogin } from "../../../../src/jobs/office/mail/login.ts"
 import { hasDovecot, imapSecret, useDovecot } from "../support/dovecot.ts"
@@ -37,6 +38,20 @@ describe.skipIf(!hasDovecot)("IMAP", () => {
       expect(yield* account.withClient((client) => client.status("INBOX", { unseen: true }))).toMatchObject({
         unseen: 1,
       })
+    }),
+  )
+
+  it.live("looks inside a message that was forwarded as an attachment", () =>
+    Effect.gen(function* () {
+      const account = newAccount()
+      const original = new MailComposer({ text: "Attached.", attachments: [{ filename: "inner.pdf", content: "pdf" }] })
+      const content = yield* Effect.promise(() => original.compile().build())
+      yield* account.deliver({
+        attachments: [{ filename: "forwarded.eml", content, contentDisposition: "attachment" }],
+      })
+      const mailbox = yield* open(account)
+      const [message] = yield* Stream.runCollect(mailbox.after(0, new Date(0)))
+      expect((yield* mailbox.attachments(message!)).map(({ name }) => name)).toEqual(["forwarded.eml", "inner.pdf"])
     }),
   )
 

@@ -70,7 +70,12 @@ export interface TestMail {
   readonly from?: string
   readonly subject?: string
   readonly html?: string
-  readonly attachments?: Array<{ filename: string; content: Buffer | string; cid?: string }>
+  readonly attachments?: Array<{
+    filename: string
+    content: Buffer | string
+    cid?: string
+    contentDisposition?: "attachment"
+  }>
   readonly mailbox?: string
   readonly receivedAt?: Date
 }
