@@ -1,8 +1,7 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { buffer } from "node:stream/consumers"
-import { afterAll } from "vitest"
 import { ZipFile } from "yazl"
 
 export type Files = Record<string, string | Uint8Array>
@@ -29,8 +28,7 @@ export const packageFiles = (overrides: object = {}, files: Files = {}): Files =
   ...files,
 })
 
-const root = mkdtempSync(join(tmpdir(), "plugin-tests-"))
-afterAll(() => rmSync(root, { recursive: true, force: true }))
+const root = process.env["TEST_SCRATCH"] ?? tmpdir()
 
 export const writeFiles = (files: Files, folder = mkdtempSync(join(root, "plugin-"))) => {
   for (const [path, content] of Object.entries(files)) {
