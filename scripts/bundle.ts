@@ -2,6 +2,7 @@ import { readFile, rm, writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { build, type Plugin } from "esbuild"
+import { inlinePgDump } from "./inline-pg-dump.ts"
 
 export const root = fileURLToPath(new URL("..", import.meta.url))
 
@@ -53,7 +54,7 @@ const bundleInto = (outdir: string, plugins: ReadonlyArray<Plugin>) =>
     minifySyntax: true,
     lineLimit: 200,
     external: libraries,
-    plugins: [...plugins, directEffectImports],
+    plugins: [...plugins, directEffectImports, inlinePgDump],
     // CommonJS dependencies call `require` for Node's own modules.
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',

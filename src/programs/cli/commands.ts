@@ -82,4 +82,9 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
     load: async () => (await import("./notifications.ts")).notifications,
   },
   { name: "migrate", summary: "Create or update the tables", load: async () => (await import("./migrate.ts")).migrate },
+  {
+    name: "move-to-postgres",
+    summary: "Copy the embedded database to PostgreSQL",
+    load: async () => (await import("./move-to-postgres.ts")).moveToPostgres,
+  },
 ]

@@ -8,6 +8,7 @@ import { Effect, Layer } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { DatabaseUnreachable, type DataFolderInUse } from "../../domain/errors.ts"
 import { messageOf } from "../../domain/failure.ts"
+import { checkFolderFormat } from "./folder-format.ts"
 import { lockFolder } from "./folder-lock.ts"
 
 /** The dump's place in the package. The build writes it. */
@@ -70,7 +71,7 @@ export const embedded = (
           problem: messageOf(cause),
           remedy: "Check that CRONQUEUE_DATA_DIR is a folder that this user can write to, or restore it from a backup.",
         })
-      if (dataDir !== undefined) yield* lockFolder(dataDir, unusable)
+      if (dataDir !== undefined) yield* Effect.andThen(lockFolder(dataDir, unusable), checkFolderFormat(dataDir))
       const pglite = yield* Effect.acquireRelease(
         Effect.tryPromise({ try: () => open(dataDir), catch: unusable }),
         (opened) => Effect.promise(() => opened.close()),
