@@ -56,5 +56,5 @@ export const PluginsApi = apiGroup(
   HttpApiEndpoint.post("wait", "/plugins/:plugin/jobs/:job/runs/:id/wait", {
     params: { ...job, id: Id },
     success: Schema.NullOr(PluginRun),
-  }).annotateMerge(summary("Wait a while for a run to end; null means that it has not started")),
+  }).annotateMerge(summary("Wait up to 20 s for a run to end, or run it where nothing serves; null means not started")),
 )

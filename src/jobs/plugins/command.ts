@@ -99,7 +99,7 @@ const remove = Command.make(
   { plugin, keepData: toggleFlag("keep-data", "Keep the plugin's schema and stored files") },
   Effect.fn(function* ({ plugin, keepData }) {
     const removed = yield* (yield* api).remove({ params: { plugin }, query: { keepData } })
-    yield* print(removed, () => `Removed ${plugin}${keepData ? ", and kept" : " with"} its schema and stored files.`)
+    yield* print(removed, () => `Removed ${plugin}${keepData ? ", and kept" : " with"} its data.`)
   }),
 ).pipe(Command.withDescription("Remove a plugin with its jobs, logs, schema and stored files"))
 

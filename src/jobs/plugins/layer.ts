@@ -2,10 +2,11 @@ import { Effect, Layer } from "effect"
 import { Jobs, Migrations, Source, Step } from "../../index.ts"
 import { jobTypeName, keyOf, pluginJobType, sourceName } from "./job-type.ts"
 import { makeHandler } from "./run/handler.ts"
-import { settleInterrupted } from "./runs.ts"
+import { recordAllSkips, settleInterrupted } from "./runs.ts"
 import { type Settings, settings } from "./settings.ts"
 import { installedPlugins } from "./store/plugins.ts"
 import { pruneRuns } from "./store/runs.ts"
+import { pruneSkips } from "./store/skips.ts"
 import { pluginMigrations } from "./store/tables.ts"
 
 const entries = (defaults: Settings) =>
@@ -17,6 +18,7 @@ const entries = (defaults: Settings) =>
         cron: job.schedule,
         zone: job.timezone ?? defaults.zone,
         catchUp: job.catchUp ?? "once",
+        backfill: false,
         grace: defaults.missedGraceSeconds * 1000,
         active: defaults.enabled && active && manifest.permissions.includes("scheduler"),
         description: job.description,
@@ -27,7 +29,9 @@ const entries = (defaults: Settings) =>
 const tidyUp = ({ retentionDays }: Settings) =>
   Effect.all([
     settleInterrupted,
+    recordAllSkips,
     pruneRuns(retentionDays),
+    pruneSkips(retentionDays),
     Jobs.deleteRuns({ type: jobTypeName, olderThan: `${retentionDays} days` }),
   ])
 

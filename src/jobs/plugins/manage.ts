@@ -88,9 +88,11 @@ export const remove = Effect.fnUntraced(function* (
   yield* sql.withTransaction(
     Effect.gen(function* () {
       yield* Store.lockPlugins
-      yield* Store.findPlugin(id)
+      const { ownsSchema } = yield* Store.findPlugin(id)
       yield* Store.deletePlugin(id)
-      if (!options.keepData) yield* Effect.andThen(dropSchema(id), deleteStoredFiles(id))
+      if (options.keepData) return
+      if (ownsSchema) yield* dropSchema(id)
+      yield* deleteStoredFiles(id)
     }),
   )
   yield* syncSchedules

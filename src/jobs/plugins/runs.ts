@@ -2,8 +2,10 @@ import { Effect } from "effect"
 import { Engine, Jobs, Schedules } from "../../index.ts"
 import { PluginInactive, RunNotStarted } from "./errors.ts"
 import { jobTypeName, keyOf, sourceName } from "./job-type.ts"
-import { findJob } from "./store/plugins.ts"
+import { settings } from "./settings.ts"
+import { findJob, installedPlugins } from "./store/plugins.ts"
 import { runningIds, saveRun, storedRuns } from "./store/runs.ts"
+import { saveSkips, type Skip, storedSkips } from "./store/skips.ts"
 import type { PluginRun } from "./views.ts"
 
 export const findSchedule = (plugin: string, job: string) =>
@@ -25,7 +27,26 @@ export const settleInterrupted = Effect.gen(function* () {
   }
 })
 
-const skipped = (scheduledFor: Date, slots: number): PluginRun => ({
+type FoundSchedule = Effect.Success<ReturnType<typeof findSchedule>>
+
+/** Logs the slots that `catchUp: "skip"` has passed over. */
+const recordSkips = Effect.fnUntraced(function* (plugin: string, job: string, schedule: FoundSchedule) {
+  if (schedule?.catchUp !== "skip") return
+  const ledger = yield* Schedules.ledger(schedule.id).pipe(
+    Effect.catchTags({ ScheduleNotFound: () => Effect.succeed([]), InvalidSchedule: Effect.die }),
+  )
+  const missed = ledger.filter(({ outcome }) => outcome === "missed")
+  if (missed.length > 0) yield* saveSkips(plugin, job, missed, (yield* Effect.orDie(settings)).retentionDays)
+})
+
+/** The same for every job, so that none is pruned from the ledger before anyone has looked. */
+export const recordAllSkips = Effect.gen(function* () {
+  for (const { id, manifest } of yield* installedPlugins) {
+    for (const job of manifest.scheduledJobs) yield* recordSkips(id, job.id, yield* findSchedule(id, job.id))
+  }
+})
+
+const skipped = ({ from: scheduledFor, slots }: Skip): PluginRun => ({
   id: null,
   status: "skipped",
   trigger: "schedule",
@@ -44,17 +65,12 @@ const skipped = (scheduledFor: Date, slots: number): PluginRun => ({
 export const runsOf = Effect.fnUntraced(function* (
   plugin: string,
   job: string,
-  schedule: Effect.Success<ReturnType<typeof findSchedule>>,
+  schedule: FoundSchedule,
   limit: number,
 ) {
   const ran = yield* storedRuns(plugin, job, { limit })
-  const ledger =
-    schedule?.catchUp === "skip"
-      ? yield* Schedules.ledger(schedule.id, { limit }).pipe(
-          Effect.catchTags({ ScheduleNotFound: () => Effect.succeed([]), InvalidSchedule: Effect.die }),
-        )
-      : []
-  const missed = ledger.filter(({ outcome }) => outcome === "missed").map(({ from, slots }) => skipped(from, slots))
+  yield* recordSkips(plugin, job, schedule)
+  const missed = (yield* storedSkips(plugin, job, limit)).map(skipped)
   const time = (run: PluginRun) => (run.startedAt ?? run.scheduledFor).getTime()
   return [...ran, ...missed].sort((a, b) => time(b) - time(a)).slice(0, limit)
 })
@@ -88,7 +104,10 @@ const findRun = Effect.fnUntraced(function* (plugin: string, job: string, id: nu
   return yield* new RunNotStarted({ id, reason: queued?.error ?? queued?.state ?? "there is no such job" })
 })
 
-/** Waits up to 20 s for a run to end. Where no instance is serving, this one runs it. */
+/**
+ * Gives a run once it has ended, or as it stands after 20 s. Where no instance is serving, this one first runs it, which
+ * takes as long as the run does.
+ */
 export const waitForRun = Effect.fnUntraced(function* (plugin: string, job: string, id: number) {
   yield* findJob(plugin, job)
   if (!(yield* Engine.isServed)) yield* Effect.orDie(Engine.tick({ types: [jobTypeName] }))

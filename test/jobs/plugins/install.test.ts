@@ -180,3 +180,19 @@ it.effect("removing a plugin deletes its jobs and logs, and its data unless that
     expect((yield* Effect.flip(Plugins.remove("demo"))).message).toContain('No plugin "demo"')
   }).pipe(engine()),
 )
+
+it.effect("removing a plugin drops the schema of its name only if some version of it had the database permission", () =>
+  Effect.gen(function* () {
+    const withoutDatabase = plugin({ version: "2.0.0", permissions: ["scheduler"] })
+    yield* rows("create schema app__demo")
+    yield* rows("create table app__demo.theirs (n int)")
+    yield* Plugins.install(withoutDatabase)
+    yield* Plugins.remove("demo")
+    expect(yield* tablesOf("app__demo")).toEqual(["theirs"])
+
+    yield* Plugins.install(plugin())
+    yield* Plugins.install(withoutDatabase)
+    yield* Plugins.remove("demo")
+    expect(yield* tablesOf("app__demo")).toEqual([])
+  }).pipe(engine()),
+)

@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { ConfigProvider, Effect, Fiber } from "effect"
 import { TestClock } from "effect/testing"
 import { ApiClient, Http } from "../../../src/http.ts"
-import { Engine, Jobs, Notifications, Outbox } from "../../../src/index.ts"
+import { Engine, Job, Jobs, Notifications, Outbox, Schedules } from "../../../src/index.ts"
 import { PluginsApi } from "../../../src/jobs/plugins/api.ts"
 import { Plugins, pluginsPack } from "../../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
@@ -197,6 +197,45 @@ it.effect("SCHEDULER_ENABLED=false leaves only manual runs, and old runs are pru
   ),
 )
 
+it.effect.each([
+  { plugins: "2", engine: "30 days", kept: [] },
+  { plugins: "30", engine: "2 days", kept: ["09:00 skipped"] },
+] as const)("a skipped run is kept $plugins days, though the engine keeps $engine", ({ plugins, engine, kept }) =>
+  Effect.gen(function* () {
+    yield* Plugins.install(
+      plugin({ scheduledJobs: [job({ schedule: "0 9 7,8 * *", timezone: "UTC", catchUp: "skip" })] }),
+    )
+    yield* TestEngine.outage("2 hours")
+    yield* TestEngine.outage("22 hours")
+    yield* TestEngine.advance("1 hour")
+    yield* TestEngine.outage("30 hours")
+    yield* TestEngine.advance("1 hour")
+    expect(yield* slots()).toEqual([...kept, "09:00 success"])
+  }).pipe(
+    Effect.provide(
+      TestEngine.layer(pluginsPack.layer, { start: "2030-01-07T08:30:00Z", database: anyDatabase, retention: engine }),
+    ),
+    withSettings({ SCHEDULER_RUN_RETENTION_DAYS: plugins }),
+  ),
+)
+
+it.effect("a job is not scheduled while its plugin lacks the scheduler permission", () =>
+  Effect.gen(function* () {
+    // No package can be installed in this state, so the permission is taken away in the table.
+    const grant = (permissions: string) =>
+      rows(
+        `update cronqueue_plugins.plugin set manifest = jsonb_set(manifest::jsonb, '{permissions}', '${permissions}')`,
+      )
+    yield* Plugins.install(plugin())
+    yield* grant("[]")
+    yield* TestEngine.advance("2 hours")
+    expect([yield* slots(), (yield* Plugins.list)[0]?.jobs[0]?.nextAt]).toEqual([[], null])
+    yield* grant('["scheduler"]')
+    yield* TestEngine.settle
+    expect(yield* slots()).toEqual(["09:00 success"])
+  }).pipe(engine()),
+)
+
 it.effect("a job has one run at a time, and an instance two at once", () =>
   Effect.gen(function* () {
     const held = holding()
@@ -260,12 +299,25 @@ it.effect("a cancelled run is interrupted through its signal", () =>
   }).pipe(engine()),
 )
 
-it.effect("enqueueing the job type directly does not reach a plugin's handler", () =>
+it.effect("no enqueue, other schedule, backfill or retry reaches a plugin's handler", () =>
   Effect.gen(function* () {
     yield* Plugins.install(plugin())
-    yield* Jobs.enqueueMany([{ type: "plugin_job", payload: { job: "demo/work" } }])
+    const [PluginJob, payload] = [Job.make("plugin_job"), { job: "demo/work" }]
+    yield* PluginJob.enqueue(payload)
+    yield* Schedules.runNow((yield* Schedules.set(PluginJob, { key: "other", every: "1 day", payload })).id)
+
+    const range = { from: new Date("2030-01-06"), to: new Date("2030-01-07") }
+    const refusal = yield* Effect.flip(Schedules.backfill("plugins/demo/work", range))
+    expect(refusal.message).toBe('"plugins/demo/work" does not allow backfills. Run it now instead.')
+
     yield* TestEngine.settle
-    expect(yield* TestEngine.runs()).toMatchObject([{ outcome: "failed" }])
+    yield* TestEngine.stop
+    const { id } = yield* Plugins.runNow("demo", "work")
+    yield* Jobs.cancel([id])
+    yield* Jobs.retry([id])
+    yield* TestEngine.start
+    expect((yield* TestEngine.runs()).map(({ outcome }) => outcome)).toEqual(["failed", "failed", "failed"])
+    expect((yield* Jobs.get(id)).error).toContain("never retried")
     expect(yield* runs()).toEqual([])
   }).pipe(engine()),
 )

@@ -1,6 +1,6 @@
 import { Data, Effect, Fiber, Option, RcMap } from "effect"
 import type { SqlClient } from "effect/sql"
-import { type Cronqueue, JobError, Notifications, Outbox, type Run } from "../../../index.ts"
+import { type Cronqueue, JobError, Jobs, Notifications, Outbox, type Run } from "../../../index.ts"
 import { type Host, makeContext } from "../context/make.ts"
 import type { JobParams, LogLine } from "../contract.ts"
 import { openRunDatabase } from "../db/open.ts"
@@ -23,6 +23,17 @@ class Superseded extends Data.TaggedError("Superseded") {}
 const failure = (code: string, message: string) => new JobError({ class: "permanent", code, message })
 
 const runCommand = (key: string) => `cronqueue plugins run ${key.replace("/", " ")}`
+
+const notRetried = (key: string) => failure("NotRetried", `A plugin's run is never retried. Run: ${runCommand(key)}`)
+
+/** Whether someone has retried a job. One that was cancelled or skipped before it started has no run to show for it. */
+const hasEndedBefore = (id: number) =>
+  Jobs.get(id).pipe(
+    Effect.map(({ runs }) =>
+      runs.some(({ outcome }) => ["failed", "cancelled", "skipped", "expired"].includes(outcome)),
+    ),
+    Effect.catchTag("JobNotFound", Effect.die),
+  )
 
 const openRevision = Effect.fnUntraced(function* (digest: string) {
   const files = yield* filesOf(digest)
@@ -71,15 +82,14 @@ export const makeHandler = Effect.fnUntraced(function* (settings: Settings) {
     if ((yield* findSchedule(plugin.id, job.id))?.id !== run.scheduleId) {
       return yield* failure("NotScheduled", `A plugin's job runs only on its schedule, or by: ${runCommand(key)}`)
     }
+    if (yield* hasEndedBefore(run.id)) return yield* notRetried(key)
     if (!plugin.active) return yield* run.skip("plugin inactive")
 
     const trigger = run.trigger ?? "manual"
     const triggeredBy = /^\d{1,15}$/.test(run.triggeredBy ?? "") ? Number(run.triggeredBy) : null
     const slot = trigger === "schedule" ? run.scheduledFor : null
     const started = yield* startRun({ id: run.id, plugin: plugin.id, job: job.id, trigger, triggeredBy, slot })
-    if (started === undefined) {
-      return yield* failure("NotRetried", `A plugin's run is never retried. Run: ${runCommand(key)}`)
-    }
+    if (started === undefined) return yield* notRetried(key)
 
     const print = ({ level, message }: LogLine) => {
       run.log(message, level)

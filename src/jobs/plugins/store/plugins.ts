@@ -13,13 +13,16 @@ export interface InstalledPlugin {
   readonly manifest: Manifest
   readonly digest: string
   readonly active: boolean
+  /** Otherwise a schema of its name is someone else's. */
+  readonly ownsSchema: boolean
   readonly updatedAt: Date
 }
 
 export const installedPlugins = Effect.flatMap(
   plainSql,
   (sql) => sql<InstalledPlugin>`
-    select id, manifest, digest, active, updated_at as "updatedAt" from cronqueue_plugins.plugin order by id`,
+    select id, manifest, digest, active, owns_schema as "ownsSchema", updated_at as "updatedAt"
+    from cronqueue_plugins.plugin order by id`,
 )
 
 export const findPlugin = Effect.fnUntraced(function* (id: string) {
@@ -46,15 +49,19 @@ export const lockPlugins = Effect.flatMap(
 export const savePackage = Effect.fnUntraced(function* ({ manifest, files }: Package) {
   const sql = yield* plainSql
   yield* sql`
-    insert into cronqueue_plugins.plugin (id, manifest, digest, updated_at)
-    values (${manifest.id}, ${JSON.stringify(manifest)}::text::json, ${digestOf(files)}, cronqueue.now())
-    on conflict (id) do update set manifest = excluded.manifest, digest = excluded.digest, updated_at = excluded.updated_at`
+    insert into cronqueue_plugins.plugin as earlier (id, manifest, digest, owns_schema, updated_at)
+    values (${manifest.id}, ${JSON.stringify(manifest)}::text::json, ${digestOf(files)},
+      ${manifest.permissions.includes("database")}, cronqueue.now())
+    on conflict (id) do update set manifest = excluded.manifest, digest = excluded.digest,
+      owns_schema = earlier.owns_schema or excluded.owns_schema, updated_at = excluded.updated_at`
   yield* sql`delete from cronqueue_plugins.package_file where plugin = ${manifest.id}`
   for (const [path, content] of files) {
     yield* sql`insert into cronqueue_plugins.package_file values (${manifest.id}, ${path}, ${content})`
   }
   const jobs = JSON.stringify(manifest.scheduledJobs.map(({ id }) => id))
-  yield* sql`delete from cronqueue_plugins.run where plugin = ${manifest.id} and not ${jobs}::text::jsonb ? job`
+  const ofRemovedJobs = sql`plugin = ${manifest.id} and not ${jobs}::text::jsonb ? job`
+  yield* sql`delete from cronqueue_plugins.run where ${ofRemovedJobs}`
+  yield* sql`delete from cronqueue_plugins.skip where ${ofRemovedJobs}`
 })
 
 /** The files of one revision. There are none once an update has replaced it. */

@@ -11,6 +11,7 @@ export const pluginMigrations = {
           manifest json not null,
           digest text not null,
           active boolean not null default true,
+          owns_schema boolean not null, -- some version of it has had the database permission
           updated_at timestamptz not null
         );
 
@@ -38,6 +39,16 @@ export const pluginMigrations = {
         create index on cronqueue_plugins.run (plugin, job, id);
         create index on cronqueue_plugins.run (started_at);
         create index on cronqueue_plugins.run (id) where status = 'running';
+
+        -- Copied from the engine's ledger, which is kept for another length of time.
+        create table cronqueue_plugins.skip (
+          plugin text not null references cronqueue_plugins.plugin on delete cascade,
+          job text not null,
+          first_slot timestamptz not null,
+          last_slot timestamptz not null,
+          slots bigint not null,
+          primary key (plugin, job, first_slot)
+        );
 
         -- No key to the plugin: its files can be kept when it is removed.
         create table cronqueue_plugins.stored_file (
