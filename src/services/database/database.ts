@@ -2,9 +2,10 @@ import type { PGliteInterface } from "@electric-sql/pglite"
 import { Config, Effect, Layer, Option, Redacted } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import type { DatabaseUnreachable, DataFolderInUse } from "../../domain/errors.ts"
+import { type ConnectionSettings, connectionOf } from "./connection.ts"
 import { embedded, folderOf } from "./embedded.ts"
 import { pgliteOf } from "./pglite.ts"
-import { isPostgres, postgres, urlOf } from "./postgres.ts"
+import { isPostgres, postgres } from "./postgres.ts"
 
 export { embedded, postgres }
 
@@ -19,13 +20,13 @@ export const layer: Layer.Layer<SqlClient, DatabaseUnreachable | DataFolderInUse
 
 /** Which database a `SqlClient` talks to. */
 export type DatabaseLocation =
-  | { readonly _tag: "Postgres"; readonly url: Redacted.Redacted }
+  | { readonly _tag: "Postgres"; readonly connection: ConnectionSettings }
   | { readonly _tag: "Embedded"; readonly pglite: PGliteInterface; readonly dataDir?: string | undefined }
 
 /** For code that needs a connection of its own kind, or the data folder. */
 export const location: Effect.Effect<DatabaseLocation, never, SqlClient> = Effect.gen(function* () {
   const sql = yield* SqlClient
-  if (isPostgres(sql)) return { _tag: "Postgres", url: yield* urlOf(sql) }
+  if (isPostgres(sql)) return { _tag: "Postgres", connection: yield* connectionOf(sql) }
   const pglite = pgliteOf(sql)
   if (pglite === undefined) return yield* Effect.die(`cronqueue needs PostgreSQL or PGlite, not "${sql.driver}".`)
   return { _tag: "Embedded", pglite, dataDir: folderOf(pglite) }

@@ -74,18 +74,3 @@ export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
       idleTimeout: "5 minutes",
     }),
   )
-
-export const urlOf = ({ config }: PgClient.PgClient): Effect.Effect<Redacted.Redacted> =>
-  Effect.gen(function* () {
-    const url = new URL(config.url === undefined ? "postgres://localhost" : Redacted.value(config.url))
-    if (config.host !== undefined) url.hostname = config.host
-    if (config.port !== undefined) url.port = String(config.port)
-    if (config.database !== undefined) url.pathname = encodeURIComponent(config.database)
-    if (config.username !== undefined) url.username = encodeURIComponent(config.username)
-    if (config.password !== undefined) {
-      const password = Effect.isEffect(config.password) ? yield* config.password : config.password
-      url.password = encodeURIComponent(Redacted.value(password))
-    }
-    if (config.ssl) url.searchParams.set("sslmode", "verify-full")
-    return Redacted.make(url.href)
-  })

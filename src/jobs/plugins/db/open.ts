@@ -8,7 +8,7 @@ import type { RunDatabase } from "./run-database.ts"
 export const openRunDatabase = Effect.gen(function* () {
   const location = yield* Database.location
   const opened: RunDatabase = yield* location._tag === "Postgres"
-    ? onPostgres(location.url)
+    ? onPostgres(location.connection)
     : onEmbedded(location.pglite)
   return opened
 })

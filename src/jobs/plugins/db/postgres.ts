@@ -1,7 +1,10 @@
 import { Effect, Redacted } from "effect"
 import { SqlClient } from "effect/sql"
 import { randomUUID } from "node:crypto"
+import { Socket } from "node:net"
+import type { Duplex } from "node:stream"
 import type { PoolClient } from "pg"
+import type { DatabaseLocation } from "../../../index.ts"
 import type { Db } from "../contract.ts"
 import { outsidePlugin } from "../run/strays.ts"
 import { type RunDatabase, runEnded } from "./run-database.ts"
@@ -9,27 +12,28 @@ import { type RunDatabase, runEnded } from "./run-database.ts"
 const maxConnections = 10
 const connectionWaitMillis = 30_000
 
-/** node-postgres has no optional TLS, so under `sslmode=prefer` it follows what the engine's connection got. */
-const connectionString = Effect.fnUntraced(function* (url: Redacted.Redacted, applicationName: string) {
-  const [address, query] = Redacted.value(url).split("?")
-  const options = new URLSearchParams(query)
-  options.set("application_name", applicationName)
-  if (/^(prefer|allow)$/.test(options.get("sslmode") ?? "")) {
-    const sql = yield* SqlClient.SqlClient
-    const encrypted = yield* sql`select 1 from pg_stat_ssl where pid = pg_backend_pid() and ssl`
-    options.set("sslmode", encrypted.length > 0 ? "no-verify" : "disable")
-  }
-  return `${address}?${options.toString()}`
-})
+type Connection = Extract<DatabaseLocation, { _tag: "Postgres" }>["connection"]
+
+/** node-postgres connects the socket that it is given, and this one is on its way already. */
+const alreadyOpen = (socket: Duplex) =>
+  Object.assign(socket, {
+    setNoDelay: () => {},
+    connect: () => {
+      if (!(socket instanceof Socket && socket.connecting)) process.nextTick(() => socket.emit("connect"))
+    },
+  })
 
 /** Gives a run a node-postgres pool of its own, so that what it leaks or sets dies with it. */
-export const onPostgres = Effect.fnUntraced(function* (url: Redacted.Redacted) {
+export const onPostgres = Effect.fnUntraced(function* ({ password, open, ...settings }: Connection) {
   const sql = yield* SqlClient.SqlClient
   const runPromise = Effect.runPromiseWith(yield* Effect.context())
   const { default: pg } = yield* Effect.promise(() => import("pg"))
   const name = `cronqueue-plugin-${randomUUID()}`
   const pool = new pg.Pool({
-    connectionString: yield* connectionString(url, name),
+    ...settings,
+    password: password && Redacted.value(password),
+    stream: open && (() => alreadyOpen(open())),
+    application_name: name,
     max: maxConnections,
     connectionTimeoutMillis: connectionWaitMillis,
   })
