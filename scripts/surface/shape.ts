@@ -7,8 +7,7 @@ export interface JsonSchema {
   readonly oneOf?: ReadonlyArray<JsonSchema>
   readonly allOf?: ReadonlyArray<JsonSchema>
   readonly pattern?: string
-  readonly prefixItems?: ReadonlyArray<JsonSchema>
-  readonly items?: JsonSchema
+  readonly items?: JsonSchema | ReadonlyArray<JsonSchema>
   readonly properties?: Readonly<Record<string, JsonSchema>>
   readonly patternProperties?: Readonly<Record<string, JsonSchema>>
   readonly additionalProperties?: JsonSchema | boolean
@@ -33,10 +32,7 @@ const objectShape = ({ properties = {}, patternProperties = {}, additionalProper
 const kindOf = (schema: JsonSchema): string => {
   if (schema.$ref) return schema.$ref.replace(/.*\//, "")
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(" | ")
-  if (schema.type === "array") {
-    const first = schema.prefixItems?.map(shape).join(", ")
-    return first === undefined ? `Array<${shape(schema.items ?? {})}>` : `[${first}, ...${shape(schema.items ?? {})}]`
-  }
+  if (schema.type === "array") return `Array<${[schema.items ?? {}].flat().map(shape).join(" | ")}>`
   if (schema.type === "object") return objectShape(schema)
   return (schema.anyOf ?? schema.oneOf)?.map(shape).join(" | ") ?? schema.type ?? "unknown"
 }
