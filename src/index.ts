@@ -49,7 +49,7 @@ export * as Timing from "./public/timing.ts"
 export type { Entry } from "./domain/schedules/entry.ts"
 export type { Timing as CheckedTiming, TimingInput } from "./domain/schedules/timing.ts"
 export type { SyncReport } from "./services/schedules/reconcile.ts"
-export type { Info as SourceInfo, Options as SourceOptions } from "./services/schedules/source.ts"
+export type { SourceInfo, SourceOptions } from "./services/schedules/source.ts"
 export type { LedgerEntry, ScheduleFilter, ScheduleInfo, ScheduleRef } from "./services/schedules/views.ts"
 
 /** Each tenant's share of the starts. */

@@ -7,7 +7,7 @@ import { HttpServer } from "effect/http"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Mailer } from "../../examples/service/billing.ts"
 import { Server } from "../../examples/service/server.ts"
-import { blocksIn } from "../../scripts/manual.ts"
+import { blocksIn, pages } from "../../scripts/manual.ts"
 import { Http, type Pack } from "../../src/http.ts"
 import {
   Batches,
@@ -25,6 +25,7 @@ import {
 import { parseConfig } from "../../src/jobs/external/config/parse.ts"
 import { parseJobLines } from "../../src/programs/cli/jobs-file.ts"
 import { TestEngine } from "../../src/testing/index.ts"
+import { makeProject } from "../support/binary.ts"
 import { embedded } from "../support/databases.ts"
 import { exported, firstBlock, folder } from "./load.ts"
 import "../../examples/service/billing.test.ts"
@@ -181,3 +182,17 @@ describe("the files in the manual", () => {
     expect(faultOf(parseJobLines(firstBlock("docs/commands.md", "json"), { type: "backup" }))).toBe("")
   })
 })
+
+it.each(blocksIn("console").filter(({ page }) => page === "docs/time.md"))(
+  "$name is what the command prints",
+  async ({ page, code }) => {
+    const [command = "", ...printed] = code.split("\n")
+    const args = [...command.matchAll(/"([^"]*)"|\S+/g)].map(([word, quoted]) => quoted ?? word).slice(2)
+    const schedule = /With a schedule `(.+?)`/.exec(pages.find(({ path }) => path === page)?.text ?? "")?.[1]
+    const project = await makeProject({
+      "cronqueue.yaml": `handlers:\n  backup: { command: ["true"] }\nschedules:\n  ${schedule}\n`,
+    })
+    const { stdout } = await project.run(...args).finally(project.remove)
+    expect(stdout).toBe(printed.join("\n"))
+  },
+)

@@ -248,12 +248,11 @@ describe("an app", () => {
     }),
   )
 
-  it.effect("can subscribe to events, and a subscriber that never reads stalls nothing", () =>
+  it.effect("can subscribe to events, which leave out wake-ups, and a subscriber that never reads stalls nothing", () =>
     scenario(
       Work.toLayer(() => Effect.void),
       function* () {
-        const ofRuns = Stream.filter(Engine.events, (event) => event._tag === "RunStarted" || event._tag === "RunEnded")
-        const seen = yield* Effect.forkChild(Stream.runCollect(Stream.take(ofRuns, 2)))
+        const seen = yield* Effect.forkChild(Stream.runCollect(Stream.take(Engine.events, 2)))
         yield* Effect.forkChild(Stream.runForEach(Engine.events, () => Effect.never))
         yield* TestEngine.settle
         const { id } = yield* Work.enqueue({}, { tenant: "acme" })

@@ -5,7 +5,7 @@ import { reason } from "../operations/reasons.ts"
 import type { Reason } from "../operations/views/why.ts"
 import * as Source from "./source.ts"
 
-export const sourceFaults = ({ name, error, failingSince, problems }: Source.Info): Array<Reason> => [
+export const sourceFaults = ({ name, error, failingSince, problems }: Source.SourceInfo): Array<Reason> => [
   ...(error === null ? [] : [error]).map((cause) =>
     reason(
       "source_failing",
@@ -24,7 +24,7 @@ export const sourceFaults = ({ name, error, failingSince, problems }: Source.Inf
   ),
 ]
 
-export const sourceUndeclared = ({ name }: Source.Info) =>
+export const sourceUndeclared = ({ name }: Source.SourceInfo) =>
   reason(
     "source_undeclared",
     `No running instance declares the source "${name}", so its slots do not fire.`,

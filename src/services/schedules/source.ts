@@ -14,10 +14,8 @@ import type { SyncReport } from "./reconcile.ts"
 import { type RegisteredSource, SourceKind, type SourceScope } from "./registered-source.ts"
 import { retireSchedules } from "./store.ts"
 
-export { checkEntry } from "../../domain/schedules/entry.ts"
-
 /** How a source is read. */
-export interface Options {
+export interface SourceOptions {
   /** How often it is read, by one instance. Default 1 minute. `refresh` asks for a read in between. */
   readonly every?: Duration.Input | undefined
   /** A read that takes longer fails, and changes nothing. Default 30 seconds. */
@@ -37,8 +35,8 @@ export interface Options {
   readonly defaults?: Readonly<Record<string, unknown>> | undefined
 }
 
-/** `Options` for rows that TypeScript cannot check. */
-export interface UntypedOptions extends Options {
+/** `SourceOptions` for rows that TypeScript cannot check. */
+export interface UntypedSourceOptions extends SourceOptions {
   /** The job type of the rows that name none. */
   readonly type?: string | undefined
 }
@@ -48,7 +46,7 @@ type Listing<Row, E, R> = ReadonlyArray<Row> | Effect.Effect<Iterable<Row>, E, R
 const register = <E, R>(
   name: string,
   rows: Listing<unknown, E, R>,
-  options: UntypedOptions,
+  options: UntypedSourceOptions,
   definition?: JobDefinition,
 ): Layer.Layer<never, never, Registry | R> => {
   const { type, defaults, every = "1 minute", timeout = "30 seconds" } = options
@@ -90,21 +88,21 @@ export const make = <Payload, Result, Tag extends string, E = never, R = never>(
   name: string,
   job: JobType<Payload, Result, Tag>,
   entries: Listing<Entry<NoInfer<Payload>>, E, R>,
-  options: Options = {},
+  options: SourceOptions = {},
 ): Layer.Layer<never, never, Registry | R> => register(name, entries, { ...options, type: job.name }, job)
 
 /** A source of rows from outside TypeScript. Each is checked on its own, has a JSON payload, and may name its `type`. */
 export const untyped = <E = never, R = never>(
   name: string,
   rows: Listing<unknown, E, R>,
-  options: UntypedOptions = {},
+  options: UntypedSourceOptions = {},
 ): Layer.Layer<never, never, Registry | R> => register(name, rows, options)
 
 /** A source whose rows are those of a query on the engine's database. Its columns are named as an entry's fields. */
 export const sql = (
   name: string,
   query: string,
-  options: UntypedOptions = {},
+  options: UntypedSourceOptions = {},
 ): Layer.Layer<never, never, Registry | Cronqueue> =>
   register(
     name,
@@ -130,7 +128,7 @@ export const sync = Effect.fnUntraced(function* (
 })
 
 /** How the last read of a source went. In a rolling deploy there is one for each revision. */
-export interface Info {
+export interface SourceInfo {
   readonly name: string
   readonly revision: string
   /** This instance or a live worker declares it. Otherwise nothing reads it, and its slots do not fire. */
@@ -145,8 +143,8 @@ export interface Info {
 }
 
 /** Every source that has been read. */
-export const list: Effect.Effect<ReadonlyArray<Info>, SqlError, Cronqueue> = Cronqueue.use(
-  (engine) => engine.sql<Info>`
+export const list: Effect.Effect<ReadonlyArray<SourceInfo>, SqlError, Cronqueue> = Cronqueue.use(
+  (engine) => engine.sql<SourceInfo>`
     select name, revision, read_at as "readAt", entries, error, failing_since as "failingSince",
       bad_entries as "badEntries", problems,
       name = any(${[...engine.registry.all(SourceKind).keys(), RUNTIME_SOURCE]})

@@ -46,6 +46,7 @@ export interface ScheduleInfo {
   readonly error: string | null
 }
 
+/** Which schedules. Every field that is given has to match. */
 export interface ScheduleFilter {
   readonly source?: string | undefined
   readonly type?: string | undefined

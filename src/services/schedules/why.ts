@@ -47,7 +47,7 @@ const fromSwitch = (name: string): Reason => {
   return reason("switch_off", `The switch "${name}" is off.`, `Run \`cronqueue switch ${name} on\`.`, { name })
 }
 
-const fromSource = ({ key }: ScheduleInfo, source: Source.Info | undefined): Array<Reason | false> =>
+const fromSource = ({ key }: ScheduleInfo, source: Source.SourceInfo | undefined): Array<Reason | false> =>
   source === undefined
     ? []
     : [
