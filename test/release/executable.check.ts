@@ -1,4 +1,3 @@
-import { spawnSync } from "node:child_process"
 import { readFile, stat } from "node:fs/promises"
 import { join } from "node:path"
 import { it as effectIt } from "@effect/vitest"
@@ -11,7 +10,7 @@ import { smtpSecret, startSmtp } from "../jobs/office/support/smtp.ts"
 import { manifest } from "../jobs/plugins/packages.ts"
 import type { Project, Running } from "../support/binary.ts"
 import { freshPostgresUrl, hasPostgres } from "../support/databases.ts"
-import { withExecutable } from "./support.ts"
+import { asProcessOne, childrenOf, mayBeProcessOne, patiently, withExecutable } from "./support.ts"
 
 const files = {
   "cronqueue.yaml": `
@@ -40,8 +39,6 @@ export const work = async (_: unknown, ctx) => {
 `,
   "számla.pdf": makePdf(["Számla 12"]),
 }
-
-const patiently = { timeout: 60_000, interval: 200 }
 
 const runJob = async (project: Project, type: string, payload: object = {}) => {
   const { id } = await project.json<{ id: number }>("enqueue", type, "--payload", JSON.stringify(payload))
@@ -140,14 +137,7 @@ describe("on the embedded database", () => {
   })
 })
 
-const asProcessOne = ["/usr/bin/unshare", "--pid", "--fork", "--kill-child"] as const
-const mayUnshare = spawnSync(asProcessOne[0], [...asProcessOne.slice(1), "true"]).status === 0
-if (!mayUnshare) console.warn("Skipping the check as process 1: this user may not make a process namespace.")
-
-const childrenOf = async (pid: number | undefined) =>
-  (await readFile(`/proc/${pid}/task/${pid}/children`, "utf8")).match(/\d+/g)?.map(Number) ?? []
-
-effectIt.live.skipIf(!hasPostgres || !mayUnshare)(
+effectIt.live.skipIf(!hasPostgres || !mayBeProcessOne)(
   "as process 1 on PostgreSQL, it runs a plugin, reaps its commands and finishes its job on SIGTERM",
   () =>
     Effect.flatMap(freshPostgresUrl, (DATABASE_URL) =>

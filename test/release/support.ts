@@ -1,4 +1,5 @@
-import { copyFile } from "node:fs/promises"
+import { spawnSync } from "node:child_process"
+import { copyFile, readFile } from "node:fs/promises"
 import { join } from "node:path"
 import { executablePath } from "../../scripts/bundle.ts"
 import { makeProject } from "../support/binary.ts"
@@ -13,3 +14,12 @@ export const withExecutable = async (
   await copyFile(executablePath, join(project.folder, "cronqueue"))
   return project
 }
+
+export const patiently = { timeout: 60_000, interval: 200 }
+
+export const asProcessOne = ["/usr/bin/unshare", "--pid", "--fork", "--kill-child"] as const
+export const mayBeProcessOne = spawnSync(asProcessOne[0], [...asProcessOne.slice(1), "true"]).status === 0
+if (!mayBeProcessOne) console.warn("Skipping the checks as process 1: this user may not make a process namespace.")
+
+export const childrenOf = async (pid: number | undefined) =>
+  (await readFile(`/proc/${pid}/task/${pid}/children`, "utf8")).match(/\d+/g)?.map(Number) ?? []
