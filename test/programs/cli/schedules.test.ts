@@ -50,38 +50,34 @@ it.each([
   expect(stderr.trim().split("\n")).toEqual([expect.stringContaining(cause)])
 })
 
-it("simulate shows a clock change and an outage, and runs no handler", async () => {
-  const slots = await project.json<Array<{ schedule: string; slot: string; outcome: string }>>(
-    ..."simulate --from 2027-03-27 --to 2027-04-01 --outage 2027-03-29..2027-03-31".split(" "),
-  )
+const simulation = "simulate --from 2027-03-27 --to 2027-04-01 --outage 2027-03-29..2027-03-31 --json".split(" ")
+
+/** Simulates the app too, on a database that has its table, and gives the keys that are left there. */
+const simulateWithApp = Effect.gen(function* () {
+  const url = yield* freshPostgresUrl
+  const query = (text: string) =>
+    Effect.provide(
+      SqlClient.use((sql) => sql.unsafe(text)),
+      Database.postgres(url),
+    )
+  yield* query("create table reminder as select 'vat' as key, '0 9 28 * *' as cron")
+  const running = project.start([...simulation, "--app", "app.ts"], { env: { DATABASE_URL: url } })
+  return { ...(yield* Effect.promise(() => running.finished)), left: yield* query("select key from reminder") }
+}).pipe(Effect.scoped)
+
+it("simulate shows a clock change and an outage, runs no handler, and only reads the real database", async () => {
+  const ended = await (hasPostgres ? Effect.runPromise(simulateWithApp) : project.run(...simulation))
+  const slots = JSON.parse(ended.stdout) as Array<{ schedule: string; slot: string; outcome: string }>
   const of = (name: string) =>
     slots.filter(({ schedule }) => schedule === name).map(({ slot, outcome }) => `${slot.slice(8, 16)} ${outcome}`)
   expect(of("nightly")).toEqual(["27T01:30 ran", "28T01:00 ran", "29T00:30 ran", "30T00:30 missed", "31T00:30 ran"])
   expect(of("noon")).toEqual([27, 28, 29, 30, 31].map((day) => `${day}T12:00 ran`))
   expect(of("elsewhere").map((slot) => slot.split(" ")[1])).toEqual(["ran", "ran", "ran", "missed", "ran"])
   expect((await readdir(project.folder)).toSorted()).toEqual(["app.ts", "cronqueue.yaml"])
+  if (!hasPostgres) return
+  expect(of("reminders/vat")).toEqual(["28T07:00 ran"])
+  expect(ended).toMatchObject({ code: 1, stderr: expect.stringMatching(/takes.+read-only/), left: [{ key: "vat" }] })
 })
-
-it.skipIf(!hasPostgres)("simulate reads an app's sources from the real database, and lets none write there", () =>
-  Effect.gen(function* () {
-    const url = yield* freshPostgresUrl
-    const query = (text: string) =>
-      Effect.provide(
-        SqlClient.use((sql) => sql.unsafe(text)),
-        Database.postgres(url),
-      )
-    yield* query("create table reminder as select 'vat' as key, '0 9 * * *' as cron")
-    const args = "simulate --app app.ts --from 2027-01-01 --to 2027-01-02 --json".split(" ")
-    const ended = yield* Effect.promise(() => project.start(args, { env: { DATABASE_URL: url } }).finished)
-    expect(JSON.parse(ended.stdout)).toContainEqual({
-      schedule: "reminders/vat",
-      slot: "2027-01-01T08:00:00.000Z",
-      outcome: "ran",
-    })
-    expect(ended).toMatchObject({ code: 1, stderr: expect.stringMatching(/takes.+read-only/) })
-    expect(yield* query("select key from reminder")).toEqual([{ key: "vat" }])
-  }).pipe(Effect.scoped, Effect.runPromise),
-)
 
 it("an operator lists, pauses, explains, runs and backfills a schedule by its name", async () => {
   await project.serve(["--manual"])

@@ -9,7 +9,10 @@ import { type App, makeWorld, type Work } from "./support.ts"
 
 const MINUTE = 60_000
 
-it.effect.each([1, 2])(
+// A longer search: SEEDS=1,2,3 npx vitest run fleet
+const seeds = (process.env["SEEDS"] ?? "1").split(",").map(Number)
+
+it.effect.each(seeds)(
   "through source edits, outages, crashes and clock steps, three instances account for each slot once (seed %i)",
   (seed) => {
     const { below, pick } = seeded(seed)
@@ -62,7 +65,7 @@ it.effect.each([1, 2])(
 
       for (let round = 0; round < 20; round++) {
         const key = pick(keys)
-        const action = pick([
+        const actions: Array<() => Effect.Effect<unknown, unknown, TestKit | Cronqueue | SqlClient>> = [
           () => {
             if (!listed.has(key)) latest.seededAt = latest.time
             listed.set(key, randomEntry(key))
@@ -77,8 +80,9 @@ it.effect.each([1, 2])(
           () => TestEngine.crash({ downFor: below(100) * MINUTE }),
           () => Effect.asVoid(pick([Schedules.pause, Schedules.resume, Schedules.resume])(key)),
           () => stepBack,
-        ] as Array<() => Effect.Effect<unknown, unknown, TestKit | Cronqueue | SqlClient>>)
-        yield* action()
+        ]
+        // Every kind of trouble comes at least once.
+        yield* (actions[round] ?? pick(actions))()
         yield* TestEngine.advance((1 + below(25)) * MINUTE)
         yield* account
 

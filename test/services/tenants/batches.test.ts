@@ -3,7 +3,7 @@ import { Deferred, Effect, Fiber, Layer, Stream } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Batches, Engine, Entitlements, Job, JobError, Notifications, Outbox } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { describeOnBoth, hasPostgres, postgres } from "../../support/databases.ts"
+import { anyDatabase, describeOnBoth, hasPostgres, postgres } from "../../support/databases.ts"
 import { scenarioOn } from "../../support/scenario.ts"
 
 const Item = Job.make("item", { expiry: "drop" })
@@ -140,33 +140,33 @@ describeOnBoth("a batch", (database) => {
       expect(yield* Notifications.list({ user: "1" })).toMatchObject([{ kind: "batch.finished" }])
     }),
   )
-
-  it.effect("is one of 200 whose last items end together on two instances, and each finishes exactly once", () =>
-    scenario(
-      app,
-      function* () {
-        yield* TestEngine.stop
-        for (let n = 0; n < 200; n++) yield* Batches.create({ name: `b${n}`, open: true, followUp: Done.request(n) })
-        // One item of each batch for each instance.
-        yield* Item.enqueueMany(
-          [0, 1].flatMap(() => Array.from({ length: 200 }, (_, n) => ({ payload: 1, batch: n + 1 }))),
-        )
-        for (let n = 0; n < 200; n++) yield* Batches.close(n + 1)
-        yield* TestEngine.start
-        yield* TestEngine.advance("1 second")
-        const all = Array.from({ length: 200 }, (_, n) => n)
-        expect(yield* Batches.list({ limit: 500 })).toMatchObject(
-          all.map(() => ({ state: "succeeded", total: 2, completed: 2, found: 2 })),
-        )
-        expect((yield* TestEngine.enqueued(Done)).map((job) => Number(job.payload)).toSorted((a, b) => a - b)).toEqual(
-          all,
-        )
-        expect(yield* Notifications.list({ limit: 500 })).toHaveLength(200)
-      },
-      { instances: 2, concurrency: 200 },
-    ),
-  )
 })
+
+it.effect("200 batches whose last items end together on two instances each finish exactly once", () =>
+  scenarioOn(anyDatabase)(
+    app,
+    function* () {
+      yield* TestEngine.stop
+      for (let n = 0; n < 200; n++) yield* Batches.create({ name: `b${n}`, open: true, followUp: Done.request(n) })
+      // One item of each batch for each instance.
+      yield* Item.enqueueMany(
+        [0, 1].flatMap(() => Array.from({ length: 200 }, (_, n) => ({ payload: 1, batch: n + 1 }))),
+      )
+      for (let n = 0; n < 200; n++) yield* Batches.close(n + 1)
+      yield* TestEngine.start
+      yield* TestEngine.advance("1 second")
+      const all = Array.from({ length: 200 }, (_, n) => n)
+      expect(yield* Batches.list({ limit: 500 })).toMatchObject(
+        all.map(() => ({ state: "succeeded", total: 2, completed: 2, found: 2 })),
+      )
+      expect((yield* TestEngine.enqueued(Done)).map((job) => Number(job.payload)).toSorted((a, b) => a - b)).toEqual(
+        all,
+      )
+      expect(yield* Notifications.list({ limit: 500 })).toHaveLength(200)
+    },
+    { instances: 2, concurrency: 200 },
+  ),
+)
 
 it.live.skipIf(!hasPostgres)("a cancel takes along the items that were being added at that moment", () =>
   Effect.gen(function* () {

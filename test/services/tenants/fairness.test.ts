@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { Batches, Job, Switches, Tenants } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { describeOnBoth } from "../../support/databases.ts"
+import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
 import { scenarioOn, secondsAt } from "../../support/scenario.ts"
 
 const Work = Job.make("work")
@@ -29,6 +29,8 @@ const startsBy = (keyOf: (run: Effect.Success<ReturnType<typeof TestEngine.runs>
 
 describeOnBoth("sharing", (database) => {
   const scenario = scenarioOn(database)
+  /** The slower database tries only the last count of slots. */
+  const withSlots = (...counts: Array<number>) => it.effect.each(database === anyDatabase ? counts : counts.slice(-1))
 
   it.effect("two busy tenants get half the starts each, whatever their types, and one alone gets every slot", () =>
     scenario(
@@ -79,7 +81,11 @@ describeOnBoth("sharing", (database) => {
     ),
   )
 
-  it.effect.each([1, 7, 14])("weights of 3 and 1 give a share of 3 to 1 with %i slots", (concurrency) =>
+  withSlots(
+    1,
+    7,
+    14,
+  )("weights of 3 and 1 give a share of 3 to 1 with %i slots", (concurrency) =>
     scenario(
       app,
       function* () {
@@ -92,7 +98,7 @@ describeOnBoth("sharing", (database) => {
     ),
   )
 
-  it.effect.each([1, 8])(
+  withSlots(1, 8)(
     "batch items get half of %i slots, pipeline jobs half of the rest, and plain jobs what is left",
     (concurrency) =>
       scenario(

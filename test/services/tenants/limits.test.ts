@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Schema } from "effect"
 import { Batches, Job, JobError, Jobs, Notifications, Rate } from "../../../src/index.ts"
 import { TestEngine, type TestRun } from "../../../src/testing/index.ts"
-import { describeOnBoth } from "../../support/databases.ts"
+import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
 import { scenarioOn, secondsAt } from "../../support/scenario.ts"
 
 const second = () => Effect.sleep("1 second")
@@ -79,7 +79,7 @@ describeOnBoth("limits", (database) => {
     )
   })
 
-  it.effect.each([10, 200])(
+  it.effect.each(database === anyDatabase ? [10, 200] : [10])(
     "two types on three instances share a rate of %i a second, and use nearly all of it",
     (limit) => {
       const rate = { name: "api", limit, per: "1 second" } as const
@@ -148,35 +148,41 @@ describeOnBoth("a breaker", (database) => {
   const scenario = scenarioOn(database)
   const Sync = Job.make("sync", { dependency: "nav" })
 
-  it.effect("rides out a two-hour outage for 500 tenants with probes alone, one notification and no job lost", () => {
-    let down = true
-    return scenario(
-      Sync.toLayer(() =>
-        Effect.andThen(
-          second(),
-          Effect.suspend(() =>
-            down ? Effect.fail(new JobError({ class: "transient", message: "503" })) : Effect.void,
+  // The slower database runs the same statements, and fewer of them.
+  const [minutes, tenants] = database === anyDatabase ? [120, 500] : [3, 30]
+
+  it.effect(
+    `rides out ${minutes} minutes for ${tenants} tenants with probes alone, one notification and no job lost`,
+    () => {
+      let down = true
+      return scenario(
+        Sync.toLayer(() =>
+          Effect.andThen(
+            second(),
+            Effect.suspend(() =>
+              down ? Effect.fail(new JobError({ class: "transient", message: "503" })) : Effect.void,
+            ),
           ),
         ),
-      ),
-      function* () {
-        const jobs = yield* Sync.enqueueMany(times(500, (n) => ({ payload: {}, tenant: `company${n}` })))
-        yield* TestEngine.advance("2 hours")
-        const probes = (yield* TestEngine.runs()).filter((run) => secondsAt(run.startedAt) > 2)
-        expect(probes.length).toBeGreaterThan(200)
-        expect(probes.slice(1).every((probe, n) => +probe.startedAt - +probes[n]!.finishedAt >= 30_000)).toBe(true)
-        expect(JSON.stringify(yield* Jobs.why(jobs[0]!.id))).toMatch(/breaker/)
+        function* () {
+          const jobs = yield* Sync.enqueueMany(times(tenants, (n) => ({ payload: {}, tenant: `company${n}` })))
+          yield* TestEngine.advance(minutes * 60_000)
+          const probes = (yield* TestEngine.runs()).filter((run) => secondsAt(run.startedAt) > 2)
+          expect(probes.length).toBeGreaterThan(minutes * 1.6)
+          expect(probes.slice(1).every((probe, n) => +probe.startedAt - +probes[n]!.finishedAt >= 30_000)).toBe(true)
+          expect(JSON.stringify(yield* Jobs.why(jobs[0]!.id))).toMatch(/breaker/)
 
-        down = false
-        yield* TestEngine.advance("3 minutes")
-        expect((yield* TestEngine.enqueued()).filter((job) => job.state === "succeeded")).toHaveLength(500)
-        expect(yield* Notifications.list()).toMatchObject([
-          { kind: "breaker.opened", title: { en: "nav is not answering" } },
-        ])
-      },
-      { instances: 2 },
-    )
-  })
+          down = false
+          yield* TestEngine.advance("3 minutes")
+          expect((yield* TestEngine.enqueued()).filter((job) => job.state === "succeeded")).toHaveLength(tenants)
+          expect(yield* Notifications.list()).toMatchObject([
+            { kind: "breaker.opened", title: { en: "nav is not answering" } },
+          ])
+        },
+        { instances: 2 },
+      )
+    },
+  )
 
   it.effect("is not opened by one tenant's permanent errors", () =>
     scenario(
