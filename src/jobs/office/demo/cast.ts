@@ -2,7 +2,7 @@ import { Effect, Random } from "effect"
 import type { NavSimulator } from "../simulators/nav.ts"
 import type { SimulatedInvoice } from "../simulators/nav-invoices.ts"
 
-const client = (name: string, taxNumber: string, group: string, interval = 15) => ({
+const client = (name: string, taxNumber: string, group: string, interval: number) => ({
   name,
   taxNumber,
   login: `demo${taxNumber}`,
@@ -12,16 +12,16 @@ const client = (name: string, taxNumber: string, group: string, interval = 15) =
   interval,
 })
 
-/** Made-up companies, whose tax numbers have a right check digit. */
+/** Made-up companies, whose tax numbers have a right check digit. Short intervals make a few look like many. */
 export const clients = [
-  client("Aranykalász Pékség Kft.", "90000009", "retail"),
-  client("Balatoni Vitorla Bt.", "90000016", "services"),
-  client("Csillagszóró Nyomda Kft.", "90000023", "industry"),
-  client("Dióhéj Webáruház Kft.", "90000030", "retail"),
-  client("Ezüstfenyő Asztalos Bt.", "90000047", "industry", 30),
-  client("Fürge Futár Kft.", "90000054", "services"),
-  client("Gesztenye Kávézó Bt.", "90000061", "retail", 30),
-  client("Hétpróbás Mérnökiroda Zrt.", "90000078", "services", 60),
+  client("Aranykalász Pékség Kft.", "90000009", "retail", 2),
+  client("Balatoni Vitorla Bt.", "90000016", "services", 3),
+  client("Csillagszóró Nyomda Kft.", "90000023", "industry", 4),
+  client("Dióhéj Webáruház Kft.", "90000030", "retail", 1),
+  client("Ezüstfenyő Asztalos Bt.", "90000047", "industry", 5),
+  client("Fürge Futár Kft.", "90000054", "services", 3),
+  client("Gesztenye Kávézó Bt.", "90000061", "retail", 10),
+  client("Hétpróbás Mérnökiroda Zrt.", "90000078", "services", 15),
 ] as const
 
 export const clientsCsv = [

@@ -14,29 +14,34 @@ import { Vault } from "../shared/vault.ts"
 import type { NavSimulator } from "../simulators/nav.ts"
 import { clients, clientsCsv, reportBetween, someInvoice } from "./cast.ts"
 
-const hourMs = 3_600_000
-export const dayMs = 24 * hourMs
-const historyHours = 3
+export const dayMs = 86_400_000
+const invoiceEveryMs = 15_000
 
-const story = Effect.fnUntraced(function* (nav: NavSimulator, now: number) {
-  const hoursAgo = (hours: number) => new Date(now - hours * hourMs)
-  const until = (hours: number) => TestEngine.advanceTo(hoursAgo(hours))
+/** From when until when, in milliseconds since the epoch. */
+interface Period {
+  readonly start: number
+  readonly now: number
+}
+
+const story = Effect.fnUntraced(function* (nav: NavSimulator, { start, now }: Period) {
+  const at = (share: number) => new Date(start + share * (now - start))
+  const daysAgo = (days: number) => dayOf(new Date(now - days * dayMs))
   yield* nav.followClock
   clients.forEach(nav.addTaxpayer)
   yield* importCompanies(clientsCsv)
   yield* Recipients.save({ id: "accountant", administrator: true, tenants: clients.map(({ taxNumber }) => taxNumber) })
-  yield* reportBetween(nav, 50, hoursAgo(historyHours).getTime(), now)
+  yield* reportBetween(nav, Math.round((now - start) / invoiceEveryMs), start, now)
   yield* reportBetween(nav, 10, now - 12 * dayMs, now - 2 * dayMs)
-  nav.report(yield* someInvoice, { at: hoursAgo(2.4), data: "<InvoiceData><invoiceNumber>" })
+  nav.report(yield* someInvoice, { at: at(0.1), data: "<InvoiceData><invoiceNumber>" })
 
-  yield* startManualSync({ from: dayOf(hoursAgo(12 * 24)), to: dayOf(hoursAgo(24)) })
-  yield* until(2)
+  yield* startManualSync({ from: daysAgo(12), to: daysAgo(2) })
+  yield* TestEngine.advanceTo(at(0.35))
   nav.misbehave("down")
-  yield* until(1.4)
+  yield* TestEngine.advanceTo(at(0.55))
   nav.misbehave()
-  yield* until(0.8)
-  nav.addTaxpayer({ ...clients[5], password: "changed at NAV" })
-  yield* until(0)
+  yield* TestEngine.advanceTo(at(0.75))
+  nav.addTaxpayer({ ...clients[1], password: "changed at NAV" })
+  yield* TestEngine.advanceTo(at(1))
   yield* TestEngine.stop
   for (const { taxNumber: company } of clients) {
     yield* addLabelRule({ company, label: "utilities", partner: "Energia" })
@@ -44,8 +49,8 @@ const story = Effect.fnUntraced(function* (nav: NavSimulator, now: number) {
   }
 })
 
-/** Lives through the last few hours on a test clock: a batch, a NAV outage, a changed password, a broken invoice. */
-export const makeHistory = Effect.fnUntraced(function* (nav: NavSimulator, encryptionKey: string, now: number) {
+/** Lives through a period on a test clock: a batch, a NAV outage, a changed password, a broken invoice. */
+export const makeHistory = Effect.fnUntraced(function* (nav: NavSimulator, encryptionKey: string, period: Period) {
   const sql = yield* SqlClient.SqlClient
   yield* Migrations.run(Migrations.engine)
   // The test engine replaces the database's clock, and the demo goes on in real time.
@@ -59,8 +64,8 @@ export const makeHistory = Effect.fnUntraced(function* (nav: NavSimulator, encry
     ]),
   )
   const database = Layer.succeed(SqlClient.SqlClient, sql)
-  const engine = TestEngine.layer(app, { database, name: "demo", start: new Date(now - historyHours * hourMs) })
-  yield* Effect.provide(story(nav, now), engine, { local: true })
+  const engine = TestEngine.layer(app, { database, name: "demo", start: new Date(period.start) })
+  yield* Effect.provide(story(nav, period), engine, { local: true })
   yield* Effect.forEach(realClock, ({ source }) => sql.unsafe(source))
   yield* nav.followClock
 })

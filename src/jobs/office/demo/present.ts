@@ -8,6 +8,7 @@ import { NavSimulator } from "../simulators/nav.ts"
 import { activateTaxUser, saveTaxUser } from "../tax/users.ts"
 import { clients, reportBetween } from "./cast.ts"
 import { dayMs } from "./history.ts"
+import { addPlugin } from "./plugin.ts"
 
 export const startSimulators = Effect.all({
   nav: NavSimulator.start(),
@@ -15,7 +16,7 @@ export const startSimulators = Effect.all({
   mnb: MnbSimulator.start(),
 })
 
-/** Gives the running engine something to do: the daily tax and rate jobs, and a batch that takes minutes. */
+/** Gives the running engine something to do: the daily tax and rate jobs, a plugin, and a batch that takes minutes. */
 export const getBusy = Effect.fnUntraced(function* (
   { nav, m2m, mnb }: Effect.Success<typeof startSimulators>,
   now: number,
@@ -32,6 +33,7 @@ export const getBusy = Effect.fnUntraced(function* (
   for (const type of ["fxrate_sync", "taxaccount", "nav_tax_debt"]) {
     for (const { id } of yield* Schedules.list({ type })) yield* Schedules.runNow(id, { by: "accountant" })
   }
+  yield* addPlugin
 
   nav.misbehave({ delayMs: 400 })
   yield* reportBetween(nav, 600, now - 180 * dayMs, now - 16 * dayMs)

@@ -6,7 +6,7 @@ it("the demo serves a back office with an outage behind it and work under way, a
   // Settings that would fail it, if it used them.
   const project = await makeProject({}, { DATABASE_URL: "postgres://127.0.0.1:1/none", NAV_BASE_URL: "not an address" })
   onTestFinished(project.remove)
-  const demo = project.start(["demo", "--port", "0"])
+  const demo = project.start(["demo", "--port", "0", "--history", "15"])
   const [, url] = await demo.printed(/dashboard is at (\S+)/)
   const get = async (path: string) => JSON.stringify(await (await fetch(`${url}/api/v1/${path}`)).json())
 
@@ -14,6 +14,7 @@ it("the demo serves a back office with an outage behind it and work under way, a
   expect(await get("notifications?limit=1000")).toContain("NAV is not answering")
   expect(await get("invoices?label=utilities")).toContain("Minta Energia")
   expect(await get("batches")).toContain('"state":"running"')
+  expect(await get("plugins")).toMatch(/"nextAt":"20/)
   expect((await demo.stop()).code).toBe(0)
   expect(readdirSync(project.folder)).toEqual([])
-}, 300_000)
+})
