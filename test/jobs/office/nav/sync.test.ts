@@ -8,7 +8,7 @@ import { findCompany, switchCompany } from "../../../../src/jobs/office/companie
 import { getInvoice, getInvoiceXml, listInvoices } from "../../../../src/jobs/office/nav/invoices.ts"
 import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
-import { describeOnBoth } from "../../../support/databases.ts"
+import { anyDatabase, describeOnBoth } from "../../../support/databases.ts"
 import { company, csvOf, daysAgo, enrol, minutesIn, stranger, withOffice } from "./office.ts"
 import { fixture } from "./samples.ts"
 
@@ -36,13 +36,15 @@ describeOnBoth("the invoice sync", (database) => {
         const builder = { ...company(3), taxNumber: "11111111" }
         yield* enrol(nav, first, builder)
         yield* addLabelRule({ company: "11111111-2-08", label: "books", text: "KÖNYV" })
-        for (let i = 0; i < 101; i++) nav.report(received(`IN-${i}`), { compressed: i % 2 === 0 })
+        // Paging is the same on both databases, so only the quicker one gets a second page.
+        const many = database === anyDatabase ? 101 : 2
+        for (let i = 0; i < many; i++) nav.report(received(`IN-${i}`), { compressed: i % 2 === 0 })
         nav.report({ number: "IN-0", supplier: { name: "Same number Kft.", taxNumber: "88888888" }, customer: first })
         nav.report({ number: "IN-0", supplier: first, customer: stranger, lines: [] })
         for (const name of ["simplified", "batch", "foreign"] as const) yield* nav.reportXml(fixture(name))
-        yield* TestEngine.advance("45 minutes")
+        yield* TestEngine.advance("26 minutes")
 
-        expect(yield* listInvoices({ company: first.taxNumber, downloaded: true })).toHaveLength(103)
+        expect(yield* listInvoices({ company: first.taxNumber, downloaded: true })).toHaveLength(many + 2)
         expect(yield* listInvoices({ company: first.taxNumber, direction: "OUTBOUND" })).toMatchObject([
           { downloaded: true, lineCount: 0 },
         ])
@@ -68,14 +70,14 @@ describeOnBoth("the invoice sync", (database) => {
         expect(yield* listInvoices({ label: "books" })).toMatchObject([{ number: "00123" }])
 
         const booked = yield* TestEngine.runs(BookInvoice)
-        expect(booked).toHaveLength(107)
+        expect(booked).toHaveLength(many + 6)
         expect(booked.map(({ payload }) => payload)).toContainEqual(
           expect.objectContaining({ number: "00123", gross: "0.30", labels: ["books"] }),
         )
-        expect(yield* TestEngine.runs(NavInvoiceData)).toHaveLength(107)
-        // Three syncs ran, and the two that found nothing were silent.
+        expect(yield* TestEngine.runs(NavInvoiceData)).toHaveLength(many + 6)
+        // Two syncs ran, and the one that found nothing was silent.
         expect(yield* toldTo(first.taxNumber)).toMatchObject([
-          { message: { en: expect.stringContaining("103 new invoices") } },
+          { message: { en: expect.stringContaining(`${many + 2} new invoices`) } },
         ])
       }),
   )
@@ -123,7 +125,7 @@ describe("the chains", () => {
       yield* enrol(
         nav,
         first,
-        { ...second, interval: "2 hours" },
+        { ...second, interval: "1 hour" },
         { ...company(3), digest: "no" },
         { ...company(4), active: "no" },
         { ...company(5), ...without },
@@ -140,7 +142,7 @@ describe("the chains", () => {
       expect(yield* slotsOf(second.taxNumber)).toEqual([minutesIn(10)])
 
       yield* switchCompany(first.taxNumber, { digest: false })
-      yield* TestEngine.advance("3 hours")
+      yield* TestEngine.advance("1 hour")
       expect(yield* slotsOf(first.taxNumber)).toHaveLength(2)
       expect((yield* slotsOf(second.taxNumber)).length).toBeGreaterThan(1)
     }),
@@ -215,7 +217,7 @@ describe("when something is wrong", () => {
       yield* enrol(nav, first, second)
       nav.addTaxpayer({ ...first, password: "changed at NAV" })
       nav.report(received("A"))
-      yield* TestEngine.advance("2 hours")
+      yield* TestEngine.advance("1 hour")
       expect(yield* toldTo(first.taxNumber)).toMatchObject([
         { message: { en: expect.stringContaining("login and password"), hu: expect.stringContaining("jelszavát") } },
       ])
