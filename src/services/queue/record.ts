@@ -10,7 +10,7 @@ import { applyBreakers } from "../tenants/breakers.ts"
 import { addJobs } from "./add.ts"
 import { drawConsequences } from "./consequences.ts"
 import type { Report } from "./report.ts"
-import { cancelJobs } from "./withdraw.ts"
+import { cancelIfRetired, cancelJobs } from "./withdraw.ts"
 
 const longestAgo = 2 ** 31 - 1
 
@@ -86,6 +86,7 @@ const recordWithConsequences = Effect.fnUntraced(function* (given: ReadonlyArray
   const ending = reports.filter(ends)
   const continuing = reports.filter((report) => !ends(report))
   const requeued = continuing.length === 0 ? [] : yield* requeue(continuing, now)
+  yield* cancelIfRetired(requeued.flatMap(({ job }) => (job.scheduleId === null ? [] : job.id)))
   if (ending.length === 0) return requeued
 
   const { moved, revived } = yield* finish(ending, now)

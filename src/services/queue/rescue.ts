@@ -4,7 +4,7 @@ import { announce, Cronqueue, transaction } from "../cronqueue.ts"
 import { locks } from "../database/schema/common.ts"
 import { numbers } from "../database/values.ts"
 import { drawConsequences } from "./consequences.ts"
-import { cancelReason, withdraw } from "./withdraw.ts"
+import { cancelIfRetired, cancelReason, withdraw } from "./withdraw.ts"
 
 const mostRescues = 5
 
@@ -56,6 +56,7 @@ export const rescueJobs = Effect.gen(function* () {
       ]
       yield* sql`select cronqueue.rescue(${ids})::text`
       yield* drawConsequences(ended)
+      yield* cancelIfRetired(rows.map(({ id }) => id))
       yield* announce({ _tag: "JobsAvailable" })
       return rows.length
     }),

@@ -50,17 +50,29 @@ export const cancelJobs = (
     return [...ended.map(({ id }) => id), ...running]
   }).pipe(transaction)
 
+export const scheduleRemoved = "Its schedule was removed."
+
 export const cancelWaitingJobsOf = (
   scheduleIds: ReadonlyArray<number>,
-  reason: string,
 ): Effect.Effect<ReadonlyArray<EndedJob>, SqlError, Cronqueue> =>
   Cronqueue.use(({ sql }) =>
     withdraw(
       sql`select id from cronqueue.job where schedule_id = any(${numbers(scheduleIds)}) and state <> 'running' order by id for update`,
       "cancelled",
-      { reason },
+      { reason: scheduleRemoved },
     ),
   ).pipe(Effect.tap(drawConsequences), transaction)
+
+/** Of jobs that are back in line, cancels those whose schedule was retired while they ran. */
+export const cancelIfRetired = Effect.fnUntraced(function* (jobIds: ReadonlyArray<number>) {
+  if (jobIds.length === 0) return
+  const { sql } = yield* Cronqueue
+  const retired = yield* sql<{ id: number }>`
+    select id::float8 from cronqueue.schedule
+    where id = any(array(select schedule_id from cronqueue.job where id = any(${numbers(jobIds)})))
+      and retired_at is not null`
+  if (retired.length > 0) yield* cancelWaitingJobsOf(retired.map(({ id }) => id))
+})
 
 export const expireJobs = (limit: number): Effect.Effect<ReadonlyArray<EndedJob>, SqlError, Cronqueue> =>
   Effect.gen(function* () {

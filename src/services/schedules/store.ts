@@ -3,7 +3,7 @@ import { nextSlot, type Timing } from "../../domain/schedules/timing.ts"
 import { Cronqueue, now } from "../cronqueue.ts"
 import { json, numbers } from "../database/values.ts"
 import { deleteRuns } from "../queue/prune.ts"
-import { cancelJobs, cancelWaitingJobsOf } from "../queue/withdraw.ts"
+import { cancelJobs, cancelWaitingJobsOf, scheduleRemoved } from "../queue/withdraw.ts"
 import { fireSchedules } from "./fire.ts"
 import { type LoadedSchedule, loadSchedules } from "./load.ts"
 import type { PreparedEntry } from "./prepare.ts"
@@ -95,8 +95,6 @@ export const saveEntries = Effect.fnUntraced(function* (
       retired_at = null, error = null, retry_at = null`
 })
 
-const gone = "Its schedule was removed."
-
 /** Stops schedules, with their waiting jobs. They keep their ledger and their pause. Call it in a transaction. */
 export const retireSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<number>, revision: string) {
   const { sql } = yield* Cronqueue
@@ -111,7 +109,7 @@ export const retireSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<n
       update cronqueue.ledger set outcome = 'inactive' where schedule_id = any(${numbers(ids)}) and outcome = 'queued'
     )
     delete from cronqueue.backfill where schedule_id = any(${numbers(ids)})`
-  yield* cancelWaitingJobsOf(ids, gone)
+  yield* cancelWaitingJobsOf(ids)
 })
 
 /** Deletes schedules with their pause, their ledger and their runs. Call it in a transaction. */
@@ -122,7 +120,7 @@ export const deleteSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<n
     select id::float8 from cronqueue.job where schedule_id = any(${numbers(ids)})`
   yield* cancelJobs(
     unfinished.map(({ id }) => id),
-    gone,
+    scheduleRemoved,
   )
   yield* forgetSlots(ids)
   yield* deleteRuns({ scheduleIds: ids })

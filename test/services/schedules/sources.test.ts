@@ -181,6 +181,20 @@ it.effect("what a source dropped or changed during an outage does not run as it 
   }).pipe(on(world))
 })
 
+it.effect.each(["fails", "loses its worker"])("a job that %s after its entry was removed is not run again", (how) => {
+  const Slow = Job.make("slow")
+  const handler = Slow.toLayer(() => Effect.andThen(Effect.sleep("2 minutes"), Effect.die("The printer is on fire")))
+  return Effect.gen(function* () {
+    yield* Schedules.set(Slow, { key: "a", every: "15 minutes" })
+    yield* TestEngine.advance("9 minutes")
+    yield* Schedules.remove("a")
+    if (how === "loses its worker") yield* TestEngine.crash()
+    yield* TestEngine.advance("1 hour")
+    expect(yield* TestEngine.runs(Slow)).toMatchObject([{ outcome: how === "fails" ? "retried" : "lost" }])
+    expect(yield* TestEngine.enqueued(Slow)).toMatchObject([{ state: "cancelled" }])
+  }).pipe(on(makeWorld([]), handler))
+})
+
 it.effect("an inactive entry ticks in one ledger entry, and resumes by itself with no catch-up", () => {
   const world = makeWorld([quarterly("a", { active: false })])
   return Effect.gen(function* () {
