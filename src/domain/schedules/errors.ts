@@ -9,7 +9,10 @@ export class InvalidSchedule extends Data.TaggedError("InvalidSchedule")<{
 /** No schedule has that id or name. */
 export class ScheduleNotFound extends Data.TaggedError("ScheduleNotFound")<{ readonly schedule: string }> {
   override get message() {
-    return `There is no schedule ${JSON.stringify(this.schedule)}. A new one exists once its source has been read.`
+    return (
+      `There is no schedule ${JSON.stringify(this.schedule)}. ` +
+      "A new one exists once its source has been read, unless `cronqueue schedules sources` shows its entry as bad."
+    )
   }
 }
 
