@@ -22,7 +22,7 @@ const flag = (doc: HelpDoc.FlagDoc) => {
 const helpOf = Effect.fnUntraced(function* (path: ReadonlyArray<string>) {
   const shown: Array<HelpDoc.HelpDoc> = []
   const keepHelp = CliOutput.layerPresenter({
-    present: (event) => Effect.sync(() => void (event._tag === "Help" && shown.push(event.helpDoc))),
+    present: (event) => (event._tag === "Help" ? Effect.sync(() => void shown.push(event.helpDoc)) : Effect.void),
   })
   const run = Command.runWith(yield* rootCommand(binary, path), { version: binary.version })
   yield* Effect.provide(run([...path, "--help"]), keepHelp)

@@ -140,14 +140,13 @@ const check = Command.make(
         }),
       ),
     )
-    const { warnings } = pkg
-    const { id, version, scheduledJobs } = pkg.manifest
+    const { id, version, jobs, warnings } = pkg
     const parts = [
-      count(scheduledJobs.length, "job"),
-      count(pkg.migrations.length, "migration"),
-      count(pkg.templates.size, "template"),
+      count(jobs.length, "job"),
+      count(pkg.migrationCount, "migration"),
+      count(pkg.templateCount, "template"),
     ]
-    yield* print({ ok: true, id, version, jobs: scheduledJobs, faults: [], warnings }, () => [
+    yield* print({ ok: true, id, version, jobs, faults: [], warnings }, () => [
       `${id} ${version} can be installed: ${parts.join(", ")}.`,
       ...warningLines(warnings),
     ])

@@ -13,10 +13,12 @@ const read = (source: string | Uint8Array) => (typeof source === "string" ? read
  */
 export const install = (source: string | Uint8Array) => Effect.flatMap(read(source), Manage.installFiles)
 
-/** Checks a package as installing would, with no database. Gives its manifest and warnings. */
+/** Checks a package as installing would, with no database. Gives what is in it, and its warnings. */
 export const check = Effect.fnUntraced(function* (source: string | Uint8Array) {
   const pkg = yield* checkPackage(yield* read(source))
-  return { ...pkg, warnings: [...pkg.warnings, ...(yield* handlerWarnings(pkg))] }
+  const { id, version, scheduledJobs: jobs } = pkg.manifest
+  const warnings = [...pkg.warnings, ...(yield* handlerWarnings(pkg))]
+  return { id, version, jobs, migrationCount: pkg.migrations.length, templateCount: pkg.templates.size, warnings }
 })
 
 /** Every installed plugin, with its jobs' schedules and last runs. */

@@ -143,7 +143,7 @@ const show = Command.make("show", { id, watching: watchFlag }, ({ id, watching }
   }),
 ).pipe(Command.withDescription("Show a batch's progress"))
 
-const change = (name: string, endpoint: "close" | "cancel" | "retryFailed", description: string) =>
+const change = (name: string, endpoint: "close" | "cancel" | "retry", description: string) =>
   Command.make(
     name,
     { id },
@@ -160,6 +160,6 @@ export const batches = Command.make("batches").pipe(
     show,
     change("close", "close", "Close an open batch, so that it can finish"),
     change("cancel", "cancel", "Cancel a batch's unfinished items"),
-    change("retry", "retryFailed", "Run a batch's failed items again"),
+    change("retry", "retry", "Run a batch's failed items again"),
   ]),
 )

@@ -123,7 +123,7 @@ it.effect("fills, closes, follows and retries a batch", () =>
     })
     expect(yield* messageOf(batches.cancel({ params }))).toContain("already ended as failed")
 
-    yield* batches.retryFailed({ params })
+    yield* batches.retry({ params })
     yield* TestEngine.settle
     const other = yield* batches.create({ payload: { name: "later", items: [{ type: "work", delaySeconds: 60 }] } })
     expect(yield* batches.cancel({ params: { id: other.id } })).toMatchObject({ state: "cancelled", skipped: 1 })

@@ -1,16 +1,12 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { Groups, Job, Notifications, Outbox, Recipients, Schedules, Step, Switches } from "../../../src/index.ts"
-import { TestEngine } from "../../../src/testing/index.ts"
+import { TestEngine, type TestEngineOptions } from "../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
 import { type App, ledgerOf, makeWorld, reasonsOf, short, start, type Work } from "./support.ts"
 
 const quarterly = (more: Partial<Work> = {}): Work => ({ key: "a", every: "15 minutes", ...more })
-const on = (
-  world: ReturnType<typeof makeWorld>,
-  options: Parameters<typeof TestEngine.layer>[1] = {},
-  more: App = Layer.empty,
-) =>
+const on = (world: ReturnType<typeof makeWorld>, options: TestEngineOptions = {}, more: App = Layer.empty) =>
   Effect.provide(
     TestEngine.layer(Layer.mergeAll(world.handler, world.source, more), { database: anyDatabase, start, ...options }),
   )

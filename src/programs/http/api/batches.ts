@@ -55,5 +55,5 @@ export const BatchesApi = apiGroup(
   HttpApiEndpoint.post("cancel", "/batches/:id/cancel", one).annotateMerge(
     summary("Cancel a batch's unfinished items"),
   ),
-  HttpApiEndpoint.post("retryFailed", "/batches/:id/retry", one).annotateMerge(summary("Retry a batch's failed items")),
+  HttpApiEndpoint.post("retry", "/batches/:id/retry", one).annotateMerge(summary("Retry a batch's failed items")),
 )

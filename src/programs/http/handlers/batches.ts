@@ -48,5 +48,5 @@ export const batchesApi = implement(BatchesApi, {
     Batches.cancel,
     ({ state, finishedAt }) => finishedAt !== null && `has already ended as ${state}`,
   ),
-  retryFailed: act("batch.retry", Batches.retry, ({ failed }) => failed === 0 && "has no failed items to retry"),
+  retry: act("batch.retry", Batches.retry, ({ failed }) => failed === 0 && "has no failed items to retry"),
 })

@@ -79,9 +79,9 @@ const engineFor = (
   )
 
 /** Runs a test on the invoice jobs, a test engine and a NAV simulator that share one clock. */
-export const withOffice = <E, R>(
+export const withOffice = <Step extends Effect.Effect<unknown, unknown, unknown>>(
   options: OfficeOptions,
-  test: (nav: NavSimulator) => Generator<Effect.Effect<unknown, E, R>, void>,
+  test: (nav: NavSimulator) => Generator<Step, void, never>,
 ) =>
   Effect.flatMap(NavSimulator.start(), (nav) =>
     Effect.andThen(
