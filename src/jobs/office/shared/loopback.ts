@@ -1,7 +1,7 @@
 import { createServer } from "node:http"
 import type { AddressInfo } from "node:net"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
-import { Effect } from "effect"
+import { Effect, Scope } from "effect"
 import type { HttpServerRequest, HttpServerResponse } from "effect/http"
 
 /**
@@ -13,10 +13,12 @@ export const serveOnLoopback = Effect.fnUntraced(function* <E>(
   app: Effect.Effect<HttpServerResponse.HttpServerResponse, E, HttpServerRequest.HttpServerRequest>,
   port = 0,
 ) {
+  // In the caller's own scope, open requests would be the first to end, before whatever is waiting for them.
+  const requests = yield* Scope.fork(yield* Effect.scope)
   // Idle connections stay open: closing one races the client's next request on it.
   const server = createServer(
     { keepAliveTimeout: 0 },
-    yield* NodeHttpServer.makeHandler(Effect.interruptible(app), { scope: yield* Effect.scope }),
+    yield* NodeHttpServer.makeHandler(Effect.interruptible(app), { scope: requests }),
   )
   yield* Effect.acquireRelease(
     Effect.callback<void>((resume) => {
