@@ -38,7 +38,12 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
       expect(added.stdout + added.stderr).not.toContain(smtpSecret)
       expect(await json("mail", "accounts", "test", "out")).toMatchObject({ works: true })
       expect(await json("rates", "sync", "--from", "2025.03.01.")).toEqual({ stored: 1 })
+      const { id } = await json("mail", "outbox", "add", "nobody@b.test", "--subject", "Próba", "--text", "Szia")
+      const retry = () => run("mail", "outbox", "retry", String(id))
+      expect(await retry()).toMatchObject({ code: 1, stderr: expect.stringContaining("no failed message") })
+      await json("enqueue", "email")
       await json("tick")
+      expect(await retry()).toMatchObject({ code: 0, stdout: expect.stringContaining("will be tried again") })
 
       expect((await run("documents", "show", "1")).stdout).toContain("Számla 12")
       await json("documents", "save", "1", "copy.pdf")

@@ -36,11 +36,11 @@ it.effect("a notification reaches its user by mail once, and idle minutes open n
       yield* Recipients.save({ id: "anna", email: "anna@client.test", tenants: [alfa] })
       yield* Switches.set("email", false)
       yield* Notifications.send({ tenant: alfa, title: "Új számla", message: "Megjött.", email: true })
-      yield* TestEngine.advance("5 minutes")
+      yield* TestEngine.advance("2 minutes")
       expect(received).toEqual([])
 
       yield* Switches.set("email", true)
-      yield* TestEngine.advance("10 minutes")
+      yield* TestEngine.advance("4 minutes")
       expect(received).toMatchObject([
         {
           recipients: ["anna@client.test"],
@@ -79,6 +79,10 @@ it.effect("of three recipients, one gets it now, a greylisted one later, and an 
       expect(received.map((mail) => mail.recipients)).toEqual([["anna@client.test"], ["later@client.test"]])
       expect(yield* states).toContain("nobody@client.test failed")
       expect(yield* told()).toEqual([expect.stringContaining("550 No such user")])
+
+      const failed = (yield* Outbox.list()).find((mail) => mail.state === "failed")
+      yield* (yield* api.mail).retry({ params: { id: failed!.id } })
+      expect(yield* states).toContain("nobody@client.test pending")
     }),
   ),
 )
