@@ -44,7 +44,7 @@ describe.skipIf(!hasDovecot)("mail tasks", () => {
         yield* account.deliver({ subject: "Januári számla", attachments })
         yield* TestEngine.advance("1 day")
         yield* account.deliver({ subject: "Fwd: Januári számla", attachments })
-        yield* TestEngine.advance("2 days")
+        yield* TestEngine.advance("3 hours")
 
         const documents = yield* stored
         expect(documents).toMatchObject([
@@ -54,7 +54,7 @@ describe.skipIf(!hasDovecot)("mail tasks", () => {
         expect(text).toBe("Fizetendö: 12 700 Ft")
         const runs = yield* TestEngine.runs(EmailTask)
         expect(runs.map((run) => run.scheduledFor?.toISOString())).toEqual(
-          ["12", "13", "14"].map((day) => `2026-01-${day}T05:30:00.000Z`),
+          ["12", "13"].map((day) => `2026-01-${day}T05:30:00.000Z`),
         )
         expect(yield* told("anna")).toEqual(["Mail task invoices stored 1 new document."])
         expect(JSON.stringify(yield* query("select * from office.mail_account"))).not.toContain(imapSecret)

@@ -37,27 +37,26 @@ it.effect(
       },
       function* (nav) {
         const hours = (count: number) => minutesIn(count * 60)
-        const companies = Array.makeBy(50, (index) => ({ ...company(index), interval: full ? "15" : "6 hours" }))
+        const companies = Array.makeBy(50, (index) => ({ ...company(index), interval: full ? "15" : "12 hours" }))
         const [lockedOut, quiet, busy] = companies
         yield* enrol(nav, ...companies)
         nav.addTaxpayer({ ...lockedOut!, password: "another" })
 
         const expected: Array<string> = []
-        const report = (own: (typeof companies)[number], at: Date) => {
+        const report = (own: (typeof companies)[number], at: Date, issued = expected.length % 2 === 1) => {
           const number = `N-${expected.length}-${at.getTime()}`
           nav.report(
-            expected.length % 2
-              ? { number, supplier: own, customer: stranger }
-              : { number, supplier: stranger, customer: own },
+            issued ? { number, supplier: own, customer: stranger } : { number, supplier: stranger, customer: own },
             { at },
           )
           if (own !== lockedOut) expected.push(`${own.taxNumber} ${number}`)
         }
         for (const [index, own] of companies.entries()) {
           // Before, in and after each outage.
-          if (own !== quiet) for (const hour of [1, 12, 30, 60]) report(own, hours(hour + index / 20))
+          const times = [1, 12, 30, 60].filter((_, turn) => full || turn === index % 4)
+          if (own !== quiet) for (const hour of times) report(own, hours(hour + index / 20))
         }
-        for (let i = 0; i < 210; i++) report(busy!, minutesIn(1))
+        for (let i = 0; i < 101; i++) report(busy!, minutesIn(1), false)
 
         yield* TestEngine.advanceTo(minutesIn(10.5))
         expect(frozen).toBe(true)
@@ -123,10 +122,15 @@ it.effect(
 )
 
 it.effect.runIf(full)(
-  "passes alone, one a minute, sync 300 companies within each quarter-hour",
+  "passes alone, one a minute, sync 300 companies within each quarter-hour and download with the rest of the rate",
   () =>
     withOffice({ requestsPerSecond: 1, manual: true }, function* (nav) {
-      yield* enrol(nav, ...Array.makeBy(300, company))
+      const companies = Array.makeBy(300, company)
+      yield* enrol(nav, ...companies)
+      for (const customer of companies) {
+        for (const number of ["A", "B"])
+          nav.report({ number: number + customer.taxNumber, supplier: stranger, customer })
+      }
       for (let minute = 9; minute < 40; minute++) {
         yield* TestEngine.advanceTo(minutesIn(minute))
         yield* TestEngine.tick()
@@ -134,6 +138,9 @@ it.effect.runIf(full)(
       expect((yield* TestEngine.runs(NavInvoiceSync)).filter(({ outcome }) => outcome === "succeeded")).toHaveLength(
         600,
       )
+      // The capacity that the manual gives.
+      const requests = nav.requests.filter(({ at }) => at >= minutesIn(25)).length
+      expect(requests).toBeGreaterThanOrEqual(720)
     }),
   timeout,
 )

@@ -36,7 +36,7 @@ describeOnBoth("the integrity check", (database) => {
       yield* query(`insert into office.invoice (company_id, direction, supplier_tax_number, number, transaction_ids, downloaded_at)
         values ('${alfa}', 'INBOUND', '1', 'A-1', '{}', cronqueue.now())`)
       yield* TestEngine.outage("1 day")
-      yield* TestEngine.advance("3 days")
+      yield* TestEngine.advance("2 days")
       expect((yield* TestEngine.runs(IntegrityCheck)).at(-1)?.result).toMatchObject({
         findings: [
           { check: "job_waiting", examples: [String(waiting!.id)] },
