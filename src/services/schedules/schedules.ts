@@ -94,7 +94,10 @@ export const backfill = (
     ref,
     Effect.fnUntraced(function* (info) {
       const { sql } = yield* Cronqueue
-      const { now } = yield* loadRunnable(info)
+      const { schedule, now } = yield* loadRunnable(info)
+      if (schedule.options.backfill === false) {
+        return yield* refuse("schedule", `"${info.name}" does not allow backfills. Run it now instead.`)
+      }
       const [before, until] = [from.getTime() - 1, Math.min(to.getTime(), now)]
       if (!(before >= -1 && before < until)) {
         return yield* refuse("from", "A backfill must start in the past, after 1970, and not after its end.")
