@@ -61,6 +61,15 @@ handlers:
       '4:5: handlers.a.timeout: Unknown key. Did you mean "timeoutSeconds"?',
     ],
     ["schedules:\n  a: { typ: x, cron: '@daily' }", '2:8: schedules.a.typ: Unknown key. Did you mean "type"?'],
+    [
+      "handlers: { a: { command: [x] } }\nschedules: { s: { type: A, every: 1h } }",
+      'schedules.s.type: No handler has this name. Did you mean "a"?',
+    ],
+    [
+      "handlers: { a: { command: [x] } }\nsources: { s: { type: a., sql: x } }",
+      "sources.s.type: No handler has this name",
+    ],
+    ["handlers: { a: { command: [x] } }\non: { invoice.stored: ａ }", "on.invoice.stored: No handler has this name"],
     ["jobs: {}", "1:1: jobs: Unknown key. Known here: handlers, schedules"],
     ["handlers:\n  a:\n    command: php cli.php", "3:5: handlers.a.command: Expected a list"],
     ["handlers:\n  a:\n    command: []", "3:5: handlers.a.command"],

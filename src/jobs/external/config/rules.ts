@@ -60,6 +60,19 @@ function* timingFaults(timing: Parameters<typeof Timing.parse>[0], path: Path): 
   yield { path: key === undefined ? path : [...path, key], message }
 }
 
+const folded = (name: string) =>
+  name
+    .normalize("NFKC")
+    .toLowerCase()
+    .replaceAll(/[^\p{L}\p{N}]/gu, "")
+
+/** An app or another instance may handle any type, so only another spelling of one of this file's handlers is a fault. */
+function* typeFaults(type: string | undefined, path: Path, { handlers = {} }: ConfigFile): Iterable<Fault> {
+  if (type === undefined || Object.hasOwn(handlers, type)) return
+  const meant = Object.keys(handlers).find((name) => folded(name) === folded(type))
+  if (meant !== undefined) yield { path, message: `No handler has this name. Did you mean "${meant}"?` }
+}
+
 /** The faults that a schema cannot see: keys that exclude or need each other, addresses, and timings. */
 export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
   for (const section of ["handlers", "schedules", "sources", "on"] as const) {
@@ -72,6 +85,7 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
   for (const [name, handler] of Object.entries(config.handlers ?? {})) yield* handlerFaults(handler, ["handlers", name])
   for (const [name, schedule] of Object.entries(config.schedules ?? {})) {
     yield* timingFaults(schedule, ["schedules", name])
+    yield* typeFaults(schedule.type, ["schedules", name, "type"], config)
     if (schedule.tenant !== undefined && schedule.group !== undefined) {
       yield { path: ["schedules", name], message: "It has tenant and group. Keep only one" }
     }
@@ -80,8 +94,10 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
     if (name === "config") yield { path: ["sources", name], message: "That name is taken by the schedules section" }
     yield* targetFaults(source, ["sources", name], ["sql", "command", "url"])
     yield* timingFaults({ ...source, cron: "@daily" }, ["sources", name])
+    yield* typeFaults(source.type, ["sources", name, "type"], config)
   }
-  for (const event of Object.keys(config.on ?? {})) {
+  for (const [event, type] of Object.entries(config.on ?? {})) {
+    yield* typeFaults(type, ["on", event], config)
     // An app may emit events of its own, so only a near miss is a fault.
     const meant = nearest(event, ["invoice.stored", "notification.created"]) ?? event
     if (meant !== event) yield { path: ["on", event], message: `Unknown event. Did you mean "${meant}"?` }
