@@ -75,7 +75,21 @@ const copyEverything = Effect.fnUntraced(function* (from: SqlClient, to: SqlClie
   })
 })
 
-/** Copies all that the embedded database holds into PostgreSQL, in one transaction. It only reads the former. */
+/** Copies all that an embedded database holds into PostgreSQL, in one transaction. It only reads the former. */
+export const copyDatabase = (from: SqlClient, to: SqlClient) =>
+  copyEverything(from, to).pipe(
+    Effect.catchTag(
+      "SqlError",
+      ({ reason }) =>
+        new MoveFailed({
+          problem: `the database said: ${messageOf(reason.cause)}`,
+          remedy: "Put that right, and run the command again.",
+        }),
+    ),
+    to.withTransaction,
+  )
+
+/** `copyDatabase`, from a data folder that nothing else is using. */
 export const moveToPostgres = Effect.fnUntraced(function* (dataDir: string, url: Redacted.Redacted) {
   if (!existsSync(join(dataDir, "database"))) {
     return yield* new MoveFailed({
@@ -89,15 +103,5 @@ export const moveToPostgres = Effect.fnUntraced(function* (dataDir: string, url:
     "DataFolderInUse",
     () => new MoveFailed({ problem: `another process is using ${dataDir}`, remedy: "Stop it first." }),
   )
-  return yield* copyEverything(from, to).pipe(
-    Effect.catchTag(
-      "SqlError",
-      ({ reason }) =>
-        new MoveFailed({
-          problem: `the database said: ${messageOf(reason.cause)}`,
-          remedy: "Put that right, and run the command again.",
-        }),
-    ),
-    to.withTransaction,
-  )
+  return yield* copyDatabase(from, to)
 }, Effect.scoped)
