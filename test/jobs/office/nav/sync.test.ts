@@ -118,6 +118,31 @@ describeOnBoth("the invoice sync", (database) => {
   )
 })
 
+it.effect("a report with no transaction id is told from an earlier one by its time", () =>
+  withOffice(
+    {
+      client: (real) => ({
+        ...real,
+        digestPage: (...query) =>
+          Effect.map(real.digestPage(...query), (page) => ({
+            ...page,
+            headers: page.headers.map((header) => ({ ...header, transactionId: null })),
+          })),
+      }),
+    },
+    function* (nav) {
+      yield* enrol(nav, first)
+      nav.report(received("R"))
+      yield* TestEngine.advance("11 minutes")
+      nav.annul(stranger.taxNumber, "R")
+      nav.report({ ...received("R"), lines: [] })
+      yield* TestEngine.advance("30 minutes")
+      expect(yield* listInvoices()).toMatchObject([{ downloaded: true, lineCount: 0 }])
+      expect(yield* TestEngine.runs(NavInvoiceData)).toHaveLength(2)
+    },
+  ),
+)
+
 describe("the chains", () => {
   it.effect("only an active company with credentials and its digest on has one, from the next quarter-hour", () =>
     withOffice({}, function* (nav) {
