@@ -1,6 +1,5 @@
 // What the built-in packs' commands are made from. Commands belong to the binary, so the package does not export this.
 // It loads no engine, database or server code.
-export { expectedDuration, parseDuration } from "./domain/duration.ts"
 export { CommandFailed, exitAsFailed } from "./programs/cli/kit/errors.ts"
 export {
   durationFlag,
@@ -14,7 +13,6 @@ export {
 } from "./programs/cli/kit/flags.ts"
 export { apiClient, type App, type CommandEntry, Host } from "./programs/cli/kit/host.ts"
 export { count, details, JsonOutput, print, progressBar, table } from "./programs/cli/kit/output.ts"
-export { defaultZone, expectedTime, formatDuration, formatTime, parseTime } from "./programs/cli/kit/time.ts"
+export { formatTime, parseTime } from "./programs/cli/kit/time.ts"
 export { readTextFile } from "./programs/cli/kit/files.ts"
 export { nearest, suggest } from "./domain/suggest.ts"
-export { allPages } from "./programs/cli/kit/pages.ts"
