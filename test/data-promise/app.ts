@@ -59,11 +59,11 @@ const shopTables = Migrations.layer({
 const shop = (recording: boolean) =>
   Layer.mergeAll(
     Work.toLayer((payload, run) => Effect.sync(() => (run.log("Worked"), run.report({ summary: "Done" }), payload))),
-    Crawl.toLayer(() => Effect.null),
+    Crawl.toLayer(() => Effect.void),
     Refuse.toLayer(() =>
-      recording ? Effect.fail(new JobError({ class: "permanent", message: "Refused" })) : Effect.null,
+      recording ? Effect.fail(new JobError({ class: "permanent", message: "Refused" })) : Effect.void,
     ),
-    Call.toLayer(() => (recording ? Effect.fail(new JobError({ class: "transient", message: "Down" })) : Effect.null)),
+    Call.toLayer(() => (recording ? Effect.fail(new JobError({ class: "transient", message: "Down" })) : Effect.void)),
     Resume.toLayer((_, run) =>
       recording ? Effect.andThen(run.saveCheckpoint({ page: 7 }), Effect.never) : Effect.succeed(run.checkpoint),
     ),

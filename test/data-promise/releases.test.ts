@@ -37,7 +37,7 @@ const carryOn = Effect.fnUntraced(function* ({ nav, m2m, passwords, sent }: Outs
   expect((yield* Plugins.runs("archive", "keep"))[0]).toMatchObject({ summary: "%PDF-1.7 kept", data: { visit: 2 } })
 
   // Each of these needs a stored credential. The new M2M simulator knows no user, but is asked.
-  expect([...passwords].toSorted()).toEqual(["imap-password", "smtp-password"])
+  expect(passwords).toEqual(new Set(["imap-password", "smtp-password"]))
   expect(sent).toContain("Still to be sent")
   const invoices = yield* (yield* ApiClient.for(InvoicesApi)).list({ query: {} })
   expect(invoices.items).toMatchObject(["MIN-2", "MIN-1"].map((number) => ({ number, labels: ["utilities"] })))

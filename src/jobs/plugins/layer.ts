@@ -1,4 +1,4 @@
-import { Effect, Layer } from "effect"
+import { Effect, Layer, Record } from "effect"
 import { Jobs, Migrations, Source, Step } from "../../index.ts"
 import { jobTypeName, keyOf, pluginJobType, sourceName } from "./job-type.ts"
 import { makeHandler } from "./run/handler.ts"
@@ -8,6 +8,9 @@ import { installedPlugins } from "./store/plugins.ts"
 import { pruneRuns } from "./store/runs.ts"
 import { pruneSkips } from "./store/skips.ts"
 import { pluginMigrations } from "./store/tables.ts"
+
+/** A manifest may hold any text, and an entry whose description cannot be stored would never be scheduled. */
+const fitted = (description = "") => description.slice(0, 1000).toWellFormed().replaceAll("\0", "")
 
 const entries = (defaults: Settings) =>
   Effect.map(installedPlugins, (plugins) =>
@@ -21,7 +24,7 @@ const entries = (defaults: Settings) =>
         backfill: false,
         grace: defaults.missedGraceSeconds * 1000,
         active: defaults.enabled && active && manifest.permissions.includes("scheduler"),
-        description: job.description,
+        description: typeof job.description === "object" ? Record.map(job.description, fitted) : fitted(job.description),
       })),
     ),
   )

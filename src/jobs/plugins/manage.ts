@@ -63,7 +63,7 @@ export const installFiles = Effect.fnUntraced(function* (files: PackageFiles) {
   const migrations = yield* migrate(pkg, { first: requireNewer, last: Store.savePackage(pkg) })
   yield* syncSchedules
   const warnings = [...pkg.warnings, ...(yield* handlerWarnings(pkg))]
-  const installation: Installation = { ...(yield* show(id)), previousVersion, migrations, warnings }
+  const installation: Installation = Object.assign(yield* show(id), { previousVersion, migrations, warnings })
   return installation
 })
 

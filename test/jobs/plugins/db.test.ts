@@ -113,7 +113,7 @@ describe.each(hasPostgres ? ["embedded", "PostgreSQL"] : ["embedded"])("ctx.db o
   it("rolls back a connection that is released with an error, and keeps what is written after it", async () => {
     const client = await kit.ctx.db.connect()
     await client.query("begin; insert into app__demo.item values (1)")
-    Reflect.apply(client.release, client, [new Error("broken")])
+    Reflect.apply(client.release.bind(client), undefined, [new Error("broken")])
     await query("insert into app__demo.item values (2)")
     expect(await values()).toEqual([2])
   })

@@ -196,3 +196,12 @@ it.effect("removing a plugin drops the schema of its name only if some version o
     expect(yield* tablesOf("app__demo")).toEqual([])
   }).pipe(engine()),
 )
+
+it.effect("a job is scheduled whatever its description holds", () =>
+  Effect.gen(function* () {
+    const odd = `a\0\ud83d${"x".repeat(3000)}`
+    const scheduledJobs = [job({ description: odd }), job({ id: "other", description: { en: odd } })]
+    const { jobs } = yield* Plugins.install(plugin({ scheduledJobs }))
+    expect(jobs.map(({ nextAt }) => nextAt?.getUTCHours())).toEqual([9, 9])
+  }).pipe(engine()),
+)
