@@ -24,7 +24,8 @@ const entries = (defaults: Settings) =>
         backfill: false,
         grace: defaults.missedGraceSeconds * 1000,
         active: defaults.enabled && active && manifest.permissions.includes("scheduler"),
-        description: typeof job.description === "object" ? Record.map(job.description, fitted) : fitted(job.description),
+        description:
+          typeof job.description === "object" ? Record.map(job.description, fitted) : fitted(job.description),
       })),
     ),
   )

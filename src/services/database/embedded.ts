@@ -16,6 +16,9 @@ export const dumpFile = () => fileURLToPath(new URL("../../../dist/embedded.tar.
 
 export const readDump = async (file: string) => (existsSync(file) ? new Blob([await readFile(file)]) : undefined)
 
+// Node has this, but only the DOM's types declare it.
+declare const WebAssembly: { compile(bytes: ArrayBuffer): Promise<NonNullable<PGliteOptions["pgliteWasmModule"]>> }
+
 /** PGlite finds its files beside its code, but the single executable carries them as assets. */
 const pgliteFiles = async (): Promise<PGliteOptions> =>
   isSea()

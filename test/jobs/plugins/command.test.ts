@@ -22,7 +22,9 @@ it("errors that a plugin leaves uncaught cost that run and not the server, and o
   const bodies = {
     rejects: 'Promise.reject(new Error("stray"))',
     timer: 'await new Promise(() => setTimeout(() => { throw new Error("in a timer") }))',
-    late: 'setTimeout(() => Promise.reject("too late"), 50); setInterval(() => {}, 1000)',
+    late: `const { existsSync } = await import("node:fs")
+      const timer = setInterval(() => { if (existsSync("go")) { clearInterval(timer); Promise.reject("too late") } }, 20)
+      setInterval(() => {}, 1000)`,
     fine: 'ctx.logger.info("hello"); return { summary: "Fine", data: { today: params.today ?? null } }',
   }
   const code = Object.entries(bodies).map(([name, body]) => `export async function ${name}(params, ctx) { ${body} }`)
@@ -44,6 +46,7 @@ it("errors that a plugin leaves uncaught cost that run and not the server, and o
   expect(await run("rejects")).toMatchObject({ status: "failed", error: "Unhandled rejection: stray" })
   expect(await run("timer")).toMatchObject({ status: "failed", error: "Uncaught exception: in a timer" })
   expect(await run("late")).toMatchObject({ status: "success" })
+  await project.write("go", "")
   await server.printed(/\[Scheduler\] demo\/late: After the run ended.*too late/)
 
   expect((await post("fine/run", reader)).status).toBe(403)
