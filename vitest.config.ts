@@ -16,6 +16,7 @@ export default defineConfig({
   resolve: { alias: entryPoints.map(({ name, source }) => ({ find: new RegExp(`^${name}$`), replacement: source })) },
   test: {
     include: ["test/**/*.test.ts"],
+    exclude: ["**/fixtures/**"],
     globalSetup: ["test/support/global-setup.ts", "test/support/scratch-folder.ts"],
     // Much of a test's time is spent waiting for servers and child processes.
     maxWorkers: 3,

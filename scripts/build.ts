@@ -8,9 +8,12 @@ import { parseArgs } from "node:util"
 import { configJsonSchema } from "../src/jobs/external/config/schema.ts"
 import { bundle, root } from "./bundle.ts"
 
+// Under any other NODE_ENV, the dashboard would get React's development build, with this folder's path in it.
+const env = { ...process.env, NODE_ENV: "production" }
+
 const node = async (...args: Array<string>) => {
   // Standard output stays clean for `npm pack --json`, which runs this.
-  const [code] = await once(spawn(process.execPath, args, { cwd: root, stdio: ["ignore", 2, 2] }), "exit")
+  const [code] = await once(spawn(process.execPath, args, { cwd: root, env, stdio: ["ignore", 2, 2] }), "exit")
   if (code !== 0) throw new Error(`node ${args.join(" ")} failed.`)
 }
 

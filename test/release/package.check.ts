@@ -106,14 +106,7 @@ describe.concurrent("the tarball", () => {
   it("loads no mail, PDF, XML, HTTP or embedded-database code with the main entry point", async ({ expect }) => {
     const loaded = (await run(consumerOf("pack"), process.execPath, "list-imports.js")).trim().split("\n")
     const packages = new Set(loaded.flatMap((url) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1] ?? []))
-    expect([...packages].toSorted()).toEqual([
-      "@effect/sql-pg",
-      "croner",
-      "cronqueue",
-      "cronstrue",
-      "effect",
-      "fastest-levenshtein",
-    ])
+    expect([...packages].toSorted()).toEqual(["@effect/sql-pg", "croner", "cronqueue", "cronstrue", "effect"])
     expect(loaded.filter((url) => /^node:http|\/dist\/(jobs|programs\/(cli|http)|http(-api)?)\//.test(url))).toEqual([])
   })
 })

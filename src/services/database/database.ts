@@ -1,4 +1,3 @@
-import type { PGliteInterface } from "@electric-sql/pglite"
 import { Config, Effect, Layer, Option, Redacted } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import type { DatabaseUnreachable, DataFolderInUse } from "../../domain/errors.ts"
@@ -21,7 +20,12 @@ export const layer: Layer.Layer<SqlClient, DatabaseUnreachable | DataFolderInUse
 /** Which database a `SqlClient` talks to. */
 export type DatabaseLocation =
   | { readonly _tag: "Postgres"; readonly connection: ConnectionSettings }
-  | { readonly _tag: "Embedded"; readonly pglite: PGliteInterface; readonly dataDir?: string | undefined }
+  | {
+      readonly _tag: "Embedded"
+      /** The open PGlite. It has no type here, because PGlite's declarations do not compile without Emscripten's. */
+      readonly pglite: unknown
+      readonly dataDir?: string | undefined
+    }
 
 /** For code that needs a connection of its own kind, or the data folder. */
 export const location: Effect.Effect<DatabaseLocation, never, SqlClient> = Effect.gen(function* () {

@@ -1,3 +1,4 @@
+import type { PGliteInterface } from "@electric-sql/pglite"
 import { Effect } from "effect"
 import { Database } from "../../../index.ts"
 import { onEmbedded } from "./embedded.ts"
@@ -9,6 +10,6 @@ export const openRunDatabase = Effect.gen(function* () {
   const location = yield* Database.location
   const opened: RunDatabase = yield* location._tag === "Postgres"
     ? onPostgres(location.connection)
-    : onEmbedded(location.pglite)
+    : onEmbedded(location.pglite as PGliteInterface)
   return opened
 })
