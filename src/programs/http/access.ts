@@ -1,7 +1,6 @@
 import { createHash, timingSafeEqual } from "node:crypto"
-import { BlockList, isIPv6 } from "node:net"
 import { unescape } from "node:querystring"
-import { Config, Context, Effect, Option, Redacted } from "effect"
+import { Config, Context, Effect, Redacted } from "effect"
 import type { HttpServerRequest } from "effect/http"
 import { Forbidden, Unauthorized } from "./api/errors.ts"
 import type { Audience } from "./api/group.ts"
@@ -47,15 +46,6 @@ export const accessFromEnvironment: Config.Config<Access> = Config.all({
 /** Whether nothing but being on this machine is asked of a caller. */
 export const isOpen = (access: Access) => !access.adminToken && !access.readToken && !access.authenticate
 
-const loopback = new BlockList()
-loopback.addSubnet("127.0.0.0", 8)
-loopback.addAddress("::1", "ipv6")
-
-export const isLoopback = (host: string) => {
-  const address = host.replace(/^\[(.*)\]$/, "$1")
-  return address.toLowerCase() === "localhost" || loopback.check(address, isIPv6(address) ? "ipv6" : "ipv4")
-}
-
 // Digests are of one length, so the time taken gives away neither the secret nor its size.
 const digest = (text: string) => createHash("sha256").update(text).digest()
 const matches = (presented: string | undefined, secret: Secret) =>
@@ -71,7 +61,7 @@ const named = (request: Request, credential: string, role: Caller["role"]): Call
   return { role, name: claimed ? `${claimed} (${credential})` : credential }
 }
 
-const bearerOf = (request: Request) => /^bearer +(.+)$/i.exec(request.headers["authorization"] ?? "")?.[1]
+export const bearerOf = (request: Request) => /^bearer +(.+)$/i.exec(request.headers["authorization"] ?? "")?.[1]
 
 const identify = Effect.fnUntraced(function* (access: Access, request: Request, audience: Audience) {
   const bearer = bearerOf(request)
@@ -108,36 +98,3 @@ export const admit = Effect.fnUntraced(function* (access: Access, request: Reque
     message: "This route needs a valid token: send CRONQUEUE_ADMIN_TOKEN or CRONQUEUE_READ_TOKEN as a bearer token.",
   })
 })
-
-const parseUrl = (text: string) => (URL.canParse(text) ? new URL(text) : undefined)
-
-// A proxy on this machine brings callers from anywhere, and a name other than localhost may have been pointed here.
-const isFromThisMachine = ({ headers, remoteAddress }: Request) =>
-  Option.exists(remoteAddress, isLoopback) &&
-  (headers["forwarded"] ?? headers["x-forwarded-for"] ?? headers["x-real-ip"]) === undefined &&
-  isLoopback(parseUrl(`http://${headers["host"] ?? ""}`)?.hostname ?? "")
-
-const isFromAnotherOrigin = ({ headers, method, url }: Request, mayBeProxied: boolean) => {
-  const { host, origin, "sec-fetch-site": site, "sec-fetch-dest": destination } = headers
-  const followsLinkToDashboard = method === "GET" && destination === "document" && /^\/(\?|$)/.test(url)
-  if (followsLinkToDashboard) return false
-  if (site !== undefined && site !== "same-origin" && site !== "none") return true
-  // Behind a proxy, Host may be the inner address, so the browser's own verdict stands.
-  if (site !== undefined && mayBeProxied) return false
-  return origin !== undefined && parseUrl(origin)?.host !== host
-}
-
-/**
- * Why a request that needs no token must still be turned away, if there is a reason.
- * A browser sends a request to loopback, or adds a host's cookie, for any page that asks.
- */
-export const tokenlessRefusal = (access: Access, request: Request): string | undefined => {
-  const open = isOpen(access)
-  if (open && !isFromThisMachine(request)) {
-    return "With no token set, this server answers only callers on this machine that address it as localhost. Set CRONQUEUE_ADMIN_TOKEN to reach it from elsewhere."
-  }
-  const usesCookies = access.authenticate !== undefined && bearerOf(request) === undefined
-  return (open || usesCookies) && isFromAnotherOrigin(request, !open)
-    ? "A page from another origin may not call this server."
-    : undefined
-}

@@ -1,13 +1,14 @@
 import { Context, Effect, Function, Layer } from "effect"
 import { HttpRouter, HttpServer, HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { Cronqueue } from "../../services/cronqueue.ts"
-import { type Access, accessFromEnvironment, tokenlessRefusal } from "./access.ts"
+import { type Access, accessFromEnvironment } from "./access.ts"
 import { type DashboardFiles, dashboardRoutes, packagedDashboard } from "./dashboard.ts"
 import { guardLayer } from "./guard.ts"
 import type { ApiModule, NeedsOf } from "./implement.ts"
 import { engineApi } from "./modules.ts"
 import { Mount } from "./mount.ts"
 import { openApiDocument } from "./openapi.ts"
+import { tokenlessRefusal } from "./origin.ts"
 
 /** What the server takes from a pack. */
 export interface ServedPack {

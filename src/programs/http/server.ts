@@ -11,9 +11,10 @@ import {
   HttpServerRequest,
   HttpServerResponse,
 } from "effect/http"
-import { isLoopback, isOpen } from "./access.ts"
+import { isOpen } from "./access.ts"
 import { type HttpOptions, makeApp, mountPathOf, resolveAccess, type ServedPack } from "./app.ts"
 import { ApiClient } from "./client.ts"
+import { isLoopback } from "./origin.ts"
 
 /** The server could not listen on its address, or would have let anyone in. */
 export class CannotListen extends Data.TaggedError("CannotListen")<{
