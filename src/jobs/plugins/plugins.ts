@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import * as Manage from "./manage.ts"
-import { checkPackage, handlerWarnings } from "./package/check.ts"
+import { checkPackage } from "./package/check.ts"
+import { handlerWarnings } from "./package/handler-warnings.ts"
 import { readArchive, readPath } from "./package/read.ts"
 import * as Runs from "./runs.ts"
 

@@ -106,8 +106,9 @@ describe("a manifest", () => {
   })
 
   it("gets a warning for a missing export, a module that does not load and a misspelt key", async () => {
-    expect(await warnings(withJob({ handler: "toString", timeZone: "UTC" }))).toEqual([
+    expect(await warnings(withJob({ handler: "toString", timeZone: "UTC", timeout: 30 }))).toEqual([
       { place: "scheduledJobs[0].timeZone", problem: 'is ignored. Did you mean "timezone"?' },
+      { place: "scheduledJobs[0].timeout", problem: expect.stringMatching(/is ignored.*timeoutSeconds/) },
       { place: "scheduledJobs[0].handler", problem: expect.stringContaining('exports no function "toString"') },
     ])
     expect(await warnings(plugin({}, { "server/jobs.ts": 'import "./gone.js"' }))).toEqual([

@@ -1,16 +1,13 @@
 import { Clock, Effect, Result, Schema } from "effect"
-import { createHash } from "node:crypto"
 import { messageOf } from "../../../index.ts"
 import { type Fault, PackageRefused } from "../errors.ts"
-import { jobsModuleOf, openCode } from "../run/modules.ts"
-import { containing } from "../run/strays.ts"
+import { jobsModuleOf } from "../run/modules.ts"
 import { settings } from "../settings.ts"
 import { checkManifest, type Manifest } from "./manifest.ts"
 import { type PackageFiles, textOf } from "./read.ts"
 import { Template } from "./templates.ts"
 
 const maxManifestBytes = 256 * 1024
-const loadSeconds = 20
 
 /** A file of `migrations/`. */
 export interface Migration {
@@ -117,35 +114,3 @@ export const checkPackage = Effect.fnUntraced(function* (files: PackageFiles) {
     warnings,
   } satisfies Package as Package
 })
-
-/** Loads the jobs module and warns of each handler that it does not export. This runs the module's top level. */
-export const handlerWarnings = Effect.fnUntraced(function* ({ manifest, files }: Package) {
-  const warnings: Array<Fault> = []
-  const code = yield* openCode(files)
-  const warn = (problem: string) => void warnings.push({ place: "server/jobs", problem })
-  const look = async () => {
-    for (const [index, { handler }] of manifest.scheduledJobs.entries()) {
-      if ((await code.find(handler)) !== undefined) continue
-      const problem = `${code.entry} exports no function "${handler}", so this job's runs will fail.`
-      warnings.push({ place: `scheduledJobs[${index}].handler`, problem })
-    }
-  }
-  const onStray = (error: unknown) => warn(`left an error uncaught while loading: ${messageOf(error)}`)
-  yield* Effect.tryPromise({ try: () => containing(onStray, look), catch: messageOf }).pipe(
-    Effect.timeoutOrElse({
-      duration: loadSeconds * 1000,
-      orElse: () => Effect.fail(`did not load in ${loadSeconds} s.`),
-    }),
-    Effect.catch((problem) => Effect.sync(() => warn(problem))),
-  )
-  return [...warnings]
-}, Effect.scoped)
-
-/** Names a package's exact content. */
-export const digestOf = (files: PackageFiles) =>
-  matching(files, /^(.+)$/s)
-    .reduce(
-      (hash, { path, content }) => hash.update(`${path}\0${content.length}\0`).update(content),
-      createHash("sha256"),
-    )
-    .digest("hex")

@@ -81,14 +81,28 @@ const fieldFaults = (object: Record<string, unknown>, rules: Rules, prefix: stri
     Schema.is(schema)(object[key]) ? [] : [{ place: prefix + key, problem: wrong(object[key], expected) }],
   )
 
-/** Unknown keys are ignored, but one that is almost a known key is a setting that silently does nothing. */
-const nearMisses = (object: Record<string, unknown>, rules: Rules, prefix: string): Array<Fault> => {
+const unknownKeys = (object: Record<string, unknown>, rules: Rules) => {
   const plain = (key: string) => key.toLowerCase().replace(/[\s_-]/g, "")
-  return Object.keys(object).flatMap((key) => {
-    const meant = Object.keys(rules).find((known) => known !== key && plain(known) === plain(key))
-    return meant === undefined ? [] : [{ place: prefix + key, problem: `is ignored. Did you mean "${meant}"?` }]
-  })
+  return Object.keys(object)
+    .filter((key) => !Object.hasOwn(rules, key))
+    .map((key) => ({ key, meant: Object.keys(rules).find((known) => plain(known) === plain(key)) }))
 }
+
+const didYouMean = (meant: string) => `is ignored. Did you mean "${meant}"?`
+
+/** The top level also holds Racona's own keys, so only one that is almost ours gets a warning. */
+const nearMisses = (manifest: Record<string, unknown>): Array<Fault> =>
+  unknownKeys(manifest, manifestRules).flatMap(({ key, meant }) =>
+    meant === undefined ? [] : [{ place: key, problem: didYouMean(meant) }],
+  )
+
+/** In a job, any other key, such as `timeout` or `enabled`, is a setting that silently does nothing. */
+const ignoredSettings = (job: Record<string, unknown>, prefix: string): Array<Fault> =>
+  unknownKeys(job, jobRules).map(({ key, meant }) => ({
+    place: prefix + key,
+    problem:
+      meant === undefined ? `is ignored. A job has only ${Object.keys(jobRules).join(", ")}.` : didYouMean(meant),
+  }))
 
 /** Where and when schedules are judged. */
 export interface Calendar {
@@ -135,7 +149,7 @@ export const checkManifest = (json: unknown, calendar: Calendar): ManifestReport
     }
   }
   const faults = fieldFaults(json, manifestRules, "")
-  const warnings = nearMisses(json, manifestRules, "")
+  const warnings = nearMisses(json)
   const [granted, jobs] = [listOf(json.permissions), listOf(json.scheduledJobs)]
 
   for (const [index, permission] of granted.entries()) {
@@ -158,7 +172,7 @@ export const checkManifest = (json: unknown, calendar: Calendar): ManifestReport
       continue
     }
     faults.push(...fieldFaults(job, jobRules, `${place}.`), ...timingFaults(job, `${place}.`, calendar))
-    warnings.push(...nearMisses(job, jobRules, `${place}.`))
+    warnings.push(...ignoredSettings(job, `${place}.`))
     const first = ids.indexOf(job.id)
     if (typeof job.id === "string" && first < index) {
       faults.push({ place: `${place}.id`, problem: `${shown(job.id)} is already the id of scheduledJobs[${first}].` })

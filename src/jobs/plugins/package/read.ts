@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import { createHash } from "node:crypto"
 import { lstat, readdir, readFile, stat } from "node:fs/promises"
 import { join, posix } from "node:path"
 import { buffer } from "node:stream/consumers"
@@ -120,3 +121,13 @@ export const readPath = Effect.fnUntraced(function* (path: string) {
 
 /** A file as UTF-8 text. Throws where it is in another encoding. */
 export const textOf = (content: Uint8Array) => new TextDecoder("utf-8", { fatal: true }).decode(content)
+
+/** Names a package's exact content. */
+export const digestOf = (files: PackageFiles) =>
+  [...files]
+    .sort(([a], [b]) => (a < b ? -1 : 1))
+    .reduce(
+      (hash, [path, content]) => hash.update(`${path}\0${content.length}\0`).update(content),
+      createHash("sha256"),
+    )
+    .digest("hex")

@@ -1,9 +1,9 @@
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { PluginNotFound } from "../errors.ts"
-import { digestOf, type Package } from "../package/check.ts"
+import type { Package } from "../package/check.ts"
 import type { Manifest } from "../package/manifest.ts"
-import type { PackageFiles } from "../package/read.ts"
+import { digestOf, type PackageFiles } from "../package/read.ts"
 
 /** The host's client, so that plugins' SQL joins its transactions, with none of its name transforms. */
 export const plainSql = SqlClient.SqlClient.useSync((sql) => sql.withoutTransforms())
