@@ -1,13 +1,14 @@
 import { type Effect, identity, type Layer } from "effect"
+import type { Text } from "../domain/text.ts"
 import { registerEffect, type Registry, SectionKind } from "./registry.ts"
 
 /** What a host or a pack adds to the status page. */
 export interface StatusSectionContent {
-  readonly title: string
+  readonly title: Text
   readonly lines: ReadonlyArray<string>
   /** Faults: with any, `cronqueue status` exits 1. */
-  readonly problems?: ReadonlyArray<string> | undefined
-  readonly warnings?: ReadonlyArray<string> | undefined
+  readonly problems?: ReadonlyArray<Text> | undefined
+  readonly warnings?: ReadonlyArray<Text> | undefined
   /** Shown in the JSON form only. */
   readonly data?: unknown
 }

@@ -3,7 +3,7 @@ import { expect, it } from "vitest"
 import { Plugins } from "../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { company, enrol, stranger } from "../jobs/office/nav/office.ts"
-import { button, expectText, heading, link, region, rows } from "./browser.ts"
+import { button, expectText, goTo, heading, link, region, rows } from "./browser.ts"
 import { reminders, stageWithPacks } from "./office.ts"
 
 it("a company's page says why its invoices did not arrive, and a manual sync fetches them", async () => {
@@ -22,6 +22,13 @@ it("a company's page says why its invoices did not arrive, and a manual sync fet
   await expectText(region(page, "Why its invoices are not arriving")).toMatch(/password/)
   await button(page, "HU").click()
   await expectText(region(page, "Miért nem érkeznek a számlái")).toMatch(/jelszavát/)
+  for (const elsewhere of ["/overview", "/jobs?state=failed"]) {
+    await goTo(page, elsewhere)
+    await expectText(page.getByRole("main")).toMatch(
+      elsewhere === "/overview" ? /figyelmeztetés.*jelszavát/s : /^Feladatok.*jelszavát/s,
+    )
+  }
+  await page.evaluate(() => history.go(-2))
   await button(page, "EN").click()
 
   nav.addTaxpayer(client)

@@ -22,9 +22,9 @@ it("the timeline says which slots did not run, and why", async () => {
   const entries = page.getByRole("list", { name: "Ledger" }).locator("> li")
   await expectCount(entries).toBe(3)
   const [off, missed, ran] = (await entries.allInnerTexts()).map((text) => text.replace(/\s+/g, " "))
-  expect(off).toMatch(/^5 Jan, 08:00 – 5 Jan, 09:00 Switched off 2 slots/)
-  expect(missed).toBe("5 Jan, 05:00 – 5 Jan, 07:00 Missed 3 slots No instance was there to start it in time.")
-  expect(ran).toMatch(/^5 Jan, 02:00 – 5 Jan, 04:00 3 runs succeeded/)
+  expect(off).toMatch(/^5 Jan, 08:00 – 09:00 Switched off 2 slots/)
+  expect(missed).toBe("5 Jan, 05:00 – 07:00 Missed 3 slots No instance was there to start it in time.")
+  expect(ran).toMatch(/^5 Jan, 02:00 – 04:00 3 runs succeeded/)
 
   const colours = await region(page, "Slots")
     .locator("[title*='Succeeded'], [title*='Missed'], [title*='Switched off']")

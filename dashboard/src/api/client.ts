@@ -2,8 +2,8 @@ import { type Query, queryString } from "../lib/address.ts"
 import { credentials } from "./credentials.ts"
 import type { Answer, Input, Route } from "./routes.ts"
 
-/** The server understood the request and said no. Asking again will not help. */
-export class Refused extends Error {
+/** The server answered with an error. */
+export class ErrorReply extends Error {
   readonly status: number
   constructor(status: number, message: string) {
     super(message)
@@ -11,8 +11,11 @@ export class Refused extends Error {
   }
 }
 
+/** The server understood the request and said no. Asking again will not help. */
+export class Refused extends ErrorReply {}
+
 /** The server said that it, or its database, is in trouble. */
-export class ServerFault extends Error {}
+export class ServerFault extends ErrorReply {}
 
 interface AnyInput {
   readonly params?: Readonly<Record<string, string | number>>
@@ -23,7 +26,7 @@ interface AnyInput {
 async function failureOf(response: Response): Promise<Error> {
   // A proxy's error page is not JSON.
   const { message = `HTTP ${response.status}` }: { message?: string } = await response.json().catch(() => ({}))
-  return response.status < 500 ? new Refused(response.status, message) : new ServerFault(message)
+  return new (response.status < 500 ? Refused : ServerFault)(response.status, message)
 }
 
 async function send(route: Route, input: unknown, signal?: AbortSignal, as = credentials.get()): Promise<Response> {

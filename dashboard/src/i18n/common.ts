@@ -1,5 +1,17 @@
 import { catalog } from "./catalog.ts"
 
+/** The server words a refusal in English alone, so Hungarian says what its status means and quotes the rest. */
+const hungarianRefusals: Readonly<Record<number, string>> = {
+  400: "A megadott adatok hibásak, semmi sem változott.",
+  401: "Ehhez be kell lépnie.",
+  403: "Ehhez nincs jogosultsága.",
+  404: "Ez nem létezik, vagy már törölték.",
+  409: "A jelenlegi állapotában ez nem lehetséges.",
+  413: "Túl sok az adat.",
+  500: "Hiba történt a szerveren; az oka a naplójában van.",
+  503: "Az adatbázis nem válaszol.",
+}
+
 /** Words that several pages share. */
 export const commonText = catalog(
   {
@@ -16,6 +28,7 @@ export const commonText = catalog(
     couldNotLoad: "This could not be loaded",
     unreachable: "The server does not answer. Check that it is running; this page keeps trying.",
     notSent: "The server did not answer, so the change may not have been made. Check before you repeat it.",
+    refused: (cause: string, _status: number) => cause,
     notFound: "Not found",
     notFoundHint: "Check the address. Finished work is pruned from history after a while.",
     tryAgain: "Try again",
@@ -62,6 +75,7 @@ export const commonText = catalog(
     couldNotLoad: "Nem sikerült betölteni",
     unreachable: "A szerver nem válaszol. Ellenőrizze, hogy fut-e; az oldal tovább próbálkozik.",
     notSent: "A szerver nem válaszolt, így lehet, hogy a módosítás nem történt meg. Ellenőrizze, mielőtt megismétli.",
+    refused: (cause, status) => `${hungarianRefusals[status] ?? "A szerver nem teljesítette a kérést."} (${cause})`,
     notFound: "Nem található",
     notFoundHint: "Ellenőrizze a címet. A befejezett munka egy idő után törlődik az előzményekből.",
     tryAgain: "Újra",

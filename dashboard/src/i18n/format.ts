@@ -26,7 +26,11 @@ function formats(tag: string, short: UnitNames) {
   }
   const relative = new Intl.RelativeTimeFormat(tag, { style: "long" })
   const justNow = new Intl.RelativeTimeFormat(tag, { numeric: "auto" }).format(0, "second")
-  const amounts = new Intl.NumberFormat(tag, { maximumFractionDigits: 10 })
+  /** An exact decimal never passes through a float. */
+  const decimals = (options: Intl.NumberFormatOptions) => {
+    const format = new Intl.NumberFormat(tag, { maximumFractionDigits: 10, ...options })
+    return (decimal: string) => format.format(decimal as Intl.StringNumericLiteral)
+  }
   const number = numbers({ maximumFractionDigits: 1 })
   const unitOf = (ms: number) => units.find(([, size]) => Math.abs(ms) >= size) ?? units[3]
 
@@ -34,8 +38,8 @@ function formats(tag: string, short: UnitNames) {
     number,
     compact: numbers({ notation: "compact", maximumFractionDigits: 1 }),
     percent: numbers({ style: "percent", maximumFractionDigits: 2 }),
-    /** An exact decimal, which never passes through a float. */
-    amount: (decimal: string) => amounts.format(decimal as Intl.StringNumericLiteral),
+    quantity: decimals({}),
+    amount: decimals({ minimumFractionDigits: 2, trailingZeroDisplay: "stripIfInteger" }),
     clock: dates({ hour: "2-digit", minute: "2-digit" }),
     clockWithSeconds: dates({ timeStyle: "medium" }),
     day: dates({ month: "short", day: "numeric" }),

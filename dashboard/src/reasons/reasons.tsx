@@ -1,5 +1,5 @@
 import type { Answer } from "../api/routes.ts"
-import { useText } from "../i18n/catalog.ts"
+import { useLocalize, useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { useFormat } from "../i18n/format.ts"
 import { href } from "../lib/address.ts"
@@ -16,6 +16,7 @@ export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
   const language = useStore(locale)
   const common = useText(commonText)
   const format = useFormat()
+  const localize = useLocalize()
   const readable = (sentence: string) =>
     sentence
       .replace(instant, format.moment)
@@ -25,7 +26,10 @@ export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
     <ul className="stack tight">
       {reasons.map((reason, index) => {
         const translate = language === "hu" ? hungarianReasons.get(reason.code) : undefined
-        const [message, remedy] = translate?.(reason.facts) ?? [reason.message, reason.remedy]
+        const [message, remedy] = translate?.(reason.facts) ?? [
+          localize(reason.localized ?? reason.message),
+          reason.remedy,
+        ]
         const { jobId } = reason.facts
         return (
           <li key={index}>

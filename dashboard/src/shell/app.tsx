@@ -66,7 +66,7 @@ function OutageWarning() {
     error && (
       <div role="alert">
         <Notice tone="warn" title={text.outage}>
-          {error instanceof ServerFault ? error.message : common.unreachable}
+          {error instanceof ServerFault ? common.refused(error.message, error.status) : common.unreachable}
         </Notice>
       </div>
     )

@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query"
 import { type ReactNode, type SubmitEvent, useState } from "react"
-import { Refused, ServerFault } from "../api/client.ts"
+import { ErrorReply } from "../api/client.ts"
 import { refreshAll } from "../api/live.ts"
 import { useCanAct } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
@@ -21,8 +21,10 @@ export class InvalidInput extends Error {}
 
 function useExplanation(): (error: Error) => string {
   const common = useText(commonText)
-  return (error) =>
-    [Refused, ServerFault, InvalidInput].some((kind) => error instanceof kind) ? error.message : common.notSent
+  return (error) => {
+    if (error instanceof ErrorReply) return common.refused(error.message, error.status)
+    return error instanceof InvalidInput ? error.message : common.notSent
+  }
 }
 
 function useAction() {

@@ -1,7 +1,7 @@
 import type { UseQueryResult } from "@tanstack/react-query"
 import { CloudOff } from "lucide-react"
 import type { ReactNode } from "react"
-import { Refused, ServerFault } from "../api/client.ts"
+import { ErrorReply, Refused } from "../api/client.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { Button } from "./button.tsx"
@@ -19,7 +19,7 @@ export function Loaded<A>({ query, children }: { query: UseQueryResult<A>; child
     <Empty
       icon={CloudOff}
       title={common.couldNotLoad}
-      hint={refusal || error instanceof ServerFault ? error.message : common.unreachable}
+      hint={error instanceof ErrorReply ? common.refused(error.message, error.status) : common.unreachable}
     >
       <Button label={common.tryAgain} onClick={() => void query.refetch()} />
     </Empty>

@@ -25,7 +25,7 @@ const statusSection = (path: string, { handlers = {}, schedules = {}, sources = 
   StatusSection.make(
     "config",
     Effect.succeed({
-      title: "Configuration",
+      title: { en: "Configuration", hu: "Konfiguráció" },
       lines: [
         path,
         Object.entries({ handlers, schedules, sources })
@@ -34,7 +34,10 @@ const statusSection = (path: string, { handlers = {}, schedules = {}, sources = 
       ],
       warnings: Object.entries(handlers)
         .filter(([, { url, secret }]) => url !== undefined && secret === undefined)
-        .map(([name]) => `The webhook "${name}" has no secret, so its receiver cannot tell who calls it.`),
+        .map(([name]) => ({
+          en: `The webhook "${name}" has no secret, so its receiver cannot tell who calls it.`,
+          hu: `Ennek a webhooknak nincs titkos kulcsa, így a fogadója nem tudhatja, ki hívja: ${name}.`,
+        })),
     }),
   )
 

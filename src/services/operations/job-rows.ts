@@ -27,6 +27,7 @@ export const finishedColumns = (sql: Sql) => sql`
 export const summaryColumns = (sql: Sql, brief = false) => sql`
   id::float8, type, nullif(tenant, '') as tenant, state, attempts, run_at as "runAt",
   ${brief ? sql`case when pg_column_size(payload) <= 1024 and length(payload::text) <= 1024 then payload end` : sql`payload`} as payload,
-  details->'error'->>'message' as error, case when finished_at is not null then details->'summary' end as summary,
+  details->'error'->>'message' as error, details->'error'->'localized' as "localizedError",
+  case when finished_at is not null then details->'summary' end as summary,
   unique_key as key, priority, created_at as "createdAt", started_at as "startedAt", finished_at as "finishedAt",
   batch_id::float8 as "batchId", schedule_id::float8 as "scheduleId", parent_id::float8 as "parentId"`

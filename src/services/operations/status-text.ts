@@ -1,4 +1,5 @@
 import { Duration } from "effect"
+import { inLocale } from "../../domain/text.ts"
 import { timeText } from "./reasons.ts"
 import type { Status } from "./views/status.ts"
 import type { Reason } from "./views/why.ts"
@@ -79,7 +80,7 @@ export const statusText = (status: Status) =>
     ...section("Engine", engineLines(status)),
     ...section("Workers", workerLines(status)),
     ...section("Backlog", backlogLines(status)),
-    ...status.sections.flatMap(({ title, lines }) => section(title, lines)),
+    ...status.sections.flatMap(({ title, lines }) => section(inLocale(title, "en"), lines)),
     ...section("Crontab line, where `serve` does not run", [status.crontab]),
   ]
     .map(printable)

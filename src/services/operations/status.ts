@@ -1,4 +1,5 @@
 import { Cause, Effect, type Schema } from "effect"
+import { inLocale, type Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { scheduleFindings } from "../schedules/findings.ts"
 import type { StatusSectionContent } from "../status-section.ts"
@@ -32,6 +33,11 @@ const readSection = (name: string, read: Effect.Effect<StatusSectionContent, unk
     }),
     Effect.map((content) => ({ name, ...content })),
   )
+
+const sectionFinding = (name: string, text: Text) => ({
+  ...reason("section", inLocale(text, "en"), null, { name }),
+  ...(typeof text !== "string" && { localized: text }),
+})
 
 const heartbeatProblems = ({ beating, heartbeatAt: at, now }: Fleet) => {
   if (beating) return []
@@ -68,9 +74,7 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
     concurrency: 4,
   })
   const ofSections = (kind: "problems" | "warnings") =>
-    sections.flatMap((section) =>
-      (section[kind] ?? []).map((message) => reason("section", message, null, { name: section.name })),
-    )
+    sections.flatMap((section) => (section[kind] ?? []).map((text) => sectionFinding(section.name, text)))
 
   const schedules = yield* scheduleFindings
   const unboundTypes = types.filter(({ type, ready }) => ready > 0 && fleet.lacksHandler(type))

@@ -35,8 +35,8 @@ export function InvoicePage({ id }: { id: number }) {
           }
         >
           {!invoice.downloaded && (
-            <Notice tone="warn" title={text.notDownloaded}>
-              {invoice.downloadError} {text.notDownloadedHint}
+            <Notice tone={invoice.downloadError ? "bad" : "warn"} title={text.notDownloaded}>
+              {invoice.downloadError} {invoice.downloadError ? text.downloadFailedHint : text.notDownloadedHint}
             </Notice>
           )}
           <div className="columns">
@@ -110,7 +110,11 @@ function Lines({ lines }: { lines: Invoice["lines"] }) {
         rowKey={({ position }) => position}
         columns={[
           { name: text.description, kind: "main", cell: ({ description }) => description },
-          { name: text.quantity, kind: "number", cell: ({ quantity, unit }) => money(quantity, unit) },
+          {
+            name: text.quantity,
+            kind: "number",
+            cell: ({ quantity, unit }) => quantity && `${format.quantity(quantity)} ${unit ?? ""}`,
+          },
           { name: text.unitPrice, kind: "number", cell: ({ unitPrice }) => money(unitPrice) },
           { name: text.net, kind: "number", cell: ({ net }) => money(net) },
           {

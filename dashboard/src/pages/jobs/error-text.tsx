@@ -9,7 +9,7 @@ import { useStore } from "../../lib/store.ts"
 export const translationsOf = (message: string, job: Answer<"GET /jobs/:id"> | undefined): Localized =>
   job?.runs.find(({ error }) => error?.message === message)?.error?.localized ?? message
 
-/** Lists carry an error in English alone. For another language, this asks the job that had it. */
+/** A ledger and a company carry an error in English alone. For another language, this asks the job that had it. */
 export function ErrorText({ message, jobId }: { message: string; jobId: number | null }) {
   const { data: job } = useQuery({
     queryKey: ["error", jobId, message],

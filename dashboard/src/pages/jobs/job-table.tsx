@@ -36,10 +36,10 @@ export function JobTable({
   const common = useText(commonText)
   const format = useFormat()
   const localize = useLocalize()
-  const noteOn = ({ error, summary, payload }: Job) =>
+  const noteOn = ({ error, localizedError, summary, payload }: Job) =>
     error ? (
       <span className="toned" data-tone="bad">
-        {error}
+        {localize(localizedError ?? error)}
       </span>
     ) : (
       localize(summary) || previewOf(payload)

@@ -73,7 +73,7 @@ export const jobText = catalog(
     attempts: "Próbálkozások",
     when: "Mikor",
     took: "Időtartam",
-    searchHint: "Szöveg a bemenetben, hibában",
+    searchHint: "Bemenet vagy hiba szövege",
     batch: "Köteg",
     schedule: "Ütemezés",
     parent: "Szülő",

@@ -117,7 +117,9 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
           head: <span className="unseen">{label}</span>,
           kind: "bar",
           cell: (row) =>
-            sizeOf(row) > 0 && (
+            sizeOf(row) === 0 ? (
+              <span className="muted small">{text.idle}</span>
+            ) : (
               <Meter
                 label={row.name}
                 total={largest}

@@ -1,6 +1,6 @@
 import { slowly, useLive } from "../../api/live.ts"
 import type { Answer } from "../../api/routes.ts"
-import { useText } from "../../i18n/catalog.ts"
+import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { href } from "../../lib/address.ts"
 import { Reasons } from "../../reasons/reasons.tsx"
 import { sectionText } from "../../shell/text.ts"
@@ -78,6 +78,7 @@ function Health({ status: { problems, warnings } }: { status: Status }) {
 /** What packs and the host add to status, in their own words. */
 function Reports({ sections }: { sections: Status["sections"] }) {
   const text = useText(overviewText)
+  const localize = useLocalize()
   const reports = sections.filter(({ lines }) => lines.length > 0)
   return (
     reports.length > 0 && (
@@ -85,7 +86,7 @@ function Reports({ sections }: { sections: Status["sections"] }) {
         <div className="stack tight">
           {reports.map(({ name, title, lines }) => (
             <details key={name}>
-              <summary>{title}</summary>
+              <summary>{localize(title)}</summary>
               <Code>{lines.join("\n")}</Code>
             </details>
           ))}

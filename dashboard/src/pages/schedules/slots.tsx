@@ -27,8 +27,12 @@ export const succeeded = ({ outcome, jobState }: LedgerEntry) => outcome === "ra
 
 /** "25 Dec, 03:00", or the first and last of several slots. */
 export function useSpan(): (from: string, to: string) => string {
-  const { dayAndClock } = useFormat()
-  return (from, to) => (from === to ? dayAndClock(from) : `${dayAndClock(from)} – ${dayAndClock(to)}`)
+  const { clock, dayAndClock } = useFormat()
+  return (from, to) => {
+    if (from === to) return dayAndClock(from)
+    const sameDay = new Date(from).toDateString() === new Date(to).toDateString()
+    return `${dayAndClock(from)} – ${(sameDay ? clock : dayAndClock)(to)}`
+  }
 }
 
 function useLooks(ledger: readonly LedgerEntry[]) {

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
-import { Jobs, Switches } from "../../../index.ts"
+import { inLocale, Jobs, Switches } from "../../../index.ts"
 import type { Company } from "../companies/api.ts"
 import { listCompanies } from "../companies/companies.ts"
 import { chainsByCompany } from "../companies/state.ts"
@@ -18,11 +18,18 @@ const rounded = (rate: number) => Number(rate.toPrecision(3))
 
 const capacityWarnings = (needed: number, allowed: number | "off") => {
   if (allowed === "off" || needed <= allowed * shareOfPasses) return []
-  const facts = `The companies' intervals need ${rounded(needed)} NAV requests a second, and NAV_REQUESTS_PER_SECOND allows ${allowed}`
+  const en = `The companies' intervals need ${rounded(needed)} NAV requests a second, and NAV_REQUESTS_PER_SECOND allows ${allowed}`
+  const hu = `A cégek gyakoriságához másodpercenként ${rounded(needed)} NAV-kérés kell, a NAV_REQUESTS_PER_SECOND értéke pedig ${allowed}`
   return [
     needed >= allowed
-      ? `${facts}: syncs will be late and downloads will wait. Lengthen some intervals.`
-      : `${facts}: that is enough under serve, but not with tick alone.`,
+      ? {
+          en: `${en}: syncs will be late and downloads will wait. Lengthen some intervals.`,
+          hu: `${hu}: a szinkronok késnek, a letöltések várnak. Ritkítsa néhány cég szinkronját.`,
+        }
+      : {
+          en: `${en}: that is enough under serve, but not with tick alone.`,
+          hu: `${hu}: ez a serve parancshoz elég, de csak tick mellett nem.`,
+        },
   ]
 }
 
@@ -48,7 +55,7 @@ const readState = Effect.gen(function* () {
     `${navSwitch} is ${on ? "on" : "off"}; ${synced.length} of ${companies.length} companies to sync, ` +
     `${synced.filter(({ seeded }) => seeded).length} seeded, ${failing.length} failing; ` +
     `${downloads.waiting} downloads waiting, ${downloads.failed} failed`
-  return { on, companies, failing, downloads, requestsNeeded, requestsPerSecond, overview }
+  return { on, companies, chains, failing, downloads, requestsNeeded, requestsPerSecond, overview }
 })
 
 /** The hourly line on the state of the chains. */
@@ -56,16 +63,33 @@ export const logChains = Effect.gen(function* () {
   const { companies, overview, requestsNeeded, requestsPerSecond } = yield* readState
   if (companies.length === 0) return
   yield* Effect.logInfo(`NAV: ${overview}.`)
-  yield* Effect.forEach(capacityWarnings(requestsNeeded, requestsPerSecond), (warning) => Effect.logWarning(warning))
+  yield* Effect.forEach(capacityWarnings(requestsNeeded, requestsPerSecond), ({ en }) => Effect.logWarning(en))
 })
 
 const recentJobs = 30
 const failuresListed = 10
 
+/** A company keeps its sync's error in English alone. The job that failed has the translation. */
+const syncFailure = Effect.fnUntraced(function* ({ id, name, syncError }: Company, schedule: number | undefined) {
+  const latest = schedule === undefined ? [] : (yield* Jobs.list({ schedule, limit: 2 })).items
+  const translated = latest.find(({ error }) => error === syncError)?.localizedError ?? syncError ?? ""
+  return { en: `${name} (${id}): ${syncError}`, hu: `${name} (${id}): ${inLocale(translated, "hu")}` }
+})
+
+const moreFailures = (count: number) => ({
+  en: `The sync of ${count} more companies is failing.`,
+  hu: `További ${count} cég szinkronja is hibás.`,
+})
+
+const failedDownloads = (count: number) => ({
+  en: `Invoices that could not be downloaded: ${count}. \`cronqueue invoices list --missing\` lists them.`,
+  hu: `${count} számlát nem sikerült letölteni. Listázás: \`cronqueue invoices list --missing\``,
+})
+
 /** The status page's section on NAV. */
 export const navStatus = Effect.gen(function* () {
-  const { overview, failing, ...state } = yield* readState
-  const title = "NAV invoices"
+  const { overview, chains, failing, ...state } = yield* readState
+  const title = { en: "NAV invoices", hu: "NAV-számlák" }
   if (state.companies.length === 0)
     return { title, lines: ["No companies. Add them with: cronqueue companies import FILE"] }
   const pages = yield* Effect.forEach(navTypeNames, (type) => Jobs.list({ type, limit: recentJobs }))
@@ -107,13 +131,11 @@ export const navStatus = Effect.gen(function* () {
     ],
     warnings: [
       ...capacityWarnings(state.requestsNeeded, state.requestsPerSecond),
-      ...failing.slice(0, failuresListed).map(({ id, name, syncError }) => `${name} (${id}): ${syncError}`),
-      ...(failing.length > failuresListed
-        ? [`The sync of ${failing.length - failuresListed} more companies is failing.`]
-        : []),
-      ...(state.downloads.failed > 0
-        ? [`Invoices that could not be downloaded: ${state.downloads.failed}. See: cronqueue invoices list --missing`]
-        : []),
+      ...(yield* Effect.forEach(failing.slice(0, failuresListed), (company) =>
+        syncFailure(company, chains.get(company.id)?.id),
+      )),
+      ...(failing.length > failuresListed ? [moreFailures(failing.length - failuresListed)] : []),
+      ...(state.downloads.failed > 0 ? [failedDownloads(state.downloads.failed)] : []),
     ],
     data: { ...state, companies, jobs },
   }

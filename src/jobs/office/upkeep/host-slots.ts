@@ -40,7 +40,7 @@ const status = Effect.gen(function* () {
   const bound = yield* Effect.filter(names, (name) => Engine.handles(name))
   const unbound = names.filter((name) => !bound.includes(name))
   return {
-    title: "Host job types",
+    title: { en: "Host job types", hu: "A gazdaalkalmazás feladattípusai" },
     lines: [`bound: ${bound.join(", ") || "none"}`, `unbound: ${unbound.join(", ") || "none"}`],
     data: { bound, unbound },
   }

@@ -35,6 +35,8 @@ export const JobSummary = Schema.Struct({
   payload: Schema.Json,
   /** The message of the error that failed the job, or that it waits to retry after. */
   error: Schema.NullOr(Schema.String),
+  /** That message by locale, where its handler translated it. */
+  localizedError: Schema.NullOr(LocalizedText),
   summary: Schema.NullOr(LocalizedText),
   key: Schema.NullOr(Schema.String),
   priority: Schema.Int,
@@ -49,7 +51,7 @@ export interface JobSummary extends Schema.Schema.Type<typeof JobSummary> {}
 
 export const RunLogLine = Schema.Struct({ at: Schema.String, level: Schema.String, message: Schema.String })
 
-export const RunError = Schema.Struct({
+const RunError = Schema.Struct({
   message: Schema.String,
   class: Schema.optional(Schema.String),
   tag: Schema.optional(Schema.String),
@@ -74,7 +76,7 @@ export const JobRun = Schema.Struct({
 }).annotate({ identifier: "JobRun" })
 export type JobRun = typeof JobRun.Type
 
-export const JobProgress = Schema.Struct({
+const JobProgress = Schema.Struct({
   done: Schema.Finite,
   total: Schema.optional(Schema.Finite),
   message: Schema.optional(Schema.String),
@@ -85,7 +87,7 @@ export const JobDetail = Schema.Struct({
   ...JobSummary.fields,
   user: Schema.NullOr(Schema.String),
   feature: Schema.NullOr(Schema.String),
-  scheduledFor: Schema.NullOr(Schema.String),
+  scheduledFor: Schema.NullOr(Instant),
   trigger: Schema.NullOr(Schema.String),
   triggeredBy: Schema.NullOr(Schema.String),
   result: Schema.Json,

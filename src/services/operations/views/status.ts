@@ -1,5 +1,5 @@
 import { Schema } from "effect"
-import { Instant } from "./fields.ts"
+import { Instant, LocalizedText } from "./fields.ts"
 import { BreakerInfo, PauseInfo, SwitchInfo, TypeBacklog, WorkerInfo } from "./overview.ts"
 import { Reason } from "./why.ts"
 
@@ -15,9 +15,9 @@ export const PassReport = Schema.Struct({
 }).annotate({ identifier: "PassReport" })
 
 /** A part of status that a pack or a host adds. */
-export const StatusSectionReport = Schema.Struct({
+const StatusSectionReport = Schema.Struct({
   name: Schema.String,
-  title: Schema.String,
+  title: LocalizedText,
   lines: Schema.Array(Schema.String),
   data: Schema.Json,
 })

@@ -1,9 +1,12 @@
 import { Schema } from "effect"
+import { LocalizedText } from "./fields.ts"
 
 /** One cause. `code` and `facts` are stable, so that a client can word it in another language. */
 export const Reason = Schema.Struct({
   code: Schema.String,
   message: Schema.String,
+  /** The message by locale, where a status section gave it so. */
+  localized: Schema.optionalKey(LocalizedText),
   /** What would change it, where something can. */
   remedy: Schema.NullOr(Schema.String),
   /** The names, numbers and ISO times that the message mentions. */
