@@ -5,7 +5,7 @@ import { announce, Cronqueue } from "./cronqueue.ts"
 /** A switch and when it was last turned. */
 export interface Switch {
   readonly name: string
-  readonly enabled: boolean
+  readonly on: boolean
   readonly changedAt: Date
 }
 
@@ -22,10 +22,10 @@ export interface Pause {
 const changed = announce({ _tag: "SwitchesChanged" })
 
 /** Turns `master`, `maintenance` or a named switch on or off, on every instance. */
-export const set = Effect.fnUntraced(function* (name: string, enabled: boolean) {
+export const set = Effect.fnUntraced(function* (name: string, on: boolean) {
   const { sql } = yield* Cronqueue
   yield* sql`
-    insert into cronqueue.switch as s (name, enabled) values (${name}, ${enabled})
+    insert into cronqueue.switch as s (name, enabled) values (${name}, ${on})
     on conflict (name) do update set enabled = excluded.enabled, changed_at = cronqueue.now()
     where s.enabled <> excluded.enabled`
   yield* changed
@@ -44,7 +44,7 @@ export const isOn = (name: string): Effect.Effect<boolean, SqlError, Cronqueue> 
 
 /** Every switch, by name. */
 export const list: Effect.Effect<ReadonlyArray<Switch>, SqlError, Cronqueue> = Cronqueue.use(
-  ({ sql }) => sql<Switch>`select name, enabled, changed_at as "changedAt" from cronqueue.switch order by name`,
+  ({ sql }) => sql<Switch>`select name, enabled as "on", changed_at as "changedAt" from cronqueue.switch order by name`,
 )
 
 /** Makes a named switch known, in its initial position. An operator's later choice outlives restarts. */

@@ -5,7 +5,7 @@ import type { BreakerInfo, PauseInfo, SwitchInfo, WorkerInfo } from "./views/ove
 import type { PassReport } from "./views/status.ts"
 
 /** With no sign of life for this long, the engine counts as down. A crontab gives one every minute. */
-export const heartbeatLimitSeconds = 180
+const heartbeatLimitSeconds = 180
 
 export const listWorkers = Effect.gen(function* () {
   const { sql, settings } = yield* Cronqueue
@@ -29,12 +29,10 @@ export const listBreakers = Cronqueue.use(
 const engineSwitches = ["master", "maintenance"]
 
 /** The engine's own two first. */
-export const listSwitches = Effect.map(Switches.list, (all): Array<SwitchInfo> =>
-  [
-    ...engineSwitches.flatMap((name) => all.filter((item) => item.name === name)),
-    ...all.filter(({ name }) => !engineSwitches.includes(name)),
-  ].map(({ name, enabled, changedAt }) => ({ name, on: enabled, changedAt })),
-)
+export const listSwitches = Effect.map(Switches.list, (all): Array<SwitchInfo> => [
+  ...engineSwitches.flatMap((name) => all.filter((item) => item.name === name)),
+  ...all.filter(({ name }) => !engineSwitches.includes(name)),
+])
 
 export interface PassRow {
   readonly now: Date

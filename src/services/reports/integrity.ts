@@ -66,4 +66,6 @@ const findingsOf = ({ check, message, query }: Invariant) =>
 
 /** What is off in the engine's tables, and by any further invariants of the caller's. It changes nothing. */
 export const integrity = (further: ReadonlyArray<Invariant> = []) =>
-  Effect.map(Effect.forEach([...engineInvariants, ...further], findingsOf), (findings) => findings.flat())
+  Effect.map(Effect.forEach([...engineInvariants, ...further], findingsOf), (findings): ReadonlyArray<Finding> =>
+    findings.flat(),
+  )

@@ -9,6 +9,7 @@ import type { Timing } from "../../domain/schedules/timing.ts"
 import { isStorable, type Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
+import type { JobState } from "../operations/views/jobs.ts"
 
 /** A schedule's id, its name (`source/key`, or a key that only one source has), or its source and key. */
 export type ScheduleRef = number | string | { readonly source: string; readonly key: string }
@@ -70,7 +71,7 @@ export interface LedgerEntry {
   /** For a group, the first of the slot's jobs. */
   readonly jobId: number | null
   /** Null once the job has been pruned. */
-  readonly jobState: string | null
+  readonly jobState: JobState | null
   readonly jobError: string | null
   readonly note: string | null
 }

@@ -6,7 +6,10 @@ import { Cronqueue } from "../cronqueue.ts"
 const heaviest = 1000
 
 /** While tenants compete, one of weight 3 gets three starts for each of one with weight 1, the default. */
-export const setWeight = Effect.fnUntraced(function* (tenant: string, weight: number) {
+export const setWeight = Effect.fnUntraced(function* (
+  tenant: string,
+  weight: number,
+): Effect.fn.Return<void, InvalidSetting | SqlError, Cronqueue> {
   if (!Number.isInteger(weight) || weight < 1 || weight > heaviest) {
     return yield* new InvalidSetting({
       setting: "A tenant's weight",
