@@ -17,6 +17,13 @@ export type RetrySchedule = Schedule.Schedule<unknown, FailedAttempt>
 
 export const defaultAttempts: AttemptLimits = { permanent: 1, transient: 3, other: 2 }
 
+/** Not a spread: a limit that is given as `undefined` would then be no limit at all. */
+export const withLimits = (base: AttemptLimits, own: Partial<AttemptLimits> | undefined): AttemptLimits => ({
+  permanent: own?.permanent ?? base.permanent,
+  transient: own?.transient ?? base.transient,
+  other: own?.other ?? base.other,
+})
+
 export const defaultBackoff: RetrySchedule = Schedule.min([
   Schedule.exponential("30 seconds"),
   Schedule.spaced("600 seconds"),

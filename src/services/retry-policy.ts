@@ -7,6 +7,7 @@ import {
   type FailedAttempt,
   type RetrySchedule,
   waitAfter,
+  withLimits,
 } from "../domain/retry.ts"
 import { replaceable } from "./replaceable.ts"
 
@@ -25,7 +26,7 @@ export const RetryPolicy = {
     const schedule = options.schedule ?? defaultBackoff
     return policy.layer(() => ({
       schedule: options.jitter ? Schedule.jittered(schedule) : schedule,
-      attempts: { ...defaultAttempts, ...options.attempts },
+      attempts: withLimits(defaultAttempts, options.attempts),
     }))
   },
 }
@@ -38,7 +39,7 @@ export const retryWait = (type: JobPolicy, attempt: number, failure: FailedAttem
     waitAfter(
       attempt,
       failure,
-      { ...(type.retry === undefined ? attempts : untilTheScheduleEnds), ...type.attempts },
+      withLimits(type.retry === undefined ? attempts : untilTheScheduleEnds, type.attempts),
       type.retry ?? schedule,
     ),
   )

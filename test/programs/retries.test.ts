@@ -174,7 +174,8 @@ describeOnBoth("retries", (database) => {
   it.effect("a Layer replaces the retry policy, and jitter keeps each wait within a fifth", () =>
     scenario(
       Layer.mergeAll(
-        Send.toLayer(() => Effect.fail(new SmtpDown({}))),
+        // A limit that is left undefined is the policy's.
+        Job.make("send", { errors, attempts: { transient: undefined } }).toLayer(() => Effect.fail(new SmtpDown({}))),
         RetryPolicy.layer({ schedule: Schedule.spaced("100 seconds"), attempts: { transient: 6 }, jitter: true }),
       ),
       function* () {

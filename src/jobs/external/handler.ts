@@ -65,8 +65,14 @@ const dependencyOf = ({ dependency, url }: HandlerConfig) => {
   return chosen === undefined ? undefined : { name: chosen, failures, probeEvery: seconds(probeSeconds) }
 }
 
+const attemptsOf = ({ attempts, retry }: HandlerConfig) => {
+  if (typeof attempts === "number") return { transient: attempts, other: attempts }
+  // A type's own Schedule also decides when to give up, and the one made from `retry` never does.
+  return retry === undefined ? attempts : { transient: 3, other: 2, ...attempts }
+}
+
 const optionsOf = (config: HandlerConfig) => {
-  const { attempts, retry, rate, priority, atMostOnce, expiry, concurrency, limitKey, notify } = config
+  const { retry, rate, priority, atMostOnce, expiry, concurrency, limitKey, notify } = config
   return {
     priority,
     atMostOnce,
@@ -76,7 +82,7 @@ const optionsOf = (config: HandlerConfig) => {
     notify,
     switch: config.switch,
     timeout: seconds(config.timeoutSeconds),
-    attempts: typeof attempts === "number" ? { transient: attempts, other: attempts } : attempts,
+    attempts: attemptsOf(config),
     retry:
       retry &&
       Schedule.min([

@@ -52,6 +52,7 @@ x-shell: &shell { command: [sh, -c, 'eval "$(sed -e "s/^\\"//" -e "s/\\"$//")"']
 handlers:
   shell: { <<: *shell, env: { EXTRA: given } }
   slow: { <<: *shell, timeoutSeconds: 0.5, attempts: 1 }
+  eager: { <<: *shell, retry: { firstSeconds: 0.001 }, attempts: { transient: 4 } }
   echo: { command: [sh, -c, 'printf "{\\"data\\": %s}" "$(cat)" > "$CRONQUEUE_RESULT"'] }
   deaf: { command: ["true"] }
   absent: { command: [no-such-program, "\${HOOK_SECRET}"] }
@@ -145,6 +146,17 @@ describe("a command handler", () => {
     expect(jobs.map(classOf)).toEqual(["succeeded", "transient", "permanent", "other", "other"])
     expect(jobs[1]?.error).toBe('"sh" exited with code 75: disk full')
     expect(jobs[4]?.error).toBe('"sh" was ended by SIGKILL.')
+  })
+
+  it("keeps the default limits of attempts when it has waits of its own", async () => {
+    const ids = (await attempt("eager", "exit 1", "exit 75")).map(({ id }) => id)
+    await vi.waitFor(async () => {
+      await run(Engine.tick({ types: ["eager"] }))
+      expect(await run(Effect.forEach(ids, (id) => Jobs.get(id)))).toMatchObject([
+        { state: "failed", attempts: 2 },
+        { state: "failed", attempts: 4 },
+      ])
+    }, 10_000)
   })
 
   it("says so when the program is missing, without quoting its arguments", async () => {
