@@ -87,6 +87,10 @@ const create = Command.make(
       ),
       Effect.scoped,
     )
+    const leftOut = (items?.jobs.length ?? 0) - batch.total
+    if (leftOut > 0) {
+      yield* Effect.logWarning(`The batch leaves out ${count(leftOut, "line")} with the key of an unfinished job.`)
+    }
     if (watching) return yield* watch(batch.id)
     yield* print(batch, () => [
       `Created batch ${batch.id} with ${count(batch.total, "item")}.`,

@@ -1,12 +1,20 @@
-import { Cause, Predicate } from "effect"
+import { Cause, Predicate, Schema, SchemaIssue } from "effect"
 import { printable } from "./kit/output.ts"
 
 export const oneLine = (text: string) => text.replaceAll(/\s*\n\s*/g, " ").trim()
 
+/** The API's client checks a request before it sends it. The field at fault is named as its flag or argument is. */
+const refusedValue = ({ issue }: Schema.SchemaError): string => {
+  const [{ path = [], message } = { message: "" }] = SchemaIssue.makeFormatterStandardSchemaV1()(issue).issues
+  const field = path.findLast(Predicate.isString) ?? "value"
+  return `Invalid ${field}. ${oneLine(message).replace(/\.?$/, ".")}`
+}
+
 const messageOf = (error: unknown): string => {
+  if (Schema.isSchemaError(error)) return refusedValue(error)
   if (!Predicate.hasProperty(error, "message")) return String(error)
   const message = String(error.message) || (Predicate.hasProperty(error, "_tag") ? String(error._tag) : "It failed.")
-  if (Predicate.isTagged(error, "SchemaError") || Predicate.isTagged(error, "ConfigError")) return oneLine(message)
+  if (Predicate.isTagged(error, "ConfigError")) return oneLine(message)
   if (!Predicate.isTagged(error, "SqlError") && !Predicate.isTagged(error, "HttpClientError")) return message
   // These two say only which operation failed. The reason is at the end of their chain.
   let root: unknown = error

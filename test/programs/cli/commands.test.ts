@@ -124,15 +124,17 @@ describe("from a second terminal, while serve holds the embedded database", () =
 
   it("bad input gets one line, and enqueues nothing", async () => {
     await project.write("bad.jsonl", '{"payload": {"n": 1}, "key": "half"}\n\n{"payload": {"n": "one"}}\n')
-    const [mistyped, file, flag, second] = await Promise.all([
+    const [mistyped, file, flag, long, second] = await Promise.all([
       project.run("enqueue", "noet"),
       project.run("enqueue", "double", "--file", "bad.jsonl"),
       project.run("enqueue", "note", "--at", "03/04/2027"),
+      project.run("enqueue", "note", "--tenant", "t".repeat(201)),
       project.run("serve", "--port", "0"),
     ])
     expectOneLine(mistyped, 'Did you mean "note"?')
     expectOneLine(file, "bad.jsonl, line 3: ")
     expectOneLine(flag, "a time with the year first", 2)
+    expectOneLine(long, "Invalid tenant. Expected at most 200 characters.")
     expectOneLine(second, `Another cronqueue serve (process ${serve.child.pid})`)
     expect(await project.json("jobs", "list", "--search", "half")).toEqual([])
   })

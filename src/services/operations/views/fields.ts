@@ -19,8 +19,8 @@ export const Id = Schema.Int.check(Schema.isGreaterThan(0))
 
 /** A type, tenant, key or other name: 1 to 200 characters that PostgreSQL can store. */
 export const Name = Schema.String.check(
-  Schema.isMinLength(1),
-  Schema.isMaxLength(limits.nameLength),
+  Schema.isMinLength(1, { expected: "text that is not empty" }),
+  Schema.isMaxLength(limits.nameLength, { expected: `at most ${limits.nameLength} characters` }),
   Schema.makeFilter(isStorable, { expected: "text with no NUL or broken character" }),
 )
 
