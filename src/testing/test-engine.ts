@@ -39,13 +39,20 @@ const realTime = Layer.mergeAll(
   Layer.succeed(Scheduler.Scheduler, Context.get(Context.empty(), Scheduler.Scheduler)),
 )
 
+const millisOf = (time: Date | string) => {
+  const millis = new Date(time).getTime()
+  return Number.isNaN(millis)
+    ? Effect.die(new RangeError(`"${String(time)}" is not a time. Write it as 2026-01-05T09:00:00Z.`))
+    : Effect.succeed(millis)
+}
+
 const simulatedTime = (start: Date | string) =>
   Layer.effect(
     SetTime,
     Effect.gen(function* () {
       yield* Migrations.run(engineSchema)
       const setTime = yield* replaceDatabaseClock(yield* SqlClient, yield* TestClock.testClockWith(Effect.succeed))
-      yield* setTime(new Date(start).getTime())
+      yield* setTime(yield* millisOf(start))
       return setTime
     }),
   ).pipe(Layer.provideMerge(Layer.fresh(TestClock.layer())))
@@ -83,8 +90,9 @@ export const settle: Control = TestKit.use((kit) => kit.settle)
 /** Re-reads the sources, moves time from timer to timer, and returns when the engine is idle. */
 export const advance = (duration: Duration.Input): Control => TestKit.use((kit) => kit.advance(duration))
 
-/** `advance`, to an instant. */
-export const advanceTo = (time: Date | string): Control => TestKit.use((kit) => kit.advanceTo(new Date(time).getTime()))
+/** `advance`, to an instant. Time never moves back. */
+export const advanceTo = (time: Date | string): Control =>
+  TestKit.use((kit) => Effect.flatMap(millisOf(time), kit.advanceTo))
 
 /** Shuts the engine down as SIGTERM does. Time moves for as long as the grace period takes. */
 export const stop: Control = TestKit.use((kit) => kit.stop)
