@@ -21,7 +21,7 @@ export class Cronqueue extends Context.Service<Cronqueue, EngineParts>()("cronqu
 
 export const channel = "cronqueue"
 
-export const inTransaction = (sql: SqlClient): Effect.Effect<boolean> =>
+const inTransaction = (sql: SqlClient): Effect.Effect<boolean> =>
   Effect.map(Effect.serviceOption(sql.transactionService), Option.isSome)
 
 const isDeadlock = (error: unknown) => isSqlError(error) && error.reason._tag === "DeadlockError"

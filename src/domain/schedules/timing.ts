@@ -9,7 +9,7 @@ export { InvalidTiming } from "./invalid-timing.ts"
 export { countSlots, nextSlot, nextSlots, smallestGap } from "./slots.ts"
 
 /** The zone of a schedule that names none, unless the engine is given another. */
-export const DEFAULT_ZONE = "Europe/Budapest"
+const DEFAULT_ZONE = "Europe/Budapest"
 
 const placed = { zone: Schema.String, shiftSeconds: Schema.optionalKey(Schema.Int) }
 

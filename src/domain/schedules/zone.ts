@@ -82,7 +82,7 @@ export const startOfNextDay = (zoneName: string, instant: number): number => {
 }
 
 /** When the wall clock first shows `wall`, or jumps over it. */
-export const firstInstantOf = (zone: Zone, wall: number): number => {
+const firstInstantOf = (zone: Zone, wall: number): number => {
   const change = zone.changeIn(wall - DAY, wall + DAY)
   if (change === undefined) return wall - zone.offsetAt(wall)
   return wall - change.before < change.at ? wall - change.before : Math.max(change.at, wall - change.after)

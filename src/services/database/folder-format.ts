@@ -4,7 +4,7 @@ import { Effect } from "effect"
 import { DatabaseUnreachable } from "../../domain/errors.ts"
 
 /** PGlite's PostgreSQL. Users' folders open with this major version alone, so changing it takes a way to convert them. */
-export const embeddedMajor = "18"
+const embeddedMajor = "18"
 
 /** Refuses a folder of another major version, on which PGlite would stop without saying why. */
 export const checkFolderFormat = Effect.fnUntraced(function* (dataDir: string) {

@@ -14,7 +14,7 @@ import { lockSchedules, passOverDueSlots, retireSchedules, saveEntries } from ".
 import { get, type ScheduleInfo, type ScheduleRef } from "./views.ts"
 
 export { get, ledger, list } from "./views.ts"
-export type { LedgerEntry, ScheduleFilter as Filter, ScheduleInfo as Info, ScheduleRef as Ref } from "./views.ts"
+export type { LedgerEntry, ScheduleInfo as Info } from "./views.ts"
 export { why } from "./why.ts"
 
 const MAX_BACKFILL = 10_000

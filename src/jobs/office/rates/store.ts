@@ -93,8 +93,3 @@ export const rateHistory = (currency: string, from?: string, to?: string) =>
       where currency = upper(${currency}) and r.day between coalesce(${from ?? null}::date, last_day - 30) and last_day
       order by r.day`,
   )
-
-export const newestRateDay = Effect.flatMap(
-  officeSql,
-  (sql) => sql<{ day: string | null }>`select to_char(max(day), 'YYYY-MM-DD') as day from office.exchange_rate`,
-).pipe(Effect.map(([row]) => row?.day ?? null))

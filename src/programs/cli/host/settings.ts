@@ -5,7 +5,7 @@ import type { EngineOptions } from "../../../services/settings.ts"
 import { CommandFailed } from "../kit/errors.ts"
 
 /** An environment variable, where an empty one counts as unset. */
-export const setting = <A>(name: string, expected: string, parse: (text: string) => Option.Option<A>) =>
+const setting = <A>(name: string, expected: string, parse: (text: string) => Option.Option<A>) =>
   Effect.suspend((): Effect.Effect<A | undefined, CommandFailed> => {
     const text = process.env[name]?.trim()
     if (!text) return Effect.undefined
