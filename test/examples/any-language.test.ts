@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from "node:child_process"
 import { randomBytes } from "node:crypto"
 import { once } from "node:events"
+import { text } from "node:stream/consumers"
 import { fileURLToPath } from "node:url"
 import { Webhook } from "standardwebhooks"
 import { expect, it, onTestFinished } from "vitest"
@@ -20,10 +21,12 @@ it("the Python host lists a source, enqueues over HTTP and handles a signed webh
   }
   const host = spawn("python3", [example("host.py")], {
     env: { PATH: process.env["PATH"], ...env },
-    stdio: ["ignore", "pipe", "ignore"],
+    stdio: ["ignore", "pipe", "pipe"],
   })
   onTestFinished(() => void host.kill())
-  await once(host.stdout, "data")
+  const complaints = text(host.stderr)
+  await Promise.race([once(host.stdout, "data"), complaints])
+  if (host.stderr.readableEnded) throw new Error(`The host ended:\n${await complaints}`)
   const project = await makeProject({}, { ...env, CRONQUEUE_CONFIG: example("cronqueue.yaml") })
   onTestFinished(project.remove)
   await project.start(["serve", "--port", port]).printed(/the API at/)

@@ -107,6 +107,8 @@ describe.concurrent("the tarball", () => {
     const loaded = (await run(consumerOf("pack"), process.execPath, "list-imports.js")).trim().split("\n")
     const packages = new Set(loaded.flatMap((url) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1] ?? []))
     expect([...packages].toSorted()).toEqual(["@effect/sql-pg", "croner", "cronqueue", "cronstrue", "effect"])
-    expect(loaded.filter((url) => /^node:http|\/dist\/(jobs|programs\/(cli|http)|http(-api)?)\//.test(url))).toEqual([])
+    // Effect's Schema itself loads the types of headers and cookies, so only its Http modules count.
+    const unwanted = /^node:http|cronqueue\/dist\/(jobs|programs\/(cli|http))\/|effect\/dist\/http(-api\/|\/Http)/
+    expect(loaded.filter((url) => unwanted.test(url))).toEqual([])
   })
 })
