@@ -6,7 +6,7 @@ import { helpLayer } from "./help.ts"
 import type { Binary } from "./host/binary.ts"
 import { optional } from "./kit/flags.ts"
 import { type CommandEntry, type CommandServices, Host } from "./kit/host.ts"
-import { JsonOutput } from "./kit/output.ts"
+import { JsonOutput, reserveOutputForJson } from "./kit/output.ts"
 import { logsLayer } from "./logs.ts"
 import { setRuntimeFlags } from "./runtime-flags.ts"
 
@@ -67,7 +67,7 @@ export const rootCommand = (binary: Binary, args: ReadonlyArray<string>) =>
     Command.make("cronqueue").pipe(
       Command.withDescription("A job queue and scheduler on PostgreSQL, where work comes from sources."),
       Command.withSubcommands(commands),
-      Command.provideEffect(Host, hostFor(binary)),
+      Command.provideEffect(Host, Effect.andThen(reserveOutputForJson, hostFor(binary))),
       Command.withGlobalFlags([JsonOutput, ConfigPath, AppPath]),
     ),
   )

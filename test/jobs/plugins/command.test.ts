@@ -5,6 +5,18 @@ import { job, packageFiles, plugin, pluginRunning, writeFiles } from "./packages
 let project: Project
 afterEach(() => project.remove())
 
+it("what a plugin prints with console stays out of a command's JSON", async () => {
+  project = await makeProject()
+  const checked = await project.run(
+    "plugins",
+    "check",
+    plugin({}, { "server/jobs.js": 'console.log("Loaded")' }),
+    "--json",
+  )
+  expect(JSON.parse(checked.stdout)).toMatchObject({ ok: true })
+  expect(checked.stderr).toContain("Loaded")
+})
+
 it("plugins check and install list every fault and exit 1", async () => {
   project = await makeProject()
   const folder = plugin({ version: "one", scheduledJobs: [job({ schedule: "*/4 * * * *" })] })

@@ -1,3 +1,4 @@
+import { Console as NodeConsole } from "node:console"
 import { Console, Effect } from "effect"
 import { CliOutput, Flag, GlobalFlag } from "effect/cli"
 import { formatDuration, formatTime } from "./time.ts"
@@ -7,6 +8,11 @@ export const JsonOutput = GlobalFlag.Setting("json")({
   flag: Flag.Boolean("json").pipe(Flag.withDescription("Print one JSON value"), Flag.withDefault(false)),
 })
 
+/** Under `--json`, sends what a plugin or an app prints with `console` to standard error, where it spoils no JSON. */
+export const reserveOutputForJson = Effect.gen(function* () {
+  if (yield* JsonOutput) Object.assign(console, new NodeConsole(process.stderr))
+})
+
 /** Shows control characters as escapes, so that a payload or a tenant's name cannot steer the terminal. */
 export const printable = (text: string): string =>
   text.replaceAll(/[^\P{Cc}\n\t]/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`)
@@ -14,8 +20,8 @@ export const printable = (text: string): string =>
 /** Prints a command's result, once: `value` under `--json`, and otherwise the text or lines for people. */
 export const print = (value: unknown, forPeople: () => string | ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    if (yield* JsonOutput) return yield* Console.log(JSON.stringify(value ?? null, null, 2))
-    yield* Console.log(printable([forPeople()].flat().join("\n")))
+    if (yield* JsonOutput) process.stdout.write(`${JSON.stringify(value ?? null, null, 2)}\n`)
+    else yield* Console.log(printable([forPeople()].flat().join("\n")))
   })
 
 /** What a table or a list of details can show. */
