@@ -34,10 +34,11 @@ const readSection = (name: string, read: Effect.Effect<StatusSectionContent, unk
     Effect.map((content) => ({ name, ...content })),
   )
 
-const sectionFinding = (name: string, text: Text) => ({
-  ...reason("section", inLocale(text, "en"), null, { name }),
-  ...(typeof text !== "string" && { localized: text }),
-})
+const sectionFinding = (name: string, text: Text) =>
+  Object.assign(
+    reason("section", inLocale(text, "en"), null, { name }),
+    typeof text === "string" ? {} : { localized: text },
+  )
 
 const heartbeatProblems = ({ beating, heartbeatAt: at, now }: Fleet) => {
   if (beating) return []

@@ -2,7 +2,7 @@ import { Download } from "lucide-react"
 import { download } from "../../api/client.ts"
 import { slowly, useLive } from "../../api/live.ts"
 import type { Answer } from "../../api/routes.ts"
-import { useText } from "../../i18n/catalog.ts"
+import { labelOf, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { href } from "../../lib/address.ts"
@@ -113,7 +113,7 @@ function Lines({ lines }: { lines: Invoice["lines"] }) {
           {
             name: text.quantity,
             kind: "number",
-            cell: ({ quantity, unit }) => quantity && `${format.quantity(quantity)} ${unit ?? ""}`,
+            cell: ({ quantity, unit }) => quantity && `${format.quantity(quantity)} ${labelOf(text.units, unit ?? "")}`,
           },
           { name: text.unitPrice, kind: "number", cell: ({ unitPrice }) => money(unitPrice) },
           { name: text.net, kind: "number", cell: ({ net }) => money(net) },

@@ -82,7 +82,7 @@ const moreFailures = (count: number) => ({
 })
 
 const failedDownloads = (count: number) => ({
-  en: `Invoices that could not be downloaded: ${count}. \`cronqueue invoices list --missing\` lists them.`,
+  en: `Invoices that could not be downloaded: ${count}. List them with \`cronqueue invoices list --missing\`.`,
   hu: `${count} számlát nem sikerült letölteni. Listázás: \`cronqueue invoices list --missing\``,
 })
 

@@ -176,7 +176,9 @@ it.effect("status and the hourly line give each chain's state, and warn when the
     expect(status.warnings).toEqual([])
 
     yield* importCompanies(csvOf([{ ...first, interval: "1" }]))
-    expect((yield* navStatus).warnings).toEqual([expect.stringContaining("need 0.0333 NAV requests a second")])
+    expect((yield* navStatus).warnings).toMatchObject([
+      { en: expect.stringContaining("need 0.0333 NAV requests a second") },
+    ])
     const logged: Array<unknown> = []
     yield* Effect.provide(logChains, Logger.layer([Logger.make(({ message }) => logged.push(message))]))
     expect(logged.flat()).toEqual([
