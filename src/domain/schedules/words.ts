@@ -26,6 +26,8 @@ const cronInWords = (cron: string, locale: Language) => {
     return cronstrue.toString(expression.replace("+", "").replaceAll("#L", "L"), {
       locale,
       use24HourTimeFormat: true,
+      // Adds "every day" to times of day. Elsewhere it only adds noise, such as "every minute, every hour".
+      verbose: /^(\d+ [\d,]+ \* \* \*|@daily|@midnight)$/.test(expression),
       logicalAndDayFields: expression.includes("+"),
     })
   } catch {

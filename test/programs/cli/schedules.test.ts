@@ -36,7 +36,9 @@ afterAll(() => project.remove())
 it("next gives the slots across a clock change, and says the expression in words", async () => {
   const args = ["next", "30 2 * * *", "--zone", "America/New_York", "--after", "2027-03-13 03:00", "--count", "2"]
   expect(await project.json(...args)).toEqual(["2027-03-14T07:00:00.000Z", "2027-03-15T06:30:00.000Z"])
-  expect((await project.run(...args)).stdout).toContain("At 02:30 (America/New_York)\nSun 2027-03-14 03:00:00-04:00")
+  expect((await project.run(...args)).stdout).toContain(
+    "At 02:30, every day (America/New_York)\nSun 2027-03-14 03:00:00-04:00",
+  )
 })
 
 it.each([
