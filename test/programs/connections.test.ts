@@ -206,6 +206,42 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     }),
   )
 
+  it.live("a claim that fills every slot with a payload near the limit goes through", () =>
+    Effect.gen(function* () {
+      const url = Redacted.make(yield* freshPostgresUrl)
+      const { gate, layer, started } = gated()
+      yield* Effect.gen(function* () {
+        const sql = yield* SqlClient
+        yield* sql`select count(cronqueue.enqueue('work', to_jsonb(repeat('x', 1000000))))::int from generate_series(1, 24)`
+        yield* started(24)
+        expect(yield* sql`select distinct run from cronqueue.job`).toEqual([{ run: 1 }])
+        yield* gate.open
+      }).pipe(Effect.provide(yield* instance(PgClient.layer({ url }), layer)))
+    }),
+  )
+
+  it.live("quick jobs are fetched ahead only up to about 16 MB", () =>
+    Effect.gen(function* () {
+      const database = Database.postgres(yield* freshPostgresUrl)
+      const gate = Latch.makeUnsafe()
+      let starts = 0
+      const quickThenStuck = Work.toLayer(() => (++starts <= 30 ? Effect.void : gate.await))
+      yield* Effect.gen(function* () {
+        const sql = yield* SqlClient
+        yield* sql`select count(cronqueue.enqueue('work', to_jsonb(repeat('x', 800000))))::int from generate_series(1, 100)`
+        yield* until(
+          Effect.map(
+            sql`select 1 from cronqueue.job where state = 'running'`,
+            ({ length }) => starts === 32 && length === 2,
+          ),
+        )
+        const fetchedAhead = yield* sql`select 1 from cronqueue.job where state = 'ready' and run > 0`
+        expect(fetchedAhead.length).toBeLessThanOrEqual(22)
+        yield* gate.open
+      }).pipe(Effect.provide(yield* instance(database, quickThenStuck, { concurrency: 2 })))
+    }),
+  )
+
   it.live.skipIf(findPostgres() === undefined)(
     "50 handlers that finish while the server restarts are not run again",
     () =>

@@ -106,7 +106,7 @@ const claimer = Effect.fnUntraced(function* (worker: Worker, line: Line, stop: S
     if (stop !== undefined) for (const { band } of claim.jobs) if (band <= Band.batch) claimedByBand[band]!++
     mayFindWork ||= claim.more
     workIsHeld = claim.busy || (claim.heldMs ?? Infinity) <= longestHoldInPassMs
-    line.add(claim.jobs, claim.wantsSlots)
+    line.add(claim)
     worker.changed()
 
     if (claim.expired) yield* bus.publish({ _tag: "JobsExpired" })

@@ -3,9 +3,15 @@ import { Prefetch } from "../../domain/prefetch.ts"
 import { Band, type ClaimedJob } from "../../services/queue/claim.ts"
 import type { Worker } from "./worker.ts"
 
-const mostPerClaim = 1000
+const mostPerClaim = 2500
 /** Bounds the Recorder's mailbox: past this, nothing more is claimed until it has caught up. */
 const mostUnrecorded = 6000
+
+interface Claimed {
+  readonly jobs: ReadonlyArray<ClaimedJob>
+  readonly wantsSlots: boolean
+  readonly characters: number
+}
 
 /** The jobs that a Dispatcher has claimed and not started, and the arithmetic of what to claim and start next. */
 export class Line {
@@ -60,8 +66,9 @@ export class Line {
   get want(): number {
     if (this.#busyAlone || this.#worker.mailbox.length > mostUnrecorded) return 0
     const ahead = this.#worker.engine.settings.polls ? this.#prefetch.size(this.#concurrency) : 0
-    const want = Math.min(mostPerClaim, this.#free + ahead - this.waiting)
-    if (this.hasReservedSlot) return Math.max(want, this.slots)
+    const most = Math.min(mostPerClaim, this.#prefetch.mostAClaim)
+    const want = Math.min(most, this.#free + ahead - this.waiting)
+    if (this.hasReservedSlot) return Math.max(want, Math.min(most, this.slots))
     // Refilling at half makes few, large claims.
     return this.waiting > ahead / 2 ? 0 : Math.max(0, want)
   }
@@ -83,7 +90,8 @@ export class Line {
     return Object.fromEntries(room)
   }
 
-  add(jobs: ReadonlyArray<ClaimedJob>, wantsSlots: boolean): void {
+  add({ jobs, wantsSlots, characters }: Claimed): void {
+    if (jobs.length > 0) this.#prefetch.observeSize(characters / jobs.length)
     this.#ordinary = this.#ordinary.slice(this.#next)
     this.#next = 0
     const urgentBefore = this.#urgent.length

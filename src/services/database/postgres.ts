@@ -6,6 +6,9 @@ import { messageOf } from "../../domain/failure.ts"
 
 const oldestServer = 140_000
 
+/** A claim, like a document, is one row, and the driver refuses one over 16 MB by default. This is V8's longest string. */
+const maxMessageSize = 2 ** 29 - 24
+
 export const isPostgres = (sql: SqlClient): sql is SqlClient & PgClient.PgClient =>
   Predicate.hasProperty(sql, PgClient.TypeId)
 
@@ -37,6 +40,7 @@ const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnecti
   const sql = yield* openPool({
     url,
     maxConnections,
+    maxMessageSize,
     prepare: false,
     connectTimeout: "10 seconds",
     keepAlive: "10 seconds",
@@ -69,6 +73,7 @@ export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
       prepare: false,
       minConnections: 0,
       maxConnections,
+      maxMessageSize,
       connectTimeout: host.config.connectTimeout ?? "5 seconds",
       keepAlive: host.config.keepAlive ?? "10 seconds",
       idleTimeout: "5 minutes",

@@ -121,11 +121,10 @@ const inTurn = (jobs: Array<ClaimedJob>, tenants: ReadonlyArray<string>): Array<
 /** Claims jobs, in the order to start them. Undefined when the worker has been revoked or has fenced this claim off. */
 export const claimJobs = Effect.fnUntraced(function* (worker: WorkerIdentity, request: ClaimRequest) {
   const { sql, settings } = yield* Cronqueue
-  const answer = parsed<{ fenced: true } | { rounds: Array<Round>; rest: Outlook }>(
-    yield* sql`select cronqueue.claim(${worker.id}::int, ${worker.epoch}::int, ${request.types}::text[],
-      ${request.want}::int, ${request.slots}::int, ${settings.concurrency}::int, ${json(request.state)})`.values,
-  )
+  const rows = yield* sql`select cronqueue.claim(${worker.id}::int, ${worker.epoch}::int, ${request.types}::text[],
+    ${request.want}::int, ${request.slots}::int, ${settings.concurrency}::int, ${json(request.state)})`.values
+  const answer = parsed<{ fenced: true } | { rounds: Array<Round>; rest: Outlook }>(rows)
   if ("fenced" in answer) return undefined
   const jobs = answer.rounds.flatMap((round) => inTurn(jobsOf(round, worker.id, answer.rest.now), round[2]))
-  return { jobs, ...answer.rest }
+  return { jobs, characters: String(rows[0]?.[0]).length, ...answer.rest }
 })

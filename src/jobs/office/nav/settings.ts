@@ -1,4 +1,4 @@
-import { Config, Context, Duration, Layer, Schema } from "effect"
+import { Config, Context, Duration, Layer, Predicate, Record, Schema } from "effect"
 
 /** How NAV is reached, and how this program names itself there. */
 export interface NavOptions {
@@ -46,5 +46,6 @@ export class NavSettings extends Context.Service<NavSettings, NavOptions>()("cro
   static readonly layer = Layer.effect(NavSettings, fromEnvironment)
 
   /** Fixed settings, such as a simulator's address. */
-  static readonly layerOf = (options: Partial<NavOptions>) => Layer.succeed(NavSettings, { ...defaults, ...options })
+  static readonly layerOf = (options: Partial<NavOptions>) =>
+    Layer.succeed(NavSettings, { ...defaults, ...Record.filter<string, unknown>(options, Predicate.isNotUndefined) })
 }

@@ -33,6 +33,7 @@ end $$;
 -- Takes up to p_quota jobs from a lane. turn is [tenant served last, jobs still owed to it, marks, their end].
 -- A mark is how far a busy tenant's line has been taken. Starting there skips the dead index entries before it, which
 -- made a backlog of a million cost half as much again. Marks last a second, since a job can land behind one.
+-- Only a trip that comes full circle sets them: among many tenants they would lapse before their next use.
 -- rounds gets a member [band, limited, tenants in turn, jobs] for each trip round the tenants.
 create function cronqueue.claim_lane(
   p_worker int, p_types text[], p_limits cronqueue.job_type, p_band smallint, p_priority smallint,
@@ -144,7 +145,7 @@ begin
       elsif cardinality(v_rows) = 0 then -- another claim has their rows locked
         busy := true;
         p_passed := p_passed || v_tenants;
-      elsif least(v_share, cardinality(v_rows)) >= ${jobsAMark} then
+      elsif v_wrapped and least(v_share, cardinality(v_rows)) >= ${jobsAMark} then
         if v_marks is null then v_marks_end := v_now + interval '1 second'; end if;
         select coalesce(v_marks, '{}') || jsonb_object_agg(j.tenant, jsonb_build_array(j.run_at, j.id)) into v_marks
         from generate_series(${jobsAMark}, cardinality(v_rows), ${jobsAMark}) n, cronqueue.job j where j.ctid = v_rows[n];
@@ -305,7 +306,7 @@ begin
         end if;
 
         v_got := cronqueue.claim_lane(p_worker, case when v_lane = '' then v_plain else array[v_lane] end, v_limits,
-          v_band, v_priority::smallint, v_quota, greatest(p_concurrency, v_quota / 40), v_paused,
+          v_band, v_priority::smallint, v_quota, greatest(p_concurrency, v_quota / 100), v_paused,
           v_turns -> (v_level || '/' || v_lane));
         v_wait := least(v_wait, v_got.wait_ms);
         v_busy := v_busy or v_got.busy;
