@@ -9,8 +9,8 @@ import { makeAcknowledge } from "../worker/acknowledge.ts"
 import { statementTimeout } from "../worker/lifecycle.ts"
 import type { Worker } from "../worker/worker.ts"
 
-const mostAtOnce = 5000
-const worthWriting = 2500
+const mostAtOnce = 3000
+const worthWriting = 1500
 const lingerMs = 10
 
 /** The oldest reports that can share a statement: one lease, and each job once. */

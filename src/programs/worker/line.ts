@@ -3,7 +3,7 @@ import { Prefetch } from "../../domain/prefetch.ts"
 import { Band, type ClaimedJob } from "../../services/queue/claim.ts"
 import type { Worker } from "./worker.ts"
 
-const mostPerClaim = 2500
+const mostPerClaim = 1500
 /** Bounds the Recorder's mailbox: past this, nothing more is claimed until it has caught up. */
 const mostUnrecorded = 6000
 

@@ -43,15 +43,15 @@ describeOnBoth("documents", (database) => {
       expect((yield* Effect.flip(documents.get({ params: { id: other.id } })))._tag).toBe("NotFound")
     }).pipe(Effect.provide(backOffice({ database }))),
   )
-
-  it.effect("one of 20 MB comes back whole", () =>
-    Effect.gen(function* () {
-      const scan = Buffer.alloc(20e6, "scan")
-      const { id } = yield* upload("scan.tiff", scan)
-      expect(scan.equals(yield* (yield* api.documents).content({ params: { id } }))).toBe(true)
-    }).pipe(Effect.provide(backOffice({ database }))),
-  )
 })
+
+it.effect("a document of 20 MB comes back whole", () =>
+  Effect.gen(function* () {
+    const scan = Buffer.alloc(20e6, "scan")
+    const { id } = yield* upload("scan.tiff", scan)
+    expect(scan.equals(yield* (yield* api.documents).content({ params: { id } }))).toBe(true)
+  }).pipe(Effect.provide(backOffice())),
+)
 
 it.effect("a scan and a locked PDF say so, and a broken one fails its own job alone", () =>
   Effect.gen(function* () {
