@@ -8,7 +8,11 @@ await mkdir(join(root, "build"), { recursive: true })
 /** The examples' working folder. It is inside the repository, so that their imports are found. */
 export const folder = await mkdtemp(join(root, "build/examples-"))
 process.chdir(folder)
-afterAll(() => rm(folder, { recursive: true, force: true }))
+afterAll(() => {
+  // Other test files run in this process next.
+  process.chdir(root)
+  return rm(folder, { recursive: true, force: true })
+})
 
 /** The first block of a page in a language. */
 export const firstBlock = (page: string, language: string): string => {
