@@ -72,7 +72,8 @@ async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures
   const url = await ownServer(trial)
   const producer = await startQueue(trial, url)
   const worker = await startQueue(trial, url)
-  if (underSnapshot) trial.defer(await holdSnapshot(url))
+  const release = underSnapshot ? await holdSnapshot(url) : undefined
+  if (release) trial.defer(release)
   const jobs = trial.size(600) * perSecond
   const megabytes = (table: string) => queryNumber(url, "select pg_total_relation_size($1) / 1e6", [table])
   const sizeAt = (minute: number) => sleep((jobs / perSecond) * minute * 100).then(() => megabytes("cronqueue.job"))
@@ -85,8 +86,12 @@ async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures
     sizeAt(5),
     sizeAt(10),
   ])
-  await until(() => producer.call.isDrained(), 300_000, 200)
+  const loadEnded = now()
+  const waiting = jobs - (await worker.call.progress()).started
+  await release?.()
+  await until(() => producer.call.isDrained(), 600_000, 200)
   const seconds = (now() - start) / 1000
+  const catchUp = { "jobs waiting at minute 10": waiting, "time to catch up (s)": (now() - loadEnded) / 1000 }
   await checkRanOnce([worker], jobs)
 
   const waits = (await worker.call.startedAt()).map((at, n) => at - (enqueuedAt[n] ?? NaN))
@@ -101,6 +106,7 @@ async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures
     "job table at minute 10 (MB)": sizes[2],
     "history at the end (MB)": await megabytes("cronqueue.history"),
     "worker's memory at the end (MB)": (await worker.call.progress()).rss / 1e6,
+    ...(underSnapshot ? catchUp : {}),
   }
 }
 
@@ -118,7 +124,8 @@ const steadyUnderSnapshot: Scenario = {
   ...steady,
   name: "steady-snapshot",
   title: "Ten minutes of steady load under an open transaction",
-  method: "The same while another session keeps a transaction open, so that vacuum can remove nothing.",
+  method:
+    "The same while another session keeps a transaction open for the ten minutes, so that vacuum can remove nothing.",
   measure: (trial) => steadyLoad(trial, true),
 }
 
