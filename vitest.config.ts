@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config"
 import { entryPoints } from "./scripts/entry-points.ts"
+import { SlowFirst } from "./test/support/slow-first.ts"
 
 // Vitest needs this to print a failure, and Node 20 lacks it.
 if (!("groupBy" in Map)) {
@@ -20,6 +21,7 @@ export default defineConfig({
     globalSetup: ["test/support/global-setup.ts", "test/support/scratch-folder.ts"],
     // Much of a test's time is spent waiting for servers and child processes.
     maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
     // Files share their worker's modules and embedded databases, each of which takes seconds to load.
     isolate: false,
     execArgv: ["--wasm-tiering-budget=1000000000"],

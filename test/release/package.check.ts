@@ -55,8 +55,9 @@ const filesIn = async (folder: string) =>
     .filter((path) => !path.startsWith("node_modules/"))
     .toSorted()
 
+// The tarball takes dist/ as it has been built, so that other checks can read that meanwhile.
 const installed = {
-  pack: run(root, "npm", "pack", "--pack-destination", work).then(() => install("pack", tarball)),
+  pack: run(root, "npm", "pack", "--ignore-scripts", "--pack-destination", work).then(() => install("pack", tarball)),
   git: makeRepository().then((address) => install("git", address)),
 }
 beforeAll(() => Promise.allSettled(Object.values(installed)).then(() => Promise.all(Object.values(installed))))
