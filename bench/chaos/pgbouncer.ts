@@ -22,14 +22,30 @@ export async function startPgBouncer(serverPort: number) {
   ]
   writeFileSync(join(home.cwd, "pgbouncer.ini"), settings.join("\n"))
   const env = { PATH: `${process.env.PATH}${delimiter}/usr/sbin` }
-  const bouncer = spawn("pgbouncer", ["pgbouncer.ini"], { ...home, env })
+  let stopped = false
+  const start = () => {
+    const child = spawn("pgbouncer", ["pgbouncer.ini"], { ...home, env })
+    let lastWords = ""
+    child.stderr.on("data", (chunk: Buffer) => (lastWords = chunk.toString().trim().split("\n").at(-1) ?? ""))
+    const up = untilPrinted(child, "process up").then(() =>
+      // Versions 1.18 to 1.20 can die of a cancel request. A service manager would start them again.
+      child.once("close", () => {
+        if (stopped) return
+        console.error(`PgBouncer exited by itself, and is started again: ${lastWords}`)
+        bouncer = start()
+      }),
+    )
+    return { child, up }
+  }
+  let bouncer = start()
   const stop = () => {
+    stopped = true
     process.off("exit", stop)
-    bouncer.kill("SIGKILL")
+    bouncer.child.kill("SIGKILL")
     rmSync(home.cwd, { recursive: true, force: true })
   }
   process.on("exit", stop)
-  await untilPrinted(bouncer, "process up").catch((cause: unknown) => {
+  await bouncer.up.catch((cause: unknown) => {
     throw new Error(`PgBouncer did not start. Is it installed? ${String(cause)}`)
   })
   return { port, stop }
