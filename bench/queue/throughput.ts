@@ -149,14 +149,20 @@ const vacuumHeldBack: Scenario = {
   },
 }
 
-const processes = (count: number): Scenario => ({
-  name: `processes-${count}`,
-  title: `${count} processes`,
-  method: `The drain of 100,000 jobs by ${count} processes, which share the machine's cores with PostgreSQL.`,
+const processes: Scenario = {
+  name: "processes",
+  title: "One, two and four processes",
+  method: "The drain of 100,000 jobs by several processes, which share the machine's cores with PostgreSQL.",
   rounds: 3,
-  measure: async (trial) =>
-    (await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000), processes: count })).figures,
-})
+  async measure(trial) {
+    const figures: Record<string, number> = {}
+    for (const count of [1, 2, 4]) {
+      const drained = await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000), processes: count })
+      figures[`drain by ${count} (jobs/s)`] = drained.figures["drain (jobs/s)"] ?? NaN
+    }
+    return figures
+  },
+}
 
 const shortJobs: Scenario = {
   name: "jobs-5ms",
@@ -203,8 +209,7 @@ export const throughput = [
   million,
   millionServed,
   vacuumHeldBack,
-  processes(2),
-  processes(4),
+  processes,
   shortJobs,
   largePayloads,
   embedded,
