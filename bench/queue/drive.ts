@@ -86,12 +86,13 @@ export async function drain(
   return { figures, seconds, memory }
 }
 
-/** Loads a backlog, refreshes the planner's statistics, and drains it. */
+/** Loads a backlog, refreshes the planner's statistics, drains it, and stops the workers. */
 export async function loadAndDrain(trial: Trial, url: string, plan: Load & Drain & { readonly processes?: number }) {
   const first = await startQueue(trial, url)
   const others = await Promise.all(Array.from({ length: (plan.processes ?? 1) - 1 }, () => startQueue(trial, url)))
   const loadMs = await first.call.load(plan)
   await analyze(url)
   const drained = await drain(url, [first, ...others], plan)
+  await Promise.all([first, ...others].map(stopQueue))
   return { ...drained, enqueued: { "bulk enqueue (jobs/s)": (plan.jobs / loadMs) * 1000 } }
 }
