@@ -7,6 +7,7 @@ import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { configJsonSchema } from "../src/jobs/external/config/schema.ts"
 import { bundle, root } from "./bundle.ts"
+import { inlineInCompiled } from "./inline-text-files.ts"
 
 // Under any other NODE_ENV, the dashboard would get React's development build, with this folder's path in it.
 const env = { ...process.env, NODE_ENV: "production" }
@@ -26,6 +27,7 @@ const parts: Readonly<Record<string, { readonly output: string; readonly build: 
         await rm(join(root, "dist", folder), { recursive: true, force: true })
       }
       await node("node_modules/typescript/bin/tsc", "--project", "tsconfig.build.json")
+      await inlineInCompiled(join(root, "src/services"), join(root, "dist/services"))
     },
   },
   dashboard: {

@@ -3,6 +3,7 @@ import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { build, type Plugin } from "esbuild"
 import { inlinePgDump } from "./inline-pg-dump.ts"
+import { inlineTextFiles } from "./inline-text-files.ts"
 
 export const root = fileURLToPath(new URL("..", import.meta.url))
 
@@ -15,24 +16,28 @@ const barrelImport = /^import \{([^}]+)\} from "(effect(?:\/[a-z-]+)?)";?$/gm
  * Rewrites `import { Effect } from "effect"` as `import * as Effect from "effect/Effect"`. Otherwise every chunk
  * depends on all that the index exports, and `--help` has to load the whole of Effect.
  */
-export const directEffectImports: Plugin = {
-  name: "direct-effect-imports",
+const directEffectImports = (code: string) =>
+  code.replaceAll(barrelImport, (_, names: string, barrel: string) =>
+    names
+      .split(",")
+      .map((name) => name.trim())
+      .filter((name) => name !== "" && !name.startsWith("type "))
+      .map((name) => {
+        const [exported = "", local = exported] = name.split(/\s+as\s+/)
+        return /^[A-Z]/.test(exported)
+          ? `import * as ${local} from "${barrel}/${exported}";`
+          : `import { ${name} } from "effect/Function";`
+      })
+      .join(" "),
+  )
+
+/** Loads the project's source files in the form that a bundle needs. */
+export const preparedSources: Plugin = {
+  name: "prepared-sources",
   setup(bundler) {
     bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => ({
       loader: "ts",
-      contents: (await readFile(path, "utf8")).replaceAll(barrelImport, (_, names: string, barrel: string) =>
-        names
-          .split(",")
-          .map((name) => name.trim())
-          .filter((name) => name !== "" && !name.startsWith("type "))
-          .map((name) => {
-            const [exported = "", local = exported] = name.split(/\s+as\s+/)
-            return /^[A-Z]/.test(exported)
-              ? `import * as ${local} from "${barrel}/${exported}";`
-              : `import { ${name} } from "effect/Function";`
-          })
-          .join(" "),
-      ),
+      contents: inlineTextFiles(directEffectImports(await readFile(path, "utf8")), path),
     }))
   },
 }
@@ -54,7 +59,7 @@ const bundleInto = (outdir: string, plugins: ReadonlyArray<Plugin>) =>
     minifySyntax: true,
     lineLimit: 200,
     external: libraries,
-    plugins: [...plugins, directEffectImports, inlinePgDump],
+    plugins: [...plugins, preparedSources, inlinePgDump],
     // CommonJS dependencies call `require` for Node's own modules.
     banner: {
       js: 'import{createRequire as __createRequire}from"node:module";const require=__createRequire(import.meta.url);',

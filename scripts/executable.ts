@@ -5,7 +5,7 @@ import { dirname, join, relative } from "node:path"
 import { fileURLToPath } from "node:url"
 import { promisify } from "node:util"
 import { build, type BuildOptions } from "esbuild"
-import { bundleName, directEffectImports, executablePath, libraries, root, withoutAppLoader } from "./bundle.ts"
+import { bundleName, preparedSources, executablePath, libraries, root, withoutAppLoader } from "./bundle.ts"
 import { inlinePgDump } from "./inline-pg-dump.ts"
 
 const fuse = "NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2"
@@ -64,7 +64,7 @@ const binary = async (name: "lean" | "whole") => {
   await bundleAsset(`${name}.js`, {
     stdin: { contents: 'import "./src/main.ts"', resolveDir: root },
     external: libraries,
-    plugins: [...(name === "lean" ? [withoutAppLoader] : []), directEffectImports, inlinePgDump],
+    plugins: [...(name === "lean" ? [withoutAppLoader] : []), preparedSources, inlinePgDump],
     // Code from a cache cannot call import().
     supported: { "dynamic-import": false },
     banner: "(require=>{",

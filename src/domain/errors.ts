@@ -106,8 +106,13 @@ export class SchemaMismatch extends Data.TaggedError("SchemaMismatch")<{
   readonly needed: number
   readonly found: number
   readonly behind: "build" | "database"
+  /** The tables are up to date, and it is the SQL functions that are older than this build's. */
+  readonly functions?: boolean | undefined
 }> {
   override get message() {
+    if (this.functions) {
+      return `The schema "${this.schema}" has older SQL functions than this build. Run "cronqueue migrate".`
+    }
     return this.behind === "build"
       ? `The schema "${this.schema}" needs a build that knows version ${this.needed}, and this one knows ${this.found}. Upgrade cronqueue.`
       : `The schema "${this.schema}" is at version ${this.found}, and this build needs ${this.needed}. Run "cronqueue migrate".`

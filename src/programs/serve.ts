@@ -7,7 +7,7 @@ import { runHostSteps } from "./steps/host-steps.ts"
 import { delivery, pruning, recovery } from "./steps/housekeeping.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { asEngine } from "./worker/lifecycle.ts"
-import { startWorker } from "./worker/start.ts"
+import { startWorker } from "./actors/start.ts"
 
 /** Starts one instance's actors. When the Scope closes they stop in reverse order, the Dispatcher first. */
 export const serve = Effect.gen(function* () {

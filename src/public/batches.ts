@@ -1,1 +1,1 @@
-export { cancel, close, create, fromStream, get, list, retry } from "../services/tenants/batches.ts"
+export { cancel, close, create, fromStream, get, list, retry } from "../services/batches/batches.ts"

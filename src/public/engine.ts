@@ -2,4 +2,4 @@ export { client, clientWith, events, handles, layer, manual } from "../programs/
 export { tick } from "../programs/tick.ts"
 export { now } from "../services/cronqueue.ts"
 export { status } from "../services/operations/status.ts"
-export { isServed } from "../services/queue/workers.ts"
+export { isServed } from "../services/queue/lease/workers.ts"

@@ -1,1 +1,1 @@
-export { check, grant, layer, list, revoke } from "../services/tenants/entitlements.ts"
+export { check, grant, layer, list, revoke } from "../services/people/entitlements.ts"

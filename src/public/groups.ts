@@ -1,1 +1,1 @@
-export { add, layer, list, members, remove } from "../services/tenants/groups.ts"
+export { add, layer, list, members, remove } from "../services/people/groups.ts"

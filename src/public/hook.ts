@@ -1,1 +1,1 @@
-export { bind, emit, isBound } from "../services/hook.ts"
+export { bind, emit, isBound } from "../services/notifications/hook.ts"

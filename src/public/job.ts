@@ -1,1 +1,1 @@
-export { declare, make } from "../services/job.ts"
+export { declare, make } from "../services/queue/job.ts"

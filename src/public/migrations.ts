@@ -1,2 +1,2 @@
 export { layer, print, run } from "../services/database/migrations.ts"
-export { engine } from "../services/database/schema/index.ts"
+export { engine } from "../services/schema/engine.ts"

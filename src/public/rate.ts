@@ -1,1 +1,1 @@
-export { draw } from "../services/tenants/rate.ts"
+export { draw } from "../services/limits/rate.ts"

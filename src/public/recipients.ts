@@ -1,1 +1,1 @@
-export { administrators, layer, list, ofTenant, remove, save, withIds } from "../services/tenants/recipients.ts"
+export { administrators, layer, list, ofTenant, remove, save, withIds } from "../services/people/recipients.ts"

@@ -1,1 +1,1 @@
-export { setWeight, weights } from "../services/tenants/tenants.ts"
+export { setWeight, weights } from "../services/queue/claim/weights.ts"

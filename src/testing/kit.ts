@@ -3,7 +3,7 @@ import { TestClock } from "effect/testing"
 import type { ActorName } from "../programs/actors/supervise.ts"
 import { serve } from "../programs/serve.ts"
 import { Cronqueue } from "../services/cronqueue.ts"
-import { leasesLapse, removeWorker } from "../services/queue/workers.ts"
+import { leasesLapse, removeWorker } from "../services/queue/lease/workers.ts"
 import { makeIdleWatch } from "./simulated-time.ts"
 
 /** Moves the test's clock and the database's together. */

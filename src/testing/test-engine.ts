@@ -8,7 +8,7 @@ import { type PassSummary, tick as pass, type TickOptions } from "../programs/ti
 import type { Cronqueue } from "../services/cronqueue.ts"
 import { embedded } from "../services/database/embedded.ts"
 import * as Migrations from "../services/database/migrations.ts"
-import { engine as engineSchema } from "../services/database/schema/index.ts"
+import { engine as engineSchema } from "../services/schema/engine.ts"
 import { Faking } from "../services/handler.ts"
 import type { Registry } from "../services/registry.ts"
 import { type EngineOptions, Simulation } from "../services/settings.ts"

@@ -1,5 +1,5 @@
 import { Effect, FiberHandle } from "effect"
-import { Band, claimJobs } from "../../services/queue/claim.ts"
+import { Band, claimJobs } from "../../services/queue/claim/claim.ts"
 import { disownUnknown, statementTimeout } from "../worker/lifecycle.ts"
 import { Line } from "../worker/line.ts"
 import type { Runner } from "../worker/runner.ts"

@@ -1,5 +1,5 @@
 import { Duration, Effect, Latch } from "effect"
-import { beat, leasesLapse, registerWorker } from "../../services/queue/workers.ts"
+import { beat, leasesLapse, registerWorker } from "../../services/queue/lease/workers.ts"
 import type { Worker } from "../worker/worker.ts"
 
 /** Whether the instance's own NOTIFY came back. Behind PgBouncer it never does. */

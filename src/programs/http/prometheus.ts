@@ -1,6 +1,6 @@
 import { Effect, Metric } from "effect"
 import { PrometheusMetrics } from "effect/observability"
-import { publishedTypes } from "../../services/queue/job-types.ts"
+import { publishedTypes } from "../../services/queue/claim/job-types.ts"
 import { readBacklog } from "../../services/operations/backlog.ts"
 import { readFleet } from "../../services/operations/fleet.ts"
 import { unfinishedStates } from "../../services/operations/views/jobs.ts"

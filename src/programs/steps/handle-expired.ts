@@ -1,6 +1,6 @@
 import { Duration, Effect } from "effect"
 import { Cronqueue } from "../../services/cronqueue.ts"
-import { expireJobs } from "../../services/queue/withdraw.ts"
+import { expireJobs } from "../../services/queue/finish/cancel.ts"
 import { replaceableStep } from "./replaceable-step.ts"
 import type { EngineStep } from "./step.ts"
 

@@ -1,8 +1,8 @@
 import { Duration, Effect } from "effect"
 import { Cronqueue } from "../../services/cronqueue.ts"
 import { deliverNotifications } from "../../services/notifications/deliver.ts"
-import { pruneOnce } from "../../services/queue/prune.ts"
-import { rescueJobs } from "../../services/queue/rescue.ts"
+import { pruneOnce } from "../../services/queue/history/prune.ts"
+import { rescueJobs } from "../../services/queue/lease/rescue.ts"
 import type { EngineStep } from "./step.ts"
 
 const bitesAtOnce = 10

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { makeRunMetrics } from "../../services/metrics.ts"
-import { Band } from "../../services/queue/claim.ts"
-import type { Report } from "../../services/queue/report.ts"
+import { Band } from "../../services/queue/claim/claim.ts"
+import type { Report } from "../../services/queue/finish/ending.ts"
 import type { Worker } from "./worker.ts"
 
 const logFailure = ({ job, outcome, details, waitMs = 0 }: Report) => {

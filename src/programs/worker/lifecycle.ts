@@ -3,14 +3,14 @@ import { SqlClient } from "effect/sql/SqlClient"
 import { Cronqueue, type EngineParts, transaction } from "../../services/cronqueue.ts"
 import { isPostgres, ownPool } from "../../services/database/postgres.ts"
 import { CurrentRun } from "../../services/handler.ts"
-import { requeueRuns } from "../../services/queue/record.ts"
+import { requeueRuns } from "../../services/queue/finish/finish.ts"
 import {
   fenceClaims,
   registerWorker,
   removeEarlierWorkers,
   removeWorker,
   type WorkerMode,
-} from "../../services/queue/workers.ts"
+} from "../../services/queue/lease/workers.ts"
 import { Simulation } from "../../services/settings.ts"
 import { Worker } from "./worker.ts"
 

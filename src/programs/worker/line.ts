@@ -1,6 +1,6 @@
 import { concurrencyOf } from "../../domain/job-definition.ts"
 import { Prefetch } from "../../domain/prefetch.ts"
-import { Band, type ClaimedJob } from "../../services/queue/claim.ts"
+import { Band, type ClaimedJob } from "../../services/queue/claim/claim.ts"
 import type { Worker } from "./worker.ts"
 
 const mostPerClaim = 1500

@@ -1,9 +1,9 @@
 import { type Clock, Deferred, Duration, Effect } from "effect"
 import type { Outcome } from "../../domain/outcome.ts"
 import type { EngineParts } from "../../services/cronqueue.ts"
-import type { ClaimedJob, WorkerIdentity } from "../../services/queue/claim.ts"
-import type { Report } from "../../services/queue/report.ts"
-import { leasesLapse, type WorkerMode } from "../../services/queue/workers.ts"
+import type { ClaimedJob, WorkerIdentity } from "../../services/queue/claim/claim.ts"
+import type { Report } from "../../services/queue/finish/ending.ts"
+import { leasesLapse, type WorkerMode } from "../../services/queue/lease/workers.ts"
 import type { ActiveRun, StopReason } from "./active-run.ts"
 
 interface Waiter {

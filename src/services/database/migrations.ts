@@ -1,8 +1,9 @@
+import { createHash } from "node:crypto"
 import { Context, Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { SchemaMismatch } from "../../domain/errors.ts"
-import { locks } from "./schema/common.ts"
+import { locks } from "./locks.ts"
 
 /** One change to a schema. Its version is its place in the list, from 1. */
 export interface Migration {
@@ -18,7 +19,15 @@ export interface MigrationSet {
   readonly name: string
   readonly schema: string
   readonly steps: ReadonlyArray<Migration>
+  /**
+   * Functions, views and triggers, as `create or replace` statements that you edit in place. They are installed after
+   * the steps whenever their text has changed, unless the database has those of a higher `version`, such as "1.4.0".
+   * So an older build that restarts during a deploy does not bring its old functions back.
+   */
+  readonly functions?: { readonly version: string; readonly sql: string } | undefined
 }
+
+type Functions = NonNullable<MigrationSet["functions"]>
 
 /** Whether `layer` applies migrations or only checks for them. The engine sets it for its app. */
 export const AutoMigrate = Context.Reference<boolean>("cronqueue/AutoMigrate", { defaultValue: () => true })
@@ -26,18 +35,53 @@ export const AutoMigrate = Context.Reference<boolean>("cronqueue/AutoMigrate", {
 const quoteName = (name: string) => `"${name.replaceAll('"', '""')}"`
 const quoteText = (text: string) => `'${text.replaceAll("'", "''")}'`
 
-/**
- * The script that brings a database of any earlier version up to date. It is one statement, so it is atomic,
- * and it takes a lock, so any number of instances can run it at once.
- */
-export const print = ({ schema, steps }: MigrationSet): string => {
-  const table = `${quoteName(schema)}.migration`
-  const applyStep = ({ name, sql, breaksOlderBuilds }: Migration, index: number) => `
+/** Every step's SQL, each run only if the database has not recorded it. */
+const stepsScript = (table: string, steps: ReadonlyArray<Migration>) =>
+  steps
+    .map(
+      ({ name, sql, breaksOlderBuilds }, index) => `
   if not exists (select from ${table} where version = ${index + 1}) then
     execute $step$${sql}$step$;
     insert into ${table} (version, name, minimum_version)
     values (${index + 1}, ${quoteText(name)}, ${breaksOlderBuilds ? index + 1 : 1});
+  end if;`,
+    )
+    .join("")
+
+const functionsTable = (schema: string) => `${quoteName(schema)}.installed_functions`
+
+/** As SQL values. The version is an array of its numbers, so that 0.10.0 compares as higher than 0.9.0. */
+const identityOf = ({ version, sql }: Functions) => ({
+  version: `'{${version.split(/[-+]/)[0]?.match(/\d+/g)?.join(",") ?? ""}}'::numeric[]`,
+  hash: quoteText(createHash("sha256").update(sql).digest("hex")),
+})
+
+/** Finds a row if the database has these very functions, or those of a later version. */
+const currentFunctions = (schema: string, functions: Functions) => {
+  const { version, hash } = identityOf(functions)
+  return `select 1 from ${functionsTable(schema)} where (version = ${version} and hash = ${hash}) or version > ${version}`
+}
+
+const functionsScript = (schema: string, functions: Functions) => {
+  const table = functionsTable(schema)
+  const { version, hash } = identityOf(functions)
+  return `
+  create table if not exists ${table} (
+    version numeric[] primary key, hash text not null, installed_at timestamptz not null default now());
+  if not exists (${currentFunctions(schema, functions)}) then
+    execute $functions$${functions.sql}$functions$;
+    delete from ${table};
+    insert into ${table} (version, hash) values (${version}, ${hash});
   end if;`
+}
+
+/**
+ * The script that brings a database of any earlier version up to date. It is one statement, so it is atomic,
+ * and it takes a lock, so any number of instances can run it at once.
+ */
+export const print: ({ schema, steps }: MigrationSet) => string = ({ schema, steps, functions }) => {
+  const table = `${quoteName(schema)}.migration`
+  const changes = stepsScript(table, steps) + (functions === undefined ? "" : functionsScript(schema, functions))
   return `do $migrate$ begin
   perform pg_advisory_xact_lock(${locks.migration}, 0);
   if not exists (select from pg_namespace where nspname = ${quoteText(schema)}) then
@@ -45,15 +89,24 @@ export const print = ({ schema, steps }: MigrationSet): string => {
   end if;
   create table if not exists ${table} (
     version int primary key, name text not null, minimum_version int not null,
-    applied_at timestamptz not null default now());${steps.map(applyStep).join("")}
+    applied_at timestamptz not null default now());${changes}
 end $migrate$;`
 }
+
+const tableExists = (table: string) =>
+  SqlClient.use((sql) => Effect.map(sql`select 1 where to_regclass(${table}) is not null`, (rows) => rows.length > 0))
+
+const lacksFunctions = Effect.fnUntraced(function* ({ schema, functions }: MigrationSet) {
+  if (functions === undefined) return false
+  if (!(yield* tableExists(functionsTable(schema)))) return true
+  const sql = yield* SqlClient
+  return (yield* sql.unsafe(currentFunctions(schema, functions))).length === 0
+})
 
 const versionOf = Effect.fnUntraced(function* ({ schema, steps }: MigrationSet) {
   const sql = yield* SqlClient
   const table = `${quoteName(schema)}.migration`
-  const [present] = yield* sql`select 1 where to_regclass(${table}) is not null`
-  if (present === undefined) return 0
+  if (!(yield* tableExists(table))) return 0
   const [row] = yield* sql.unsafe<{ version: number | null; minimum: number | null }>(
     `select max(version) as version, max(minimum_version) as minimum from ${table}`,
   ).withoutTransform
@@ -69,16 +122,18 @@ export const run = Effect.fnUntraced(function* (
   set: MigrationSet,
 ): Effect.fn.Return<ReadonlyArray<string>, SqlError | SchemaMismatch, SqlClient> {
   const missing = set.steps.slice(yield* versionOf(set))
-  if (missing.length > 0) yield* SqlClient.use((sql) => sql.unsafe(print(set)).unprepared)
+  if (missing.length > 0 || (yield* lacksFunctions(set))) {
+    yield* SqlClient.use((sql) => sql.unsafe(print(set)).unprepared)
+  }
   return missing.map((step) => step.name)
 })
 
 export const ensure = Effect.fnUntraced(function* (set: MigrationSet) {
   if (yield* AutoMigrate) return yield* Effect.asVoid(run(set))
   const found = yield* versionOf(set)
-  if (found < set.steps.length) {
-    return yield* new SchemaMismatch({ schema: set.schema, needed: set.steps.length, found, behind: "database" })
-  }
+  const behind = { schema: set.schema, needed: set.steps.length, found, behind: "database" } as const
+  if (found < set.steps.length) return yield* new SchemaMismatch(behind)
+  if (yield* lacksFunctions(set)) return yield* new SchemaMismatch({ ...behind, functions: true })
 })
 
 /** Migrates at start-up or, in an engine with `migrate: false`, refuses to start until someone has. */

@@ -3,7 +3,7 @@ import type { SqlError } from "effect/sql/SqlError"
 import { byLocale, cut, storableJson, type Text } from "../../domain/text.ts"
 import { announce, Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
-import { emit } from "../hook.ts"
+import { emit } from "./hook.ts"
 import { HookKind } from "../registry.ts"
 
 export type NotificationLevel = "info" | "success" | "warning" | "error" | "critical"

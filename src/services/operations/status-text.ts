@@ -1,6 +1,6 @@
 import { Duration } from "effect"
 import { inLocale } from "../../domain/text.ts"
-import { timeText } from "./reasons.ts"
+import { timeText } from "./views/reasons.ts"
 import type { Status } from "./views/status.ts"
 import type { Reason } from "./views/why.ts"
 

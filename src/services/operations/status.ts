@@ -16,7 +16,7 @@ import {
   startEngine,
   timeText,
   workerSilent,
-} from "./reasons.ts"
+} from "./views/reasons.ts"
 import { vacuumWarnings } from "./vacuum.ts"
 import type { TypeBacklog } from "./views/overview.ts"
 import type { Status } from "./views/status.ts"

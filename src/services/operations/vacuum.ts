@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
-import { plural, reason } from "./reasons.ts"
+import { plural, reason } from "./views/reasons.ts"
 
 /** Each job leaves two or three dead rows behind, and claims slow down as they pile up. */
 const deadRowsWorthAWarning = 20_000

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
-import { cancelReason } from "../queue/withdraw.ts"
+import { cancelReason } from "../queue/finish/cancel.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
 import { getJob } from "./job-detail.ts"
 import {
@@ -13,7 +13,7 @@ import {
   startEngine,
   timeText,
   workerSilent,
-} from "./reasons.ts"
+} from "./views/reasons.ts"
 import type { JobDetail } from "./views/jobs.ts"
 import type { Reason, Why } from "./views/why.ts"
 

@@ -5,7 +5,7 @@ import type { Cronqueue } from "../cronqueue.ts"
 import { CurrentRun } from "../handler.ts"
 import { notifyOfJobs } from "../notifications/job-notices.ts"
 import { recordScheduleOutcomes } from "../schedules/outcomes.ts"
-import { countInBatches } from "../tenants/batch-counts.ts"
+import { countInBatches } from "../batches/batch.ts"
 
 /** All that follows from jobs ending, for whatever cause. It belongs in the transaction that ended them. */
 export const drawConsequences = (ended: ReadonlyArray<EndedJob>): Effect.Effect<void, SqlError, Cronqueue> =>

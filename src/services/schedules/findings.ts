@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { scheduleName } from "../../domain/schedules/entry.ts"
 import { Cronqueue } from "../cronqueue.ts"
-import { reason } from "../operations/reasons.ts"
+import { reason } from "../operations/views/reasons.ts"
 import type { Reason } from "../operations/views/why.ts"
 import * as Source from "./source.ts"
 

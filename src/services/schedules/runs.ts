@@ -1,8 +1,8 @@
 import { Effect } from "effect"
 import { expiresAt, type Span } from "../../domain/schedules/plan.ts"
 import type { Timing } from "../../domain/schedules/timing.ts"
-import { insertJobs } from "../queue/insert.ts"
-import * as Groups from "../tenants/groups.ts"
+import { insertJobs } from "../queue/enqueue/enqueue.ts"
+import * as Groups from "../people/groups.ts"
 import type { LedgerRow } from "./ledger.ts"
 import type { LoadedSchedule } from "./load.ts"
 

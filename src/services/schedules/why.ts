@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import type { SlotOutcome } from "../../domain/schedules/plan.ts"
 import { Cronqueue } from "../cronqueue.ts"
-import { inMaintenance, masterOff, reason, startEngine, timeText } from "../operations/reasons.ts"
+import { inMaintenance, masterOff, reason, startEngine, timeText } from "../operations/views/reasons.ts"
 import type { Reason, Why } from "../operations/views/why.ts"
 import { cannotFire, sourceFaults, sourceUndeclared } from "./findings.ts"
 import * as Source from "./source.ts"

@@ -33,6 +33,23 @@ describeOnBoth("migrations", (database) => {
     }).pipe(Effect.provide(database)),
   )
 
+  it.effect("install edited functions at the next start, unless the database has a later version of them", () =>
+    Effect.gen(function* () {
+      const sql = yield* SqlClient
+      const priceAfter = (version: string, price: number) => {
+        const body = `create or replace function shop.price() returns int language sql as 'select ${price}';`
+        return Effect.andThen(
+          Migrations.run({ ...shop(first), functions: { version, sql: body } }),
+          Effect.map(sql<{ price: number }>`select shop.price()`, ([row]) => row?.price),
+        )
+      }
+      expect(yield* priceAfter("0.9.0", 1)).toBe(1)
+      expect(yield* priceAfter("0.9.0", 2)).toBe(2)
+      expect(yield* priceAfter("0.10.0", 3)).toBe(3)
+      expect(yield* priceAfter("0.9.0", 2)).toBe(3)
+    }).pipe(Effect.provide(database)),
+  )
+
   it.effect("leave nothing behind when a step fails", () =>
     Effect.gen(function* () {
       yield* Effect.flip(Migrations.run(shop(first, { name: "broken", sql: "alter table shop.missing add x int" })))

@@ -11,7 +11,7 @@ import { SourceKind, sourcesIn } from "../../../services/schedules/registered-so
 import * as Schedules from "../../../services/schedules/schedules.ts"
 import * as Source from "../../../services/schedules/source.ts"
 import { ledgersOf } from "../../../services/schedules/views.ts"
-import type { LookupFailed } from "../../../services/tenants/lookup.ts"
+import type { LookupFailed } from "../../../services/people/lookup.ts"
 import { CurrentCaller } from "../access.ts"
 import { NotFound, Unavailable } from "../api/errors.ts"
 import { SchedulesApi } from "../api/schedules.ts"

@@ -8,7 +8,7 @@ import { messageOf } from "../../../domain/failure.ts"
 import { embedded } from "../embedded.ts"
 import { pgliteOf } from "../pglite.ts"
 import { postgres } from "../postgres.ts"
-import { locks } from "../schema/common.ts"
+import { locks } from "../locks.ts"
 import { definitionsOf } from "./definitions.ts"
 import { copyRows, plainText, usersSchema } from "./rows.ts"
 

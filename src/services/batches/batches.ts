@@ -1,0 +1,129 @@
+import { Effect, Stream } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import { BatchNotFound, InvalidJob } from "../../domain/errors.ts"
+import { type JobRequest, requestProblem } from "../../domain/job-request.ts"
+import { Cronqueue, transaction } from "../cronqueue.ts"
+import { json } from "../database/values.ts"
+import { drawConsequences } from "../queue/consequences.ts"
+import { insertJobs } from "../queue/enqueue/enqueue.ts"
+import { prepareJobs } from "../queue/enqueue/prepare.ts"
+import { retryMatching } from "../queue/finish/retry.ts"
+import { cancelMatching } from "../queue/finish/cancel.ts"
+import { type Batch, batchColumns, finishIfDone } from "./batch.ts"
+
+/** What a batch is, apart from its items. */
+export interface BatchOptions {
+  readonly name: string
+  /** Also the tenant of items that name none. */
+  readonly tenant?: string | null | undefined
+  /** Gets the summary. Items that name no user or feature take the batch's. */
+  readonly user?: string | undefined
+  readonly feature?: string | undefined
+  /** Mails the summary to this address or, with `true`, to those who get the notification. */
+  readonly notify?: boolean | string | undefined
+  /** Enqueued when the batch finishes, with or without failures, unless it was cancelled. */
+  readonly followUp?: JobRequest | undefined
+}
+
+/** A batch with its counts as they are now. */
+export const get = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
+  Cronqueue.use(({ sql }) =>
+    Effect.flatMap(sql<Batch>`select ${batchColumns(sql)} from cronqueue.batch where id = ${id}`, ([batch]) =>
+      batch === undefined ? Effect.fail(new BatchNotFound({ id })) : Effect.succeed(batch),
+    ),
+  )
+
+/** Batches, newest first. `before` is an id, for paging. */
+export const list = (
+  filter: {
+    readonly state?: Batch["state"] | undefined
+    readonly before?: number | undefined
+    readonly limit?: number | undefined
+  } = {},
+): Effect.Effect<ReadonlyArray<Batch>, SqlError, Cronqueue> =>
+  Cronqueue.use(
+    ({ sql }) => sql<Batch>`
+      select ${batchColumns(sql)} from cronqueue.batch b
+      where state = coalesce(${filter.state ?? null}, state) and id < ${filter.before ?? Number.MAX_SAFE_INTEGER}
+      order by b.id desc limit ${filter.limit ?? 50}`,
+  )
+
+const open = Effect.fnUntraced(function* ({ name, tenant, user, feature, notify, followUp }: BatchOptions) {
+  const { sql, registry } = yield* Cronqueue
+  const problem = requestProblem({ type: name, tenant, user, feature, notify })?.replace("its type", "its name")
+  if (problem !== undefined) return yield* new InvalidJob({ type: name, problem })
+  const [prepared] = yield* prepareJobs(followUp === undefined ? [] : [{ ...followUp, batch: undefined }], registry, {})
+  const stored = prepared && {
+    ...prepared,
+    definition: undefined,
+    options: { ...prepared.options, priority: prepared.options?.priority ?? prepared.definition?.options.priority },
+  }
+  const rows = yield* sql<{ id: number }>`
+    insert into cronqueue.batch (name, tenant, state, meta, follow_up)
+    values (${name}, ${tenant ?? ""}, 'open', ${json({ user, feature, notify })}, ${json(stored)})
+    returning id::float8 as id`
+  return rows[0]!.id
+})
+
+const addItems = (batch: number, { tenant }: BatchOptions, items: ReadonlyArray<JobRequest>) =>
+  insertJobs(items.map((item) => ({ ...item, batch, tenant: item.tenant === undefined ? tenant : item.tenant })))
+
+/** Says that an open batch has all its items, so that it can finish. */
+export const close = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
+  Effect.gen(function* () {
+    const { sql } = yield* Cronqueue
+    yield* sql`update cronqueue.batch set state = 'running' where id = ${id} and state = 'open'`
+    yield* finishIfDone(id)
+    return yield* get(id)
+  }).pipe(transaction)
+
+const known = <A, E, R>(effect: Effect.Effect<A, E | BatchNotFound, R>) =>
+  Effect.catchIf(effect, (error) => error instanceof BatchNotFound, Effect.die)
+
+/** Creates a batch with its items in one transaction. With `open`, it takes more items until `close`. */
+export const create = (
+  options: BatchOptions & {
+    readonly items?: ReadonlyArray<JobRequest> | undefined
+    readonly open?: boolean | undefined
+  },
+): Effect.Effect<Batch, InvalidJob | SqlError, Cronqueue> =>
+  Effect.gen(function* () {
+    const id = yield* open(options)
+    yield* addItems(id, options, options.items ?? [])
+    return yield* known<Batch, SqlError, Cronqueue>(options.open ? get(id) : close(id))
+  }).pipe(transaction)
+
+/** Cancels the unfinished items. The batch ends as `cancelled` once the running ones have stopped. */
+export const cancel = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
+  Effect.gen(function* () {
+    const { sql } = yield* Cronqueue
+    const cancelItems = cancelMatching(sql`batch_id = ${id}`, "Its batch was cancelled.")
+    // The items' rows before the batch's, in the order that the Recorder locks them.
+    const { ended } = yield* cancelItems
+    yield* sql`update cronqueue.batch set state = 'cancelling' where id = ${id} and state in ('open', 'running')`
+    // That waited for any transaction that was adding items, which the first look could not see.
+    const added = yield* cancelItems
+    yield* drawConsequences([...ended, ...added.ended])
+    // An item that was deleted by hand would otherwise keep the batch unfinished for ever.
+    yield* sql`
+      update cronqueue.batch set skipped = total - completed - failed
+      where id = ${id} and state = 'cancelling' and not exists (select from cronqueue.job where batch_id = ${id})`
+    yield* finishIfDone(id)
+    return yield* get(id)
+  }).pipe(transaction)
+
+/** Fills a batch from a Stream of any length while its first items already run. If the Stream fails, it is cancelled. */
+export const fromStream = <E, R>(
+  options: BatchOptions,
+  items: Stream.Stream<JobRequest, E, R>,
+): Effect.Effect<Batch, E | InvalidJob | SqlError, R | Cronqueue> =>
+  Effect.flatMap(open(options), (id) =>
+    Stream.runForEach(Stream.grouped(items, 1000), (some) => addItems(id, options, some)).pipe(
+      Effect.onError(() => Effect.ignore(cancel(id))),
+      Effect.andThen(known<Batch, SqlError, Cronqueue>(close(id))),
+    ),
+  )
+
+/** Runs the failed items again. A finished batch reopens, and finishes once more with a new summary. */
+export const retry = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
+  Cronqueue.use(({ sql }) => Effect.andThen(retryMatching(sql`h.batch_id = ${id} and h.outcome = 'failed'`), get(id)))

@@ -1,0 +1,107 @@
+import { Duration, Effect, Result } from "effect"
+import { InvalidJob } from "../../../domain/errors.ts"
+import type { JobDefinition } from "../../../domain/job-definition.ts"
+import {
+  boundedJson,
+  type InternalRequest,
+  nestsTooDeep,
+  requestProblem,
+  tooDeep,
+} from "../../../domain/job-request.ts"
+import type { JobMeta } from "../../../domain/outcome.ts"
+import type { Registrations } from "../../registry.ts"
+
+/** A checked job, in the form that `cronqueue.add_jobs` takes. */
+export interface PreparedJob {
+  readonly type: string
+  readonly definition: JobDefinition | undefined
+  readonly tenant: string
+  readonly payload: string
+  /** Undefined for a job with nothing but a tenant and a payload, which takes the fastest path. */
+  readonly options: RowOptions | undefined
+}
+
+interface RowOptions {
+  readonly key: string | undefined
+  readonly replace: true | undefined
+  readonly at: Date | undefined
+  readonly delayMs: number | undefined
+  readonly priority: number | undefined
+  readonly batch: number | undefined
+  readonly parent: number | undefined
+  readonly schedule: number | undefined
+  readonly expiresAt: Date | undefined
+  readonly meta: JobMeta | undefined
+}
+
+/** Where jobs come from: the run that enqueues them, and the span. */
+export interface Origin {
+  readonly parent?: { readonly id: number; readonly batchId: number | null } | undefined
+  readonly trace?: JobMeta["trace"]
+}
+
+const rowOptions = (request: InternalRequest, { parent, trace }: Origin): RowOptions | undefined => {
+  const { key, at, delay, priority, user, feature, batch, schedule } = request
+  const notify = request.notify || undefined
+  const hasMeta = (user ?? feature ?? notify ?? schedule ?? trace) !== undefined
+  if (!hasMeta && (key ?? at ?? delay ?? priority ?? batch ?? parent) === undefined) return undefined
+  const from = schedule === undefined ? parent : undefined
+  return {
+    key,
+    replace: request.replace || undefined,
+    at,
+    delayMs: delay === undefined ? undefined : Math.max(0, Duration.toMillis(delay)),
+    priority,
+    batch: batch ?? from?.batchId ?? undefined,
+    parent: from?.id,
+    schedule: schedule?.id,
+    expiresAt: schedule?.expiresAt ?? undefined,
+    meta: hasMeta ? { user, feature, notify, slot: schedule?.slot, trace } : undefined,
+  }
+}
+
+const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ").slice(0, 500)
+
+/** Checks and encodes requests. The first bad one refuses them all. */
+export const prepareJobs = Effect.fnUntraced(function* (
+  requests: ReadonlyArray<InternalRequest>,
+  registry: Registrations,
+  origin: Origin,
+): Effect.fn.Return<Array<PreparedJob>, InvalidJob> {
+  const prepared: Array<PreparedJob> = []
+  const refuse = (type: string, problem: string) =>
+    new InvalidJob({ type, problem, index: requests.length > 1 ? prepared.length : undefined })
+
+  for (const request of requests) {
+    const { type } = request
+    const problem = requestProblem(request)
+    if (problem !== undefined) return yield* refuse(type, problem)
+
+    const known = registry.types.get(type)
+    const codec = (request.definition ?? known)?.payloadCodec
+    let payload = request.definition === undefined && request.payload === undefined ? {} : request.payload
+    // A schedule's payload was checked when its source was read, and a bad one must not stop other slots.
+    if (codec !== undefined && (request.definition !== undefined || request.schedule === undefined)) {
+      if (request.definition === undefined && nestsTooDeep(payload))
+        return yield* refuse(type, `its payload ${tooDeep}`)
+      const checked = yield* Effect.result(
+        request.definition === undefined ? Effect.as(codec.decode(payload), payload) : codec.encode(payload),
+      )
+      if (Result.isFailure(checked)) {
+        return yield* refuse(type, `its payload does not fit the type's Schema. ${oneLine(checked.failure.message)}`)
+      }
+      payload = checked.success
+    }
+    const json = boundedJson(payload)
+    if (Result.isFailure(json)) return yield* refuse(type, `its payload ${json.failure}`)
+
+    prepared.push({
+      type,
+      definition: known ?? request.definition,
+      tenant: request.tenant ?? "",
+      payload: json.success,
+      options: rowOptions(request, origin),
+    })
+  }
+  return prepared
+})

@@ -1,0 +1,36 @@
+import { Effect, Latch } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import { JobNotFound } from "../../../domain/errors.ts"
+import { type FinalOutcome, isFinal, type RunDetails } from "../../../domain/outcome.ts"
+import { Cronqueue } from "../../cronqueue.ts"
+import { parsed } from "../../database/values.ts"
+
+/** How a job ended. */
+export interface JobEnd {
+  readonly state: FinalOutcome
+  readonly details: RunDetails
+}
+
+const longestPollMs = 1000
+
+/** Waits until a job has ended: at once if it runs here, and by polling if it runs elsewhere. */
+export const awaitJob = (id: number): Effect.Effect<JobEnd, JobNotFound | SqlError, Cronqueue> =>
+  Effect.gen(function* () {
+    const { sql, bus } = yield* Cronqueue
+    const ended = Latch.makeUnsafe()
+    yield* bus.watch(["RunEnded"], (event) => event.id === id && ended.openUnsafe())
+    for (let pollMs = 20; ; pollMs = Math.min(pollMs * 2, longestPollMs)) {
+      ended.closeUnsafe()
+      const job = parsed<{ state: string; details: RunDetails } | null>(
+        yield* sql`
+          select coalesce(
+            (select '{"state":"unfinished"}' from cronqueue.job where id = ${id}),
+            (select json_build_object('state', outcome, 'details', coalesce(details, '{}'))::text
+              from cronqueue.history where id = ${id} order by run desc limit 1),
+            'null')`.values,
+      )
+      if (job === null) return yield* new JobNotFound({ id })
+      if (isFinal(job.state)) return { state: job.state, details: job.details }
+      yield* Effect.timeoutOption(ended.await, pollMs)
+    }
+  }).pipe(Effect.scoped)

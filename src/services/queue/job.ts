@@ -1,0 +1,111 @@
+import { type Context, type Duration, Effect, Layer, Schema } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
+import { type InvalidJob, JobDidNotSucceed, type JobError, type JobNotFound } from "../../domain/errors.ts"
+import type { JobDefinition, JobPolicy, JsonCodec } from "../../domain/job-definition.ts"
+import type { Enqueued, EnqueueOptions, JobRequest } from "../../domain/job-request.ts"
+import type { ErrorClass } from "../../domain/retry.ts"
+import type { Cronqueue } from "../cronqueue.ts"
+import { Faking, Precedence, type RegisteredHandler, type Run } from "../handler.ts"
+import { awaitJob } from "./history/await.ts"
+import { insertJobs } from "./enqueue/enqueue.ts"
+import { Registry } from "../registry.ts"
+
+/** What defines a job type. */
+export interface JobOptions<Payload, Result, Tag extends string> extends JobPolicy {
+  /** Checked at enqueue and again before the handler. Dates, bigints and the like survive. Default: any JSON. */
+  readonly payload?: Schema.Codec<Payload, unknown> | undefined
+  /** Default: any JSON. */
+  readonly result?: Schema.Codec<Result, unknown> | undefined
+  /** The class of each tagged error that the handler can fail with. A missing tag does not compile. */
+  readonly errors?: Readonly<Record<Tag, ErrorClass>> | undefined
+  /** For one attempt. Default 600 seconds. */
+  readonly timeout?: Duration.Input | ((payload: NoInfer<Payload>) => Duration.Input) | undefined
+}
+
+/** Runs one job, as an Effect or as an async function. */
+export type Handler<Payload, Result, E, R> = (
+  payload: Payload,
+  run: Run<Result>,
+) => Effect.Effect<Result, E, R> | PromiseLike<Result>
+
+/** A kind of work: its name, its payload and how it is run. */
+export interface JobType<
+  in out Payload = unknown,
+  in out Result = unknown,
+  in out Tag extends string = never,
+> extends JobDefinition {
+  /**
+   * The handler, as a Layer that requires whatever the handler does.
+   * With `fallback`, another handler for the same name replaces it rather than clashing with it.
+   */
+  toLayer<E extends { readonly _tag: Tag } | JobError = never, R = never>(
+    handler: Handler<Payload, Result, E, R>,
+    options?: { readonly fallback?: boolean | undefined },
+  ): Layer.Layer<never, never, Registry | R>
+  /** Joins the open transaction, if any. Inside a handler, the new job records its parent and joins its batch. */
+  enqueue(payload: Payload, options?: EnqueueOptions): Effect.Effect<Enqueued, InvalidJob | SqlError, Cronqueue>
+  /** All or nothing. The results are in the order of the jobs. */
+  enqueueMany(
+    jobs: ReadonlyArray<{ readonly payload: Payload } & EnqueueOptions>,
+  ): Effect.Effect<ReadonlyArray<Enqueued>, InvalidJob | SqlError, Cronqueue>
+  /** A job that is not enqueued yet: a batch's item or a follow-up. */
+  request(payload: Payload, options?: EnqueueOptions): JobRequest
+  /** Waits until the job has ended, on whichever instance, and gives its result. */
+  await(id: number): Effect.Effect<Result, JobDidNotSucceed | JobNotFound | SqlError, Cronqueue>
+}
+
+const codecOf = <A>(schema: Schema.Codec<A, unknown> | undefined): JsonCodec<A> | undefined => {
+  if (schema === undefined) return undefined
+  const asJson = Schema.toCodecJson(schema)
+  return { encode: Schema.encodeEffect(asJson), decode: Schema.decodeUnknownEffect(asJson) }
+}
+
+/** Defines a job type. The name is stored with each job, so keep it stable. */
+export const make = <Payload = unknown, Result = unknown, const Tag extends string = never>(
+  name: string,
+  options: JobOptions<Payload, Result, Tag> = {},
+): JobType<Payload, Result, Tag> => {
+  const resultCodec = codecOf(options.result)
+  const definition: JobDefinition = { name, options, payloadCodec: codecOf(options.payload), resultCodec }
+  const request = (payload: Payload, more?: EnqueueOptions): JobRequest => ({
+    ...more,
+    type: name,
+    payload,
+    definition,
+  })
+  const { timeout = "600 seconds" } = options
+
+  const register = Effect.fnUntraced(function* (handle: unknown, context: Context.Context<never>, fallback: boolean) {
+    const registry = yield* Registry
+    registry.addHandler({
+      definition,
+      precedence: (yield* Faking) ? Precedence.fake : fallback ? Precedence.fallback : Precedence.normal,
+      context,
+      // The engine passes only what this type's codec has decoded, and runs the handler in `context`.
+      timeout: (payload) => (typeof timeout === "function" ? timeout(payload as Payload) : timeout),
+      handle: handle as RegisteredHandler["handle"],
+    })
+  })
+
+  return {
+    ...definition,
+    toLayer: (handler, how) =>
+      Layer.effectDiscard(
+        Effect.flatMap(Effect.context(), (context) => register(handler, context, how?.fallback === true)),
+      ),
+    enqueue: (payload, more) => Effect.map(insertJobs([request(payload, more)]), (enqueued) => enqueued[0]!),
+    enqueueMany: (jobs) => insertJobs(jobs.map((job) => ({ ...job, type: name, definition }))),
+    request,
+    await: Effect.fnUntraced(function* (id) {
+      const { state, details } = yield* awaitJob(id)
+      const noResult = new JobDidNotSucceed({ id, state, details })
+      if (state !== "succeeded" || details.resultCut) return yield* noResult
+      if (resultCodec === undefined) return details.result as Result
+      return yield* Effect.mapError(resultCodec.decode(details.result ?? null), () => noResult)
+    }),
+  }
+}
+
+/** Makes a type known, with its defaults and limits, on an instance that has no handler for it. */
+export const declare = (type: JobDefinition): Layer.Layer<never, never, Registry> =>
+  Layer.effectDiscard(Registry.use((registry) => Effect.sync(() => registry.declare(type))))
