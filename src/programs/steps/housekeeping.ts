@@ -1,11 +1,7 @@
-import { Duration, Effect } from "effect"
-import { Cronqueue } from "../../services/cronqueue.ts"
+import { Effect } from "effect"
 import { deliverNotifications } from "../../services/notifications/deliver.ts"
-import { pruneOnce } from "../../services/queue/history/prune.ts"
 import { rescueJobs } from "../../services/queue/lease/rescue.ts"
 import type { EngineStep } from "./step.ts"
-
-const bitesAtOnce = 10
 
 export const recovery: EngineStep = {
   name: "recovery",
@@ -16,25 +12,6 @@ export const recovery: EngineStep = {
       undefined,
     ),
   ),
-}
-
-/** The embedded database has no autovacuum. Its own statistics say when the queue has collected enough dead rows. */
-const vacuumEmbedded = Effect.gen(function* () {
-  const { sql, embedded, settings } = yield* Cronqueue
-  if (!embedded || !settings.polls) return
-  const tables = yield* sql<{ name: string }>`
-    select relid::regclass::text as name from pg_stat_user_tables where n_dead_tup > 1000 + n_live_tup / 5`
-  for (const { name } of tables) yield* sql.unsafe(`vacuum (analyze) ${name}`)
-})
-
-export const pruning: EngineStep = {
-  name: "pruning",
-  wakeOn: [],
-  run: Effect.gen(function* () {
-    for (let bites = 1; yield* pruneOnce; bites++) if (bites === bitesAtOnce) return Duration.seconds(1)
-    yield* vacuumEmbedded
-    return undefined
-  }),
 }
 
 export const delivery: EngineStep = {
