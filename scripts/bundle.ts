@@ -48,7 +48,7 @@ export const libraries = ["@electric-sql/pglite", "imapflow", "jiti/static", "no
 const bundleInto = (outdir: string, plugins: ReadonlyArray<Plugin>) =>
   build({
     absWorkingDir: root,
-    entryPoints: ["src/main.ts"],
+    entryPoints: ["src/binary/main.ts"],
     outdir,
     bundle: true,
     splitting: true,

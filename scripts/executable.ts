@@ -62,7 +62,7 @@ script.runInThisContext()(require)
 
 const binary = async (name: "lean" | "whole") => {
   await bundleAsset(`${name}.js`, {
-    stdin: { contents: 'import "./src/main.ts"', resolveDir: root },
+    stdin: { contents: 'import "./src/binary/main.ts"', resolveDir: root },
     external: libraries,
     plugins: [...(name === "lean" ? [withoutAppLoader] : []), preparedSources, inlinePgDump],
     // Code from a cache cannot call import().

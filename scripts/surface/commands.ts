@@ -1,7 +1,7 @@
 import * as NodeServices from "@effect/platform-node/NodeServices"
 import { Effect, Option } from "effect"
 import { CliOutput, Command, type HelpDoc } from "effect/cli"
-import { binary } from "../../src/binary.ts"
+import { binary } from "../../src/binary/binary.ts"
 import { helpLayer } from "../../src/programs/cli/help.ts"
 import { rootCommand } from "../../src/programs/cli/run.ts"
 

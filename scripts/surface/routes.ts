@@ -1,4 +1,4 @@
-import { binary } from "../../src/binary.ts"
+import { binary } from "../../src/binary/binary.ts"
 import { engineApi } from "../../src/programs/http/modules.ts"
 import { openApiDocument } from "../../src/programs/http/openapi.ts"
 import { indent, type JsonSchema, namedShapes, shape } from "./shape.ts"

@@ -1,6 +1,6 @@
 import type { Layer } from "effect"
 import type { MigrationSet } from "../services/database/migrations.ts"
-import type { ApiModule, NeedsOf } from "./http/implement.ts"
+import type { ApiModule, NeedsOf } from "./http/endpoint/implement.ts"
 
 /** A feature that plugs into the engine, with its own tables and endpoints. */
 export interface Pack<Provides = never, E = never, Needs = never, ApiNeeds = never> {

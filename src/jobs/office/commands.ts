@@ -1,8 +1,26 @@
 import type { CommandEntry } from "../../cli.ts"
-import { navCommands } from "./nav/commands.ts"
 
 export const officeCommands: ReadonlyArray<CommandEntry> = [
-  ...navCommands,
+  {
+    name: "companies",
+    summary: "Import, list, switch and test client companies",
+    load: async () => (await import("./companies/command.ts")).companies,
+  },
+  {
+    name: "nav",
+    summary: "Sync invoices from NAV by hand",
+    load: async () => (await import("./nav/sync-command.ts")).nav,
+  },
+  {
+    name: "invoices",
+    summary: "List, show and export NAV invoices",
+    load: async () => (await import("./nav/invoices-command.ts")).invoices,
+  },
+  {
+    name: "labels",
+    summary: "Set the rules that label invoices",
+    load: async () => (await import("./nav/labels-command.ts")).labels,
+  },
   {
     name: "tax",
     summary: "Tax accounts, missing returns and tax debt from NAV",

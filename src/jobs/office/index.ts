@@ -28,8 +28,8 @@ export { Imap, type Mailbox } from "./mail/imap.ts"
 export type { MailLogin } from "./mail/login.ts"
 export { OAuth } from "./mail/oauth.ts"
 export { Smtp, type SmtpSession } from "./mail/smtp.ts"
-export { type DigestPage, NavClient } from "./nav/client.ts"
-export type { InvoiceHeader } from "./nav/digest.ts"
+export { type DigestPage, NavClient } from "./nav/client/client.ts"
+export type { InvoiceHeader } from "./nav/client/digest.ts"
 export {
   InvoiceNotAtNav,
   InvoiceReportedTwice,
@@ -38,9 +38,9 @@ export {
   NavRequestRefused,
   NavUnavailable,
   NavUnexpectedReply,
-} from "./nav/errors.ts"
-export type { NavCredentials } from "./nav/protocol.ts"
-export { type NavOptions, NavSettings } from "./nav/settings.ts"
+} from "./nav/client/errors.ts"
+export type { NavCredentials } from "./nav/client/protocol.ts"
+export { type NavOptions, NavSettings } from "./nav/client/settings.ts"
 export { MnbClient, MnbReplyUnreadable, MnbUnavailable, type PublishedRate } from "./rates/mnb-client.ts"
 export { Vault, VaultError } from "./shared/vault.ts"
 export { UnreadableXml } from "./shared/xml.ts"

@@ -1,7 +1,7 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { apiGroup, BodyLimit, Id, Name, summary } from "../../http.ts"
-import { Installation, Plugin, PluginRun } from "./views.ts"
+import { Installation, Plugin, PluginRun } from "./shared/views.ts"
 
 const plugin = { plugin: Name }
 const job = { plugin: Name, job: Name }

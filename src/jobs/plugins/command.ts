@@ -18,11 +18,11 @@ import {
 } from "../../cli.ts"
 import { Database } from "../../index.ts"
 import { PluginsApi } from "./api.ts"
-import { describeFault, type Fault } from "./errors.ts"
+import { describeFault, type Fault } from "./shared/errors.ts"
 import { checkPackage } from "./package/check.ts"
 import { readPath } from "./package/read.ts"
 import * as Plugins from "./plugins.ts"
-import type { Plugin, PluginRun } from "./views.ts"
+import type { Plugin, PluginRun } from "./shared/views.ts"
 
 const api = apiClient(PluginsApi)
 const path = textArgument("path", "The plugin's folder, or its .raconapkg archive")

@@ -1,10 +1,10 @@
 import { Effect } from "effect"
 import { asConflict, asInvalid, asNotFound, audit, implement, outliveRequest } from "../../http.ts"
 import { PluginsApi } from "./api.ts"
-import { keyOf } from "./job-type.ts"
+import { keyOf } from "./shared/job-type.ts"
 import { installFiles, list, remove, setActive, setJobEnabled } from "./manage.ts"
 import { fromEntries, readArchive } from "./package/read.ts"
-import { listRuns, runNow, waitForRun } from "./runs.ts"
+import { listRuns, runNow, waitForRun } from "./run/runs.ts"
 
 const switchPlugin = (id: string, on: boolean) =>
   setActive(id, on).pipe(

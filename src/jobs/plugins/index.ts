@@ -2,8 +2,8 @@
 export { pluginsPack } from "./pack.ts"
 /** Installs, switches and runs plugins. */
 export * as Plugins from "./plugins.ts"
-export { type Fault, PackageRefused, PluginInactive, PluginNotFound } from "./errors.ts"
-export type { Installation, Plugin, PluginJob, PluginRun } from "./views.ts"
+export { type Fault, PackageRefused, PluginInactive, PluginNotFound } from "./shared/errors.ts"
+export type { Installation, Plugin, PluginJob, PluginRun } from "./shared/views.ts"
 
 // What a plugin's own code sees
 export { PluginFileError } from "./context/files.ts"
@@ -22,4 +22,4 @@ export type {
   QueryResult,
   SaveFileRequest,
   SendResult,
-} from "./contract.ts"
+} from "./shared/contract.ts"

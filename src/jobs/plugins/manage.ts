@@ -1,17 +1,17 @@
 import { Effect, Result } from "effect"
 import { Schedules, Source, Timing } from "../../index.ts"
 import { dropSchema, migrate } from "./db/plugin-schema.ts"
-import { PackageRefused } from "./errors.ts"
-import { keyOf, sourceName } from "./job-type.ts"
+import { PackageRefused } from "./shared/errors.ts"
+import { keyOf, sourceName } from "./shared/job-type.ts"
 import { checkPackage } from "./package/check.ts"
-import { handlerWarnings } from "./package/handler-warnings.ts"
+import { handlerWarnings } from "./code/handler-warnings.ts"
 import { isNewer, type ScheduledJob } from "./package/manifest.ts"
 import type { PackageFiles } from "./package/read.ts"
-import { findSchedule, runsOf, settleInterrupted } from "./runs.ts"
-import { settings } from "./settings.ts"
+import { findSchedule, runsOf, settleInterrupted } from "./run/runs.ts"
+import { settings } from "./shared/settings.ts"
 import * as Store from "./store/plugins.ts"
 import { deleteStoredFiles } from "./store/stored-files.ts"
-import type { Installation, Plugin, PluginJob } from "./views.ts"
+import type { Installation, Plugin, PluginJob } from "./shared/views.ts"
 
 /** The change is already committed, and the source is read again within a minute, so a failure here only delays it. */
 const syncSchedules = Effect.ignore(Source.sync(sourceName), { log: "Warn" })

@@ -1,9 +1,9 @@
 import { Effect } from "effect"
 import * as Manage from "./manage.ts"
 import { checkPackage } from "./package/check.ts"
-import { handlerWarnings } from "./package/handler-warnings.ts"
+import { handlerWarnings } from "./code/handler-warnings.ts"
 import { readArchive, readPath } from "./package/read.ts"
-import * as Runs from "./runs.ts"
+import * as Runs from "./run/runs.ts"
 
 const read = (source: string | Uint8Array) => (typeof source === "string" ? readPath(source) : readArchive(source))
 

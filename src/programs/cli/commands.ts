@@ -36,11 +36,6 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
     load: async () => (await import("./next.ts")).next,
   },
   {
-    name: "simulate",
-    summary: "Show what the schedules would do over a stretch of time, or in an outage",
-    load: async () => (await import("./simulate.ts")).simulate,
-  },
-  {
     name: "batches",
     summary: "Create, follow and cancel batches",
     load: async () => (await import("./batches.ts")).batches,

@@ -1,7 +1,7 @@
 import { Context, Effect, Layer, type Redacted } from "effect"
 import { FetchHttpClient, HttpClient, HttpClientRequest } from "effect/http"
 import { HttpApiClient, type HttpApiGroup } from "effect/http-api"
-import { actorHeader } from "./access.ts"
+import { actorHeader } from "./endpoint/access.ts"
 
 /** The way to the API: `ApiClient.remote` over HTTP, or `Http.inProcess` with no socket. */
 export class ApiClient extends Context.Service<ApiClient, HttpClient.HttpClient>()("cronqueue/ApiClient") {

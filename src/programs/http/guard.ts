@@ -2,7 +2,7 @@ import { ByteSize, Cause, Context, Effect, Layer, Predicate, SchemaIssue } from 
 import { HttpIncomingMessage, HttpServerError, HttpServerRequest } from "effect/http"
 import { HttpApiError } from "effect/http-api"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
-import { type Access, admit, CurrentCaller } from "./access.ts"
+import { type Access, admit, CurrentCaller } from "./endpoint/access.ts"
 import { InternalError, InvalidRequest, TooLarge, Unavailable } from "./api/errors.ts"
 import { audienceOf, BodyLimit, Guard } from "./api/group.ts"
 

@@ -7,8 +7,8 @@ import { entitlementsApi, groupsApi, recipientsApi } from "./handlers/people.ts"
 import { cronApi, probesApi } from "./handlers/probes.ts"
 import { schedulesApi } from "./handlers/schedules.ts"
 import { systemApi } from "./handlers/system.ts"
-import type { ApiModule } from "./implement.ts"
-import type { Mount } from "./mount.ts"
+import type { ApiModule } from "./endpoint/implement.ts"
+import type { Mount } from "./endpoint/mount.ts"
 
 /** The engine's own endpoints. */
 export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = [

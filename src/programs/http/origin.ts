@@ -1,7 +1,7 @@
 import { BlockList, isIPv6 } from "node:net"
 import { Option } from "effect"
 import type { HttpServerRequest } from "effect/http"
-import { type Access, bearerOf, isOpen } from "./access.ts"
+import { type Access, bearerOf, isOpen } from "./endpoint/access.ts"
 
 type Request = HttpServerRequest.HttpServerRequest
 

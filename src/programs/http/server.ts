@@ -11,7 +11,7 @@ import {
   HttpServerRequest,
   HttpServerResponse,
 } from "effect/http"
-import { isOpen } from "./access.ts"
+import { isOpen } from "./endpoint/access.ts"
 import { type HttpOptions, makeApp, mountPathOf, resolveAccess, type ServedPack } from "./app.ts"
 import { ApiClient } from "./client.ts"
 import { isLoopback } from "./origin.ts"

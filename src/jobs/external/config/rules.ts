@@ -1,9 +1,9 @@
 import { Result } from "effect"
 import { nearest } from "../../../cli.ts"
 import { Timing } from "../../../index.ts"
-import { signingKey } from "../signature.ts"
 import type { Fault } from "./fault.ts"
 import type { ConfigFile, HandlerConfig, SourceConfig, TargetConfig } from "./schema.ts"
+import { signingKey } from "./signing-key.ts"
 
 type Path = Fault["path"]
 

@@ -1,6 +1,6 @@
 import { Data, Effect, Redacted, Schema } from "effect"
 import { SqlClient } from "effect/sql"
-import { hashPassword, type NavCredentials } from "../nav/protocol.ts"
+import { hashPassword, type NavCredentials } from "../nav/client/protocol.ts"
 import { Vault } from "../shared/vault.ts"
 import type { CompanyRow } from "./companies-file.ts"
 

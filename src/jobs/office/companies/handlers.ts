@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { asConflict, asInvalid, asNotFound, audit, implement, rowsForPage, toPage } from "../../../http.ts"
-import { testCredentials } from "../nav/test-credentials.ts"
+import { testCredentials } from "./test-credentials.ts"
 import { CompaniesApi, type Company } from "./api.ts"
 import { findCompany, forgetCredentials, listCompanies, switchCompany } from "./companies.ts"
 import { importCompanies } from "./import.ts"

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { asInvalid, asNotFound, audit, implement, InvalidRequest, rowsForPage, toPage } from "../../../http.ts"
-import { companyIdOf } from "../shared/company-id.ts"
+import { companyIdOf } from "../companies/company-id.ts"
 import { DocumentsApi } from "./api.ts"
 import { addDocument, backfillText } from "./doc-text.ts"
 import { documentFile, getDocument, listDocuments, removeDocument } from "./store.ts"

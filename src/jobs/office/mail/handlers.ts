@@ -10,7 +10,7 @@ import {
   Unavailable,
 } from "../../../http.ts"
 import { Outbox, Timing } from "../../../index.ts"
-import { companyIdOf } from "../shared/company-id.ts"
+import { companyIdOf } from "../companies/company-id.ts"
 import { refreshSources } from "../shared/global-schedule.ts"
 import { findAccount, listAccounts, loginOf, removeAccount, saveAccount } from "./accounts.ts"
 import { MailApi } from "./api.ts"

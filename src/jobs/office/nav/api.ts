@@ -2,8 +2,8 @@ import { Schema } from "effect"
 import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
 import { apiGroup, Id, idPageQuery, Instant, Name, pageOf, summary } from "../../../http.ts"
 import { Invoice, InvoiceDetail } from "./invoice.ts"
-import { directions } from "./protocol.ts"
-import { asDate } from "./xml-values.ts"
+import { directions } from "./client/protocol.ts"
+import { asDate } from "./client/xml-values.ts"
 
 const Day = Schema.String.check(
   Schema.makeFilter((text) => asDate(text) !== null, { expected: "a date such as 2026-01-31" }),

@@ -1,6 +1,5 @@
-import { Duration, Effect, Schema } from "effect"
-import { Job, type JobPolicy, Rate } from "../../../index.ts"
-import { NavSettings } from "./settings.ts"
+import { Schema } from "effect"
+import { Job, type JobPolicy } from "../../../index.ts"
 
 /** The switch that stops every request to Online Számla. */
 export const navSwitch = "nav_sync"
@@ -86,13 +85,3 @@ export const downloadOf = (invoice: { readonly id: number; readonly companyId: s
   tenant: invoice.companyId,
   key: String(invoice.id),
 })
-
-/** The rate that all companies and instances share, unless it is off. */
-export const navRate = NavSettings.useSync(({ requestsPerSecond }) => {
-  if (requestsPerSecond === "off") return undefined
-  const limit = Math.max(1, Math.floor(requestsPerSecond))
-  return { name: "nav", limit, per: Duration.millis(Math.ceil((1000 * limit) / requestsPerSecond)) }
-})
-
-/** Waits until one more request may be sent. */
-export const drawNavRate = Effect.flatMap(navRate, (rate) => (rate === undefined ? Effect.void : Rate.draw(rate)))

@@ -4,7 +4,7 @@ import { dayOf, navZone, readMoment } from "../companies/cells.ts"
 import { findCompany, listCompanies } from "../companies/companies.ts"
 import type { ManualSync, ManualSyncRequest } from "./api.ts"
 import { NavInvoiceSync, NavInvoiceWindow, navSwitch } from "./jobs.ts"
-import { longestWindowMs } from "./protocol.ts"
+import { longestWindowMs } from "./client/protocol.ts"
 
 /** The manual sync was not started. */
 export class ManualSyncRefused extends Data.TaggedError("ManualSyncRefused")<{ readonly message: string }> {}

@@ -1,6 +1,6 @@
 import { Effect, Exit, Request, RequestResolver } from "effect"
 import { SqlClient, type SqlError } from "effect/sql"
-import type { InvoiceQuery } from "./requests.ts"
+import type { InvoiceQuery } from "./client/requests.ts"
 
 /** An invoice that is not downloaded, with all that its download needs. */
 export interface Pending extends InvoiceQuery {

@@ -5,8 +5,8 @@ import type { Company } from "../companies/api.ts"
 import { listCompanies } from "../companies/companies.ts"
 import { chainsByCompany } from "../companies/state.ts"
 import { navSwitch, navTypeNames } from "./jobs.ts"
-import { directions } from "./protocol.ts"
-import { NavSettings } from "./settings.ts"
+import { directions } from "./client/protocol.ts"
+import { NavSettings } from "./client/settings.ts"
 
 /** Whether the source gives this company a chain. */
 export const isSynced = (company: Company) => company.active && company.digest && company.hasCredentials

@@ -2,9 +2,9 @@ import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { Engine } from "../../../index.ts"
 import { headerColumns } from "./columns.ts"
-import type { InvoiceHeader } from "./digest.ts"
+import type { InvoiceHeader } from "./client/digest.ts"
 import { downloadOf, NavInvoiceData } from "./jobs.ts"
-import type { Direction } from "./protocol.ts"
+import type { Direction } from "./client/protocol.ts"
 
 /**
  * Stores one digest page and enqueues the downloads, all or nothing. Gives how many invoices were new or revised.

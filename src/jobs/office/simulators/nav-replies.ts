@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib"
-import { namespaces } from "../nav/protocol.ts"
+import { namespaces } from "../nav/client/protocol.ts"
 import { element, fields, renderXml, type XmlPart } from "../shared/xml.ts"
 import type { DigestFacts } from "./nav-invoices.ts"
 

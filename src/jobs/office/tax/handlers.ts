@@ -11,7 +11,7 @@ import {
   Unavailable,
 } from "../../../http.ts"
 import { Jobs } from "../../../index.ts"
-import { companyId, companyIdOf } from "../shared/company-id.ts"
+import { companyId, companyIdOf } from "../companies/company-id.ts"
 import { refreshSources } from "../shared/global-schedule.ts"
 import { TaxApi } from "./api.ts"
 import { MissingTaxReturn, NavTaxDebt, TaxAccountCheck } from "./jobs.ts"

@@ -1,6 +1,6 @@
 import { createHash, randomUUID } from "node:crypto"
 import { messageOf } from "../../../index.ts"
-import type { FileInfo, Files, SaveFileRequest } from "../contract.ts"
+import type { FileInfo, Files, SaveFileRequest } from "../shared/contract.ts"
 
 /** Why a call to `ctx.files` failed. */
 export type FileErrorCode =

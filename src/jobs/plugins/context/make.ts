@@ -1,4 +1,4 @@
-import type { JobContext, Permission } from "../contract.ts"
+import type { JobContext, Permission } from "../shared/contract.ts"
 import type { Template } from "../package/templates.ts"
 import { type FileStore, makeFiles } from "./files.ts"
 import { type CheckedNotification, makeEmail, makeNotifications, type RenderedEmail } from "./messages.ts"

@@ -1,4 +1,4 @@
-import type { FileInfo } from "../contract.ts"
+import type { FileInfo } from "../shared/contract.ts"
 import type { FileStore } from "./files.ts"
 
 /** A file store that lasts as long as the process, for unit tests and the development server. */

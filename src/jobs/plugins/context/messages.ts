@@ -1,7 +1,8 @@
 import { Schema } from "effect"
 import { messageOf } from "../../../index.ts"
-import type { LocalizedText, NotificationRequest, SendResult } from "../contract.ts"
+import type { LocalizedText, NotificationRequest, SendResult } from "../shared/contract.ts"
 import { render, type Template } from "../package/templates.ts"
+import { Localized } from "../shared/localized.ts"
 
 /** An e-mail with its template filled in. */
 export interface RenderedEmail {
@@ -22,11 +23,6 @@ export interface CheckedNotification {
   readonly type: NonNullable<NotificationRequest["type"]>
   readonly data: unknown
 }
-
-export const Localized = Schema.Union([
-  Schema.NonEmptyString,
-  Schema.Record(Schema.String, Schema.String).check(Schema.isMinProperties(1)),
-])
 
 const absentOr = <S extends Schema.Top>(schema: S) => Schema.optional(Schema.NullOr(schema))
 const Address = Schema.String.check(Schema.isPattern(/^[^\r\n@,;]+@[^\s@,;]+$/, { expected: "an e-mail address" }))

@@ -1,7 +1,7 @@
 import { Data, Effect, Predicate } from "effect"
 import { SqlClient, type SqlError } from "effect/sql"
 import { messageOf } from "../../../index.ts"
-import { PackageRefused } from "../errors.ts"
+import { PackageRefused } from "../shared/errors.ts"
 import type { Migration, Package } from "../package/check.ts"
 import { openRunDatabase } from "./open.ts"
 

@@ -5,8 +5,8 @@ import { Socket } from "node:net"
 import type { Duplex } from "node:stream"
 import type { PoolClient } from "pg"
 import type { DatabaseLocation } from "../../../index.ts"
-import type { Db } from "../contract.ts"
-import { outsidePlugin } from "../run/strays.ts"
+import type { Db } from "../shared/contract.ts"
+import { outsidePlugin } from "../code/strays.ts"
 import { type RunDatabase, runEnded } from "./run-database.ts"
 
 const maxConnections = 10

@@ -1,5 +1,5 @@
 import type { Effect } from "effect"
-import type { Db } from "../contract.ts"
+import type { Db } from "../shared/contract.ts"
 
 /** The database as one run sees it. Closing its scope rolls back and frees whatever the run left open. */
 export interface RunDatabase {

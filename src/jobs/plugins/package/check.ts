@@ -1,10 +1,9 @@
 import { Clock, Effect, Result, Schema } from "effect"
 import { messageOf } from "../../../index.ts"
-import { type Fault, PackageRefused } from "../errors.ts"
-import { jobsModuleOf } from "../run/modules.ts"
-import { settings } from "../settings.ts"
+import { type Fault, PackageRefused } from "../shared/errors.ts"
+import { settings } from "../shared/settings.ts"
 import { checkManifest, type Manifest } from "./manifest.ts"
-import { type PackageFiles, textOf } from "./read.ts"
+import { jobsModuleOf, type PackageFiles, textOf } from "./read.ts"
 import { Template } from "./templates.ts"
 
 const maxManifestBytes = 256 * 1024

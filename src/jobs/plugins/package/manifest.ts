@@ -1,8 +1,8 @@
 import { Duration, Predicate, Result, Schema } from "effect"
 import { Timing } from "../../../index.ts"
-import { Localized } from "../context/messages.ts"
-import { permissions } from "../contract.ts"
-import type { Fault } from "../errors.ts"
+import { Localized } from "../shared/localized.ts"
+import { permissions } from "../shared/contract.ts"
+import type { Fault } from "../shared/errors.ts"
 
 const maxJobs = 20
 const minGapMinutes = 5

@@ -5,7 +5,7 @@ import { join, posix } from "node:path"
 import { buffer } from "node:stream/consumers"
 import { crc32 } from "node:zlib"
 import { messageOf } from "../../../index.ts"
-import { PackageRefused } from "../errors.ts"
+import { PackageRefused } from "../shared/errors.ts"
 
 /** A package's content by path, with `/` between folders. */
 export type PackageFiles = ReadonlyMap<string, Uint8Array>
@@ -121,6 +121,10 @@ export const readPath = Effect.fnUntraced(function* (path: string) {
 
 /** A file as UTF-8 text. Throws where it is in another encoding. */
 export const textOf = (content: Uint8Array) => new TextDecoder("utf-8", { fatal: true }).decode(content)
+
+/** The module that holds the handlers. With both spellings, JavaScript wins. */
+export const jobsModuleOf = (files: PackageFiles) =>
+  ["server/jobs.js", "server/jobs.ts"].find((path) => files.has(path))
 
 /** Names a package's exact content. */
 export const digestOf = (files: PackageFiles) =>

@@ -1,7 +1,7 @@
 import { Clock, Effect, Latch, Schedule } from "effect"
-import type { LogLine } from "../contract.ts"
+import type { LogLine } from "../shared/contract.ts"
 import { type RunState, saveRun } from "../store/runs.ts"
-import { makeLogger } from "./limits.ts"
+import { makeLogger } from "../code/limits.ts"
 
 const maxErrorLength = 16_384
 

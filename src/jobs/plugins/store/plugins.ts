@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
-import { PluginNotFound } from "../errors.ts"
+import { PluginNotFound } from "../shared/errors.ts"
 import type { Package } from "../package/check.ts"
 import type { Manifest } from "../package/manifest.ts"
 import { digestOf, type PackageFiles } from "../package/read.ts"

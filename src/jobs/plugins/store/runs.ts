@@ -1,7 +1,7 @@
 import { Effect } from "effect"
-import type { JobParams } from "../contract.ts"
-import type { KeptResult } from "../run/limits.ts"
-import type { PluginRun } from "../views.ts"
+import type { JobParams } from "../shared/contract.ts"
+import type { KeptResult } from "../code/limits.ts"
+import type { PluginRun } from "../shared/views.ts"
 import { plainSql } from "./plugins.ts"
 
 /** What changes while a job runs. */

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import type { FileStore } from "../context/files.ts"
-import type { FileInfo } from "../contract.ts"
+import type { FileInfo } from "../shared/contract.ts"
 import type { RunDatabase } from "../db/run-database.ts"
 import { plainSql } from "./plugins.ts"
 

@@ -1,6 +1,6 @@
 import type { Effect, Layer } from "effect"
 import type { MigrationSet } from "../../../services/database/migrations.ts"
-import type { ApiModule } from "../../http/implement.ts"
+import type { ApiModule } from "../../http/endpoint/implement.ts"
 import type { App, CommandEntry } from "../kit/host.ts"
 
 /** What the binary uses of a pack. What the pack's endpoints need, its own layer provides. */

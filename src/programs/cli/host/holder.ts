@@ -6,7 +6,7 @@ import { readFile, rename, rm, writeFile } from "node:fs/promises"
 import { createServer, type RequestListener } from "node:http"
 import type { AddressInfo, Socket } from "node:net"
 import { join } from "node:path"
-import { actorHeader } from "../../http/access.ts"
+import { actorHeader } from "../../http/endpoint/access.ts"
 
 // Only one process can open the embedded database. One that keeps it for long, `serve` or `tick`, answers other
 // commands on a private loopback port, and names that port and its token in a file that only its user can read.

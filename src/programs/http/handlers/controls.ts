@@ -8,8 +8,8 @@ import * as Tenants from "../../../services/queue/claim/weights.ts"
 import { suggest } from "../../../domain/suggest.ts"
 import { ControlsApi } from "../api/controls.ts"
 import { NotFound } from "../api/errors.ts"
-import { audit } from "../audit.ts"
-import { asInvalid, implement } from "../implement.ts"
+import { audit } from "../endpoint/audit.ts"
+import { asInvalid, implement } from "../endpoint/implement.ts"
 
 /** Turning a mistyped switch would report success and stop nothing. */
 const requireKnownSwitch = Effect.fnUntraced(function* (name: string) {

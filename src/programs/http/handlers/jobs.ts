@@ -6,12 +6,12 @@ import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
 import { plural } from "../../../services/operations/views/reasons.ts"
 import type { JobDetail, JobFilter } from "../../../services/operations/views/jobs.ts"
 import { whyJob } from "../../../services/operations/why.ts"
-import * as Jobs from "../../../public/jobs.ts"
-
+import { cancelJobs } from "../../../services/queue/finish/cancel.ts"
+import * as Jobs from "../../../services/queue/jobs.ts"
 import { Conflict, InvalidRequest } from "../api/errors.ts"
 import { type JobSelection, JobsApi } from "../api/jobs.ts"
-import { audit } from "../audit.ts"
-import { asInvalid, asNotFound, implement } from "../implement.ts"
+import { audit } from "../endpoint/audit.ts"
+import { asInvalid, asNotFound, implement } from "../endpoint/implement.ts"
 import { asInvalidItem, requireKnownTypes, toRequest } from "./new-jobs.ts"
 
 interface Action {
@@ -36,7 +36,7 @@ const retry: Action = {
 
 const cancel: Action = {
   name: "job.cancel",
-  apply: Jobs.cancel,
+  apply: cancelJobs,
   states: ["scheduled", "ready", "running"],
   refusal: ({ state }) => `cannot be cancelled: it has already ended as ${state}.`,
 }

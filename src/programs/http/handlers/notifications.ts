@@ -4,7 +4,7 @@ import * as Outbox from "../../../services/notifications/outbox.ts"
 import { countUnread } from "../../../services/operations/overview.ts"
 import { idRange, toPage } from "../../../services/operations/views/page.ts"
 import { NotificationsApi } from "../api/notifications.ts"
-import { implement } from "../implement.ts"
+import { implement } from "../endpoint/implement.ts"
 
 export const notificationsApi = implement(NotificationsApi, {
   list: Effect.fnUntraced(function* ({ query }) {

@@ -2,9 +2,9 @@ import { Duration, Effect } from "effect"
 import { HttpServerRequest } from "effect/http"
 import { readStatus } from "../../../services/operations/status.ts"
 import { tick } from "../../tick.ts"
-import { isOpen } from "../access.ts"
+import { isOpen } from "../endpoint/access.ts"
 import { InternalError } from "../api/errors.ts"
-import { Mount, outliveRequest } from "../mount.ts"
+import { Mount, outliveRequest } from "../endpoint/mount.ts"
 
 /** Runs a pass that outlives its request: a caller that stops waiting must not interrupt the jobs. */
 export const runPass = Effect.fnUntraced(function* (limits: {

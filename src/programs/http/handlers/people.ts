@@ -6,8 +6,8 @@ import * as Groups from "../../../services/people/groups.ts"
 import * as Recipients from "../../../services/people/recipients.ts"
 import { NotFound } from "../api/errors.ts"
 import { EntitlementsApi, GroupsApi, RecipientsApi } from "../api/people.ts"
-import { audit } from "../audit.ts"
-import { implement } from "../implement.ts"
+import { audit } from "../endpoint/audit.ts"
+import { implement } from "../endpoint/implement.ts"
 
 export const entitlementsApi = implement(EntitlementsApi, {
   list: ({ query }) =>

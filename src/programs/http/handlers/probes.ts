@@ -3,8 +3,8 @@ import { Cronqueue } from "../../../services/cronqueue.ts"
 import { statusText } from "../../../services/operations/status-text.ts"
 import { Unavailable } from "../api/errors.ts"
 import { CronApi, ProbesApi } from "../api/probes.ts"
-import { implement } from "../implement.ts"
-import { prometheusText } from "../prometheus.ts"
+import { implement } from "../endpoint/implement.ts"
+import { prometheusText } from "./prometheus.ts"
 import { runPass, servedStatus } from "./pass.ts"
 
 export const cronApi = implement(CronApi, {

@@ -9,7 +9,7 @@ import { findCompany, forgetCredentials, listCompanies } from "../../../../src/j
 import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
 import { listInvoices } from "../../../../src/jobs/office/nav/invoices.ts"
 import { startManualSync } from "../../../../src/jobs/office/nav/manual-sync.ts"
-import { hashPassword } from "../../../../src/jobs/office/nav/protocol.ts"
+import { hashPassword } from "../../../../src/jobs/office/nav/client/protocol.ts"
 import { logChains, navStatus } from "../../../../src/jobs/office/nav/status.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { company, csvOf, daysAgo, enrol, stranger, withOffice } from "./office.ts"
