@@ -5,7 +5,7 @@ import { Batches, Jobs, Schedules, Switches } from "../../src/index.ts"
 import { InvoicesApi, TaxApi } from "../../src/jobs/office/index.ts"
 import { Plugins } from "../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
-import { describeOnBoth } from "../support/databases.ts"
+import { describeOnBothEmpty } from "../support/databases.ts"
 import { company, engineOn, type Outside, read, startOutside, storyEnd, supplier, Work } from "./app.ts"
 import { releases, stepHashes } from "./releases.ts"
 
@@ -50,7 +50,7 @@ describe.each(releases())("a database of $version", ({ answers, steps, restore }
     expect(stepHashes(), "A released step never changes. Append a new one.").toMatchObject(steps)
   })
 
-  describeOnBoth("is migrated", (database) => {
+  describeOnBothEmpty("is migrated", (database) => {
     it.effect("and gives every answer that it gave then, and its waiting work runs", () =>
       Effect.gen(function* () {
         yield* restore

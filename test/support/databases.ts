@@ -1,71 +1,71 @@
-import { randomUUID } from "node:crypto"
 import { PgliteClient } from "@effect/sql-pglite"
 import { describe } from "@effect/vitest"
-import { PGlite } from "@electric-sql/pglite"
 import { Effect, Layer, type Scope } from "effect"
-import { SqlClient } from "effect/sql/SqlClient"
-import { Database } from "../../src/index.ts"
-import { dumpFile, readDump } from "../../src/services/database/embedded.ts"
+import type { SqlClient } from "effect/sql/SqlClient"
+import { Database, Migrations } from "../../src/index.ts"
+import { createDatabase, dropDatabase, templateOf, urlOf } from "./postgres-databases.ts"
+import { openReusable, type ReusablePglite } from "./reusable-pglite.ts"
 
-const serverUrl = process.env["TEST_DATABASE_URL"]
+export const hasPostgres = Boolean(process.env["TEST_DATABASE_URL"])
 
-export const hasPostgres = Boolean(serverUrl)
+const engineScript = Migrations.print(Migrations.engine)
 
-/** On a runtime of its own, so that the test's clock has no say in it. */
-const onServer = (statement: string) =>
-  Effect.promise(() =>
-    SqlClient.use((sql) => sql.unsafe(statement)).pipe(
-      Effect.provide(Database.postgres(serverUrl ?? "")),
-      Effect.runPromise,
-    ),
+const temporaryUrl = (create: () => Promise<string>) =>
+  Effect.map(
+    Effect.acquireRelease(Effect.promise(create), (name) => Effect.promise(() => dropDatabase(name))),
+    urlOf,
   )
 
 /** The address of a new, empty database, which is dropped when the Scope closes. */
-export const freshPostgresUrl: Effect.Effect<string, never, Scope.Scope> = Effect.gen(function* () {
-  const name = `test_${randomUUID().replaceAll("-", "")}`
-  yield* Effect.acquireRelease(onServer(`create database ${name}`), () =>
-    onServer(`drop database ${name} with (force)`),
-  )
-  const url = new URL(serverUrl ?? "")
-  url.pathname = name
-  return url.href
-})
+export const freshPostgresUrl: Effect.Effect<string, never, Scope.Scope> = temporaryUrl(() => createDatabase())
 
-export const postgres: Layer.Layer<SqlClient> = Layer.unwrap(
-  Effect.map(freshPostgresUrl, (url) => Layer.orDie(Database.postgres(url))),
+let template: Promise<string> | undefined
+
+/** The same, with the engine's schema already in it. */
+export const migratedPostgresUrl: Effect.Effect<string, never, Scope.Scope> = temporaryUrl(async () =>
+  createDatabase(await (template ??= templateOf(engineScript))),
 )
 
-// Opening one costs over a second, so a test file empties and reuses them.
-const spare: Array<PGlite> = []
+const postgresAt = (address: typeof freshPostgresUrl): Layer.Layer<SqlClient> =>
+  Layer.unwrap(Effect.map(address, (url) => Layer.orDie(Database.postgres(url))))
 
-const emptied = async () => {
-  const pglite = spare.pop() ?? (await PGlite.create({ loadDataDir: await readDump(dumpFile()) }))
-  await pglite.exec("rollback")
-  await pglite.exec("discard all")
-  await pglite.exec(`
-    do $$ declare name text; begin
-      for name in select nspname from pg_namespace where nspname !~ '^(pg_|information_schema)' loop
-        execute format('drop schema %I cascade', name);
-      end loop;
-    end $$;
-    create schema public;
-    set time zone 'UTC'`)
-  await pglite.exec("vacuum")
-  return pglite
+const spare: Array<ReusablePglite> = []
+
+const embeddedAfter = (prepare: (database: ReusablePglite) => Promise<void>): Layer.Layer<SqlClient> => {
+  const take = Effect.promise(async () => {
+    const database = spare.pop() ?? (await openReusable())
+    await prepare(database)
+    return database
+  })
+  return Layer.unwrap(
+    Effect.map(
+      Effect.acquireRelease(take, (database) => Effect.sync(() => spare.push(database))),
+      ({ pglite }) => Layer.orDie(PgliteClient.layer({ liveClient: pglite })),
+    ),
+  )
 }
 
-export const embedded: Layer.Layer<SqlClient> = Layer.unwrap(
-  Effect.map(
-    Effect.acquireRelease(Effect.promise(emptied), (pglite) => Effect.sync(() => spare.push(pglite))),
-    (liveClient) => Layer.orDie(PgliteClient.layer({ liveClient })),
-  ),
-)
+/** A PostgreSQL database as the engine's migrations leave it. */
+export const postgres = postgresAt(migratedPostgresUrl)
+
+/** An embedded database as the engine's migrations leave it. */
+export const embedded = embeddedAfter((database) => database.makeMigrated(engineScript))
+
+/** An embedded database with nothing in it. */
+export const emptyEmbedded = embeddedAfter((database) => database.makeEmpty())
 
 /** The quicker of the two that this machine has, for tests of logic above the SQL. */
 export const anyDatabase = hasPostgres ? postgres : embedded
 
-/** Runs the same tests on the embedded database and on PostgreSQL. Each use of `database` is empty. */
-export const describeOnBoth = (name: string, tests: (database: Layer.Layer<SqlClient>) => void): void => {
-  describe(`${name} (embedded)`, () => tests(embedded))
-  describe.skipIf(!hasPostgres)(`${name} (PostgreSQL)`, () => tests(postgres))
-}
+const describeOn =
+  (inProcess: Layer.Layer<SqlClient>, onServer: Layer.Layer<SqlClient>) =>
+  (name: string, tests: (database: Layer.Layer<SqlClient>) => void): void => {
+    describe(`${name} (embedded)`, () => tests(inProcess))
+    describe.skipIf(!hasPostgres)(`${name} (PostgreSQL)`, () => tests(onServer))
+  }
+
+/** Runs the same tests on the embedded database and on PostgreSQL. Each use of `database` is newly migrated. */
+export const describeOnBoth = describeOn(embedded, postgres)
+
+/** `describeOnBoth` on databases with no schema at all, for tests of migrating and restoring. */
+export const describeOnBothEmpty = describeOn(emptyEmbedded, postgresAt(freshPostgresUrl))

@@ -6,13 +6,13 @@ import { Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Database, Engine, Job, type MigrationSet, Migrations } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { describeOnBoth, freshPostgresUrl, hasPostgres } from "../../support/databases.ts"
+import { describeOnBothEmpty, freshPostgresUrl, hasPostgres } from "../../support/databases.ts"
 import { freePort } from "../../support/postgres-server.ts"
 
 const first = { name: "table", sql: "create table shop.item (id int); insert into shop.item values (1);" }
 const shop = (...steps: MigrationSet["steps"]): MigrationSet => ({ name: "shop", schema: "shop", steps })
 
-describeOnBoth("migrations", (database) => {
+describeOnBothEmpty("migrations", (database) => {
   it.effect("let an older build start on a newer schema, until a step says that it breaks older builds", () =>
     Effect.gen(function* () {
       const additive = { name: "column", sql: "alter table shop.item add name text" }

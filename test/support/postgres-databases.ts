@@ -1,0 +1,61 @@
+import { createHash, randomUUID } from "node:crypto"
+import pg from "pg"
+
+const serverUrl = () => process.env["TEST_DATABASE_URL"] ?? ""
+
+/** Each run has templates of its own, because several runs may share a server. */
+const templatePrefix = () => `test_template_${process.env["TEST_RUN"]}_`
+
+let pool: pg.Pool | undefined
+
+const server = () => (pool ??= new pg.Pool({ connectionString: serverUrl(), allowExitOnIdle: true }))
+
+export const urlOf = (database: string): string => {
+  const url = new URL(serverUrl())
+  url.pathname = database
+  return url.href
+}
+
+/** Makes a database that is empty or a copy of `template`, and gives its name. */
+export const createDatabase = async (template = "template1"): Promise<string> => {
+  const name = `test_${randomUUID().replaceAll("-", "")}`
+  await server().query(`create database ${name} template ${template}`)
+  return name
+}
+
+export const dropDatabase = async (name: string): Promise<void> => {
+  await server().query(`drop database ${name} with (force)`)
+}
+
+const connected = async (url: string, use: (client: pg.Client) => Promise<unknown>) => {
+  const client = new pg.Client(url)
+  await client.connect()
+  await use(client).finally(() => client.end())
+}
+
+/**
+ * The name of a database in which `script` has run. The first worker to ask makes it, while the others wait for its
+ * lock. The name holds the script's hash, so an edit in watch mode leads to a new template.
+ */
+export const templateOf = async (script: string): Promise<string> => {
+  const name = templatePrefix() + createHash("sha256").update(script).digest("hex").slice(0, 12)
+  await connected(serverUrl(), async (client) => {
+    await client.query("select pg_advisory_lock(hashtext($1))", [name])
+    if ((await client.query("select from pg_database where datname = $1", [name])).rowCount === 1) return
+    const draft = await createDatabase()
+    try {
+      await connected(urlOf(draft), (inDraft) => inDraft.query(script))
+      await client.query(`alter database ${draft} rename to ${name}`)
+    } catch (error) {
+      await dropDatabase(draft)
+      throw error
+    }
+  })
+  return name
+}
+
+export const dropTemplates = async (): Promise<void> => {
+  const ofThisRun = "select datname from pg_database where starts_with(datname, $1)"
+  const { rows } = await server().query<{ datname: string }>(ofThisRun, [templatePrefix()])
+  for (const { datname } of rows) await dropDatabase(datname)
+}
