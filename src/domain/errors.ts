@@ -52,7 +52,7 @@ export class DuplicateName extends Data.TaggedError("DuplicateName")<{
 /** No job has this id. */
 export class JobNotFound extends Data.TaggedError("JobNotFound")<{ readonly id: number }> {
   override get message() {
-    return `There is no job ${this.id}. Check the id; finished jobs are pruned after the retention period.`
+    return `There is no job ${this.id}. Check the id; finished jobs are pruned after the retention period, or sooner if their type sets keepSuccesses.`
   }
 }
 

@@ -51,6 +51,11 @@ export interface JobPolicy {
   /** Each start takes one grant. A job that waits for one uses no slot. */
   readonly rate?: RateLimit | undefined
   readonly dependency?: string | Dependency | undefined
+  /**
+   * How long a job that succeeded stays in history, where that is less than the engine's `retention`. 0 keeps none.
+   * After that the job is unknown, even to `await`, so give a type whose results you await a few minutes.
+   */
+  readonly keepSuccesses?: Duration.Input | undefined
   /** Which outcomes become notifications. Default: a run that found something, and every final failure. */
   readonly notify?:
     | { readonly found?: boolean | undefined; readonly failure?: "always" | "oncePerCause" | "never" | undefined }
@@ -102,6 +107,12 @@ export const durationProblem = (duration: Duration.Input | undefined): string | 
     ? undefined
     : `must be a duration above zero, such as "30 seconds".`
 
+const keepProblem = (duration: Duration.Input | undefined): string | undefined =>
+  duration === undefined ||
+  (!Number.isNaN(duration) && Option.exists(Duration.fromInput(duration), (parsed) => Duration.toMillis(parsed) >= 0))
+    ? undefined
+    : `must be 0 or a duration, such as "1 hour".`
+
 /** The first of the named settings that has a problem. */
 export const firstInvalid = (
   problems: Readonly<Record<string, string | undefined>>,
@@ -128,6 +139,7 @@ export const checkPolicy = (name: string, policy: JobPolicy): InvalidSetting | u
         .map(countProblem)
         .find(Boolean),
       limitKey: needsKey && policy.limitKey === undefined ? "must name the payload field to count by." : undefined,
+      keepSuccesses: keepProblem(policy.keepSuccesses),
       "rate.limit": countProblem(policy.rate?.limit),
       "rate.per": durationProblem(policy.rate?.per),
       "dependency.failures": countProblem(dependency?.failures),

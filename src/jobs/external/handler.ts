@@ -82,6 +82,7 @@ const optionsOf = (config: HandlerConfig) => {
     notify,
     switch: config.switch,
     timeout: seconds(config.timeoutSeconds),
+    keepSuccesses: seconds(config.keepSuccessesSeconds),
     attempts: attemptsOf(config),
     retry:
       retry &&

@@ -1,9 +1,20 @@
 import { Duration, Effect } from "effect"
+import { pruneBatches } from "../../services/batches/prune.ts"
 import { Cronqueue } from "../../services/cronqueue.ts"
-import { pruneOnce } from "../../services/queue/history/prune.ts"
+import { pruneRates } from "../../services/limits/prune.ts"
+import { pruneNotifications, pruneOutbox } from "../../services/notifications/prune.ts"
+import { pruneAudit } from "../../services/operations/prune.ts"
+import { prepareHistory } from "../../services/queue/history/prune.ts"
+import type { Pruner } from "../../services/sweep.ts"
 import type { EngineStep } from "./step.ts"
 
+/** Of each table. The step then pauses, so that a long backlog of pruning leaves the database time for jobs. */
 const bitesAtOnce = 10
+
+const otherPruners = [pruneNotifications, pruneOutbox, pruneBatches, pruneAudit, pruneRates]
+
+/** Says whether there is still more. */
+const takeBites = (pruner: Pruner) => Effect.repeat(pruner, { while: (more) => more, times: bitesAtOnce - 1 })
 
 /** The embedded database has no autovacuum. Its own statistics say when the queue has collected enough dead rows. */
 const vacuumEmbedded = Effect.gen(function* () {
@@ -18,7 +29,8 @@ export const pruning: EngineStep = {
   name: "pruning",
   wakeOn: [],
   run: Effect.gen(function* () {
-    for (let bites = 1; yield* pruneOnce; bites++) if (bites === bitesAtOnce) return Duration.seconds(1)
+    const haveMore = yield* Effect.forEach([...(yield* prepareHistory), ...otherPruners], takeBites)
+    if (haveMore.includes(true)) return Duration.seconds(1)
     yield* vacuumEmbedded
     return undefined
   }),

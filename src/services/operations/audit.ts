@@ -23,7 +23,7 @@ export const listAudit = Effect.fnUntraced(function* (query: {
 }) {
   const { sql } = yield* Cronqueue
   const rows = yield* sql<AuditEntry>`
-    select a.id::float8, at, actor, action, target, details from cronqueue.audit a
+    select a.id::float8, created_at as at, actor, action, target, details from cronqueue.audit a
     where ${sql.and([
       ...(query.cursor === undefined ? [] : [sql`a.id < ${query.cursor}::bigint`]),
       ...(query.action === undefined ? [] : [sql`action = ${query.action}`]),

@@ -67,6 +67,10 @@ const Handler = Schema.Struct({
     "The wait between attempts.",
   ),
   atMostOnce: key(Toggle, "Fail a job that a crash cut off, rather than run it again."),
+  keepSuccessesSeconds: key(
+    whole(0, 1_000_000_000),
+    "How long a job that succeeded stays in history. 0 keeps none. Default: the retention period.",
+  ),
   expiry: key(Schema.Literals(["keep", "drop", "replace"]), "What happens to work due before today. Default keep."),
   switch: key(Name, "A named switch that holds these jobs while it is off."),
   concurrency: key(

@@ -25,6 +25,7 @@ const rowOf = ({ name, options }: JobDefinition, zone: string) => {
     rate_by: rate?.by,
     rate_limit: rate?.limit,
     rate_period_ms: rate && Duration.toMillis(rate.per),
+    keep_successes_ms: options.keepSuccesses === undefined ? undefined : Duration.toMillis(options.keepSuccesses),
   }
 }
 

@@ -29,8 +29,9 @@ export const awaitJob = (id: number): Effect.Effect<JobEnd, JobNotFound | SqlErr
               from cronqueue.history where id = ${id} order by run desc limit 1),
             'null')`.values,
       )
-      if (job === null) return yield* new JobNotFound({ id })
-      if (isFinal(job.state)) return { state: job.state, details: job.details }
+      if (job !== null && isFinal(job.state)) return { state: job.state, details: job.details }
+      // A job that has left the queue has ended. If history has only earlier runs of it, its end was not kept.
+      if (job?.state !== "unfinished") return yield* new JobNotFound({ id })
       yield* Effect.timeoutOption(ended.await, pollMs)
     }
   }).pipe(Effect.scoped)

@@ -1,0 +1,3 @@
+import { sweepTable } from "../sweep.ts"
+
+export const pruneAudit = sweepTable("cronqueue.audit", { agedBy: "created_at" })
