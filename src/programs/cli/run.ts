@@ -6,8 +6,8 @@ import { helpLayer } from "./help.ts"
 import type { Binary } from "./host/binary.ts"
 import { optional } from "./kit/flags.ts"
 import { type CommandEntry, type CommandServices, Host } from "./kit/host.ts"
+import { logsLayer } from "./kit/logs.ts"
 import { JsonOutput, reserveOutputForJson } from "./kit/output.ts"
-import { logsLayer } from "./logs.ts"
 import { setRuntimeFlags } from "./runtime-flags.ts"
 
 const fileSetting = <const Name extends string>(name: Name, description: string) =>
@@ -72,13 +72,23 @@ export const rootCommand = (binary: Binary, args: ReadonlyArray<string>) =>
     ),
   )
 
-const program = (binary: Binary, args: ReadonlyArray<string>) =>
-  Effect.flatMap(rootCommand(binary, args), (root) => Command.runWith(root, { version: binary.version })(args)).pipe(
-    Effect.scoped,
-    Effect.provide([helpLayer, logsLayer(), NodeServices.layer]),
-  )
+/** The parser takes a flag's optional value only after `=`, and people write `--notify ann@example.com`. */
+const withNotifyAddress = (args: ReadonlyArray<string>) =>
+  args.flatMap((arg, index) => {
+    if (arg === "--notify" && args[index + 1]?.includes("@")) return [`--notify=${args[index + 1]}`]
+    return args[index - 1] === "--notify" && arg.includes("@") ? [] : [arg]
+  })
 
-const exitCodeOf = (exit: Exit.Exit<void, unknown>): number | string | undefined => {
+/** One run of the command line. Signals and the end of the process are left to the caller. */
+export const commandLine = (binary: Binary, typed: ReadonlyArray<string>) => {
+  const args = withNotifyAddress(typed)
+  return Effect.flatMap(rootCommand(binary, args), (root) =>
+    Command.runWith(root, { version: binary.version })(args),
+  ).pipe(Effect.scoped, Effect.provide([helpLayer, logsLayer(), NodeServices.layer]))
+}
+
+/** The exit code for how a command line ended. If it failed, this also says why on standard error. */
+export const exitCodeOf = (exit: Exit.Exit<void, unknown>): number | string | undefined => {
   if (Exit.isSuccess(exit) || Cause.hasInterruptsOnly(exit.cause)) return process.exitCode ?? undefined
   const error = Cause.squash(exit.cause)
   if (Predicate.isTagged(error, "ShowHelp") && Predicate.hasProperty(error, "errors")) {
@@ -88,13 +98,6 @@ const exitCodeOf = (exit: Exit.Exit<void, unknown>): number | string | undefined
   return 1
 }
 
-/** The parser takes a flag's optional value only after `=`, and people write `--notify ann@example.com`. */
-const withNotifyAddress = (args: ReadonlyArray<string>) =>
-  args.flatMap((arg, index) => {
-    if (arg === "--notify" && args[index + 1]?.includes("@")) return [`--notify=${args[index + 1]}`]
-    return args[index - 1] === "--notify" && arg.includes("@") ? [] : [arg]
-  })
-
 const flushed = (stream: NodeJS.WriteStream) => new Promise((resolve) => stream.write("", resolve))
 
 /** Runs the command line and ends the process, even where a handler or a plugin has left a timer or a socket open. */
@@ -102,7 +105,7 @@ export const runBinary = (binary: Binary): void => {
   setRuntimeFlags()
   // A reader that has had enough, as `head` does, is no fault.
   for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {})
-  const fiber = Effect.runFork(program(binary, withNotifyAddress(process.argv.slice(2))))
+  const fiber = Effect.runFork(commandLine(binary, process.argv.slice(2)))
 
   let signalledAt: number | undefined
   for (const [signal, code] of [

@@ -1,15 +1,18 @@
 import { Context, Effect, Layer, RcRef, Redacted, References, Stream } from "effect"
 import { FetchHttpClient, HttpServer } from "effect/http"
 import type { SqlClient } from "effect/sql"
-import { Database, Engine, Migrations } from "../../../index.ts"
+import * as Database from "../../../services/database/database.ts"
+import * as Migrations from "../../../services/database/migrations.ts"
+import { engine as engineSchema } from "../../../services/schema/engine.ts"
 import type { EngineOptions } from "../../../services/settings.ts"
+import * as Engine from "../../engine.ts"
 import { accessFromEnvironment } from "../../http/endpoint/access.ts"
 import { ApiClient } from "../../http/client.ts"
 import * as Http from "../../http/server.ts"
 import { Telemetry } from "../../http/telemetry.ts"
 import { CommandFailed } from "../kit/errors.ts"
 import { type App, Host, type ServeOptions } from "../kit/host.ts"
-import { logsAreReadable } from "../logs.ts"
+import { logsAreReadable } from "../kit/logs.ts"
 import { type AppPaths, makeApps } from "./apps.ts"
 import type { Binary, LoadedPack } from "./binary.ts"
 import { tickCommand } from "./crontab.ts"
@@ -137,7 +140,7 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
     return { url: HttpServer.formatAddress(server.address), context }
   })
 
-  const migrations = Effect.map(apps.packs, (packs) => [Migrations.engine, ...packs.map((pack) => pack.migrations)])
+  const migrations = Effect.map(apps.packs, (packs) => [engineSchema, ...packs.map((pack) => pack.migrations)])
 
   const migrate = Effect.gen(function* () {
     const way = yield* meet(openWith(paths.app === undefined ? Effect.succeed(Layer.empty) : apps.whole))

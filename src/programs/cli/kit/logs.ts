@@ -1,7 +1,7 @@
 import { Cause, Formatter, Logger, References } from "effect"
 import { styleText } from "node:util"
-import { printable } from "./kit/output.ts"
-import { formatTime } from "./kit/time.ts"
+import { printable } from "./output.ts"
+import { formatTime } from "./time.ts"
 
 type Style = Parameters<typeof styleText>[0]
 
