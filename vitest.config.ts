@@ -1,5 +1,6 @@
 import { defineConfig } from "vitest/config"
 import { entryPoints } from "./scripts/entry-points.ts"
+import { noOutsideServices } from "./test/support/outside-services.ts"
 import { SlowFirst } from "./test/support/slow-first.ts"
 
 // Vitest needs this to print a failure, and Node 20 lacks it.
@@ -18,6 +19,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     exclude: ["**/fixtures/**"],
+    env: noOutsideServices,
     globalSetup: ["test/support/global-setup.ts", "test/support/scratch-folder.ts"],
     // Much of a test's time is spent waiting for servers and child processes.
     maxWorkers: 3,

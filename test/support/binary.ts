@@ -6,6 +6,8 @@ import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { bundle, root } from "../../scripts/bundle.ts"
+import { type Finished, runInProcess, type Variables } from "./in-process.ts"
+import { noOutsideServices } from "./outside-services.ts"
 
 const revisionOfSources = async () => {
   const sources = (await readdir(join(root, "src"), { recursive: true })).map((path) => join("src", path))
@@ -43,11 +45,7 @@ let built: Promise<string> | undefined
 /** The binary as `npm run build` bundles it, made from the sources as they are now. */
 export const binaryPath = (): Promise<string> => (built ??= buildBinary())
 
-export interface Finished {
-  readonly code: number | null
-  readonly stdout: string
-  readonly stderr: string
-}
+export type { Finished }
 
 export interface Running {
   readonly child: ChildProcess
@@ -57,11 +55,12 @@ export interface Running {
   readonly stop: (signal?: NodeJS.Signals) => Promise<Finished>
 }
 
-type Variables = Readonly<Record<string, string | undefined>>
-
 /**
- * A new folder with `files` in it, in which the binary runs with none of this process's own settings. `command` starts
- * another form of it, such as the single executable.
+ * A new folder with `files` in it, in which the binary runs with none of this process's own settings.
+ *
+ * `run` and `json` call a command in this process, one at a time. `start`, `spawn` and `serve` give it a process of its
+ * own: use them for signals, real exit codes, standard input and commands that have to overlap. `command` names another
+ * form of the binary, such as the single executable, and then every call starts that.
  */
 export const makeProject = async (
   files: Readonly<Record<string, string | Uint8Array>> = {},
@@ -71,6 +70,13 @@ export const makeProject = async (
   const [program, ...before] = command ?? [process.execPath, await binaryPath()]
   const folder = await mkdtemp(join(tmpdir(), "cronqueue-test-"))
   const started = new Set<Running>()
+  const removal = new AbortController()
+  const environment = (more: Variables = {}) => ({
+    PATH: process.env["PATH"],
+    ...noOutsideServices,
+    ...variables,
+    ...more,
+  })
 
   const write = async (path: string, content: string | Uint8Array) => {
     await mkdir(dirname(join(folder, path)), { recursive: true })
@@ -79,8 +85,7 @@ export const makeProject = async (
   for (const [path, content] of Object.entries(files)) await write(path, content)
 
   const start = (args: ReadonlyArray<string>, options: { env?: Variables; input?: string } = {}): Running => {
-    const env = { PATH: process.env["PATH"], ...variables, ...options.env }
-    const child = spawn(program, [...before, ...args], { cwd: folder, env })
+    const child = spawn(program, [...before, ...args], { cwd: folder, env: environment(options.env) })
     child.stdin.on("error", () => {}).end(options.input)
     const output = { stdout: "", stderr: "" }
     for (const name of ["stdout", "stderr"] as const) {
@@ -112,13 +117,22 @@ export const makeProject = async (
     return running
   }
 
-  const run = (...args: Array<string>) => start(args).finished
+  const runWith = (env: Variables, ...args: Array<string>) =>
+    command === undefined
+      ? runInProcess(args, { cwd: folder, env: environment(env), signal: removal.signal })
+      : start(args, { env }).finished
+
+  const run = (...args: Array<string>) => runWith({}, ...args)
 
   return {
     folder,
     write,
     start,
     run,
+    /** `run` with more environment variables. */
+    runWith,
+    /** Runs a command to its end in a process of its own. */
+    spawn: (...args: Array<string>) => start(args).finished,
     /** Runs a command with `--json`, and fails unless it exits 0. */
     json: async <A = Record<string, unknown>>(...args: Array<string>): Promise<A> => {
       const { code, stdout, stderr } = await run(...args, "--json")
@@ -133,6 +147,7 @@ export const makeProject = async (
     },
     /** Ends what still runs, and deletes the folder. */
     remove: async () => {
+      removal.abort()
       await Promise.all([...started].map((running) => running.stop("SIGKILL")))
       await rm(folder, { recursive: true, force: true })
     },

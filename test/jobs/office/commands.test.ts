@@ -4,7 +4,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { MnbSimulator } from "../../../src/jobs/office/index.ts"
 import { makeProject } from "../../support/binary.ts"
-import { freshPostgresUrl, hasPostgres } from "../../support/databases.ts"
+import { migratedPostgresUrl, hasPostgres } from "../../support/databases.ts"
 import { makePdf } from "./support/pdf.ts"
 import { smtpSecret, startSmtp } from "./support/smtp.ts"
 
@@ -21,12 +21,12 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
     const { address } = yield* startSmtp
     mnb.publish("2025-03-28", { EUR: "402.61" })
     const variables = {
-      DATABASE_URL: hasPostgres ? yield* freshPostgresUrl : undefined,
+      DATABASE_URL: hasPostgres ? yield* migratedPostgresUrl : undefined,
       CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32),
       CRONQUEUE_MAIL_PASSWORD: smtpSecret,
       MNB_URL: mnb.url,
     }
-    const { json, run, folder } = yield* Effect.acquireRelease(
+    const { json, run, spawn, folder } = yield* Effect.acquireRelease(
       Effect.promise(() => makeProject({ "számla.pdf": pdf, "cronqueue.yaml": config }, variables)),
       (project) => Effect.promise(project.remove),
     )
@@ -42,7 +42,8 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
       const retry = () => run("mail", "outbox", "retry", String(id))
       expect(await retry()).toMatchObject({ code: 1, stderr: expect.stringContaining("no failed message") })
       await json("enqueue", "email")
-      await json("tick")
+      // In a process of its own, because the bundled binary loads the PDF and mail libraries in its own way.
+      expect(await spawn("tick")).toMatchObject({ code: 0 })
       expect(await retry()).toMatchObject({ code: 0, stdout: expect.stringContaining("will be tried again") })
 
       expect((await run("documents", "show", "1")).stdout).toContain("Számla 12")

@@ -7,7 +7,7 @@ afterEach(() => project.remove())
 
 it("what a plugin prints with console stays out of a command's JSON", async () => {
   project = await makeProject()
-  const checked = await project.run(
+  const checked = await project.spawn(
     "plugins",
     "check",
     plugin({}, { "server/jobs.js": 'console.log("Loaded")' }),

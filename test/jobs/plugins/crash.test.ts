@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import pg from "pg"
 import { onTestFinished } from "vitest"
 import { makeProject } from "../../support/binary.ts"
-import { freshPostgresUrl, hasPostgres } from "../../support/databases.ts"
+import { migratedPostgresUrl, hasPostgres } from "../../support/databases.ts"
 import { job, pluginRunning } from "./packages.ts"
 
 const scenario = async (url: string) => {
@@ -56,5 +56,5 @@ const scenario = async (url: string) => {
 
 it.live.skipIf(!hasPostgres)(
   "two instances run a slot once, a run that is killed fails as Interrupted, and the next slot runs",
-  () => Effect.flatMap(freshPostgresUrl, (url) => Effect.promise(() => scenario(url))),
+  () => Effect.flatMap(migratedPostgresUrl, (url) => Effect.promise(() => scenario(url))),
 )

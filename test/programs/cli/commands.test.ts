@@ -127,7 +127,7 @@ describe("from a second terminal, while serve holds the embedded database", () =
     const [mistyped, file, flag, long, second] = await Promise.all([
       project.run("enqueue", "noet"),
       project.run("enqueue", "double", "--file", "bad.jsonl"),
-      project.run("enqueue", "note", "--at", "03/04/2027"),
+      project.spawn("enqueue", "note", "--at", "03/04/2027"),
       project.run("enqueue", "note", "--tenant", "t".repeat(201)),
       project.run("serve", "--port", "0"),
     ])
@@ -150,7 +150,9 @@ describe("from a second terminal, while serve holds the embedded database", () =
   it("after serve is killed, short commands take turns at the folder and find everything", async () => {
     const { stderr } = await serve.stop("SIGKILL")
     for (const line of stderr.trimEnd().split("\n")) expect(JSON.parse(line)).toHaveProperty("level")
-    const both = await Promise.all([1, 2].map(() => project.json<{ id: number }>("enqueue", "note", "--key", "once")))
+    const ended = await Promise.all([1, 2].map(() => project.spawn("enqueue", "note", "--key", "once", "--json")))
+    expect(ended).toMatchObject([{ code: 0 }, { code: 0 }])
+    const both = ended.map(({ stdout }) => JSON.parse(stdout) as { id: number })
     expect(both[0]?.id).toBe(both[1]?.id)
     expect(both[0]?.id).toBeGreaterThan(7)
   })
@@ -174,6 +176,16 @@ describe("from a second terminal, while serve holds the embedded database", () =
   })
 })
 
+it("the bundled binary can load the code of every command", async ({ onTestFinished }) => {
+  const project = await makeProject()
+  onTestFinished(project.remove)
+  expect(await project.spawn("--completions", "bash")).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("move-to-postgres"),
+    stderr: "",
+  })
+})
+
 it("a broken config file, app or database gets one line, and leaves no data folder", async ({ onTestFinished }) => {
   const project = await makeProject({
     "broken.yaml": "handlers:\n  a:\n    comand: [x]\n",
@@ -184,9 +196,9 @@ it("a broken config file, app or database gets one line, and leaves no data fold
   const env = { DATABASE_URL: `postgres://user:hunter2@127.0.0.1:${await freePort()}/db` }
   const [yaml, throws, noLayer, database] = await Promise.all([
     project.run("tick", "--config", "broken.yaml"),
-    project.run("tick", "--app", "throws.ts"),
+    project.spawn("tick", "--app", "throws.ts"),
     project.run("tick", "--app", "no-layer.js"),
-    project.start(["status"], { env }).finished,
+    project.runWith(env, "status"),
   ])
   expectOneLine(yaml, "broken.yaml:3:5: handlers.a.comand: Unknown key")
   expectOneLine(throws, "Cannot load throws.ts")

@@ -65,7 +65,7 @@ it.live.skipIf(!hasPostgres)(
         ({ remove }) => Effect.promise(remove),
       )
       const move = (env: Record<string, string> = { CRONQUEUE_ENCRYPTION_KEY: encryptionKey }) =>
-        Effect.promise(() => project.start(["move-to-postgres"], { env }).finished)
+        Effect.promise(() => project.runWith(env, "move-to-postgres"))
       const refusal = (problem: RegExp) => ({ code: 1, stderr: expect.stringMatching(problem) })
       const inSource = Effect.provide(Database.embedded({ dataDir: join(project.folder, ".cronqueue") }))
       const inTarget = Effect.provide(Database.postgres(url))
@@ -96,7 +96,9 @@ it.live.skipIf(!hasPostgres)(
         return before
       }).pipe(inSource)
 
-      expect(yield* move()).toMatchObject({
+      // In a process of its own, because the bundled binary carries pg_dump in a different form.
+      const moving = project.start(["move-to-postgres"], { env: { CRONQUEUE_ENCRYPTION_KEY: encryptionKey } })
+      expect(yield* Effect.promise(() => moving.finished)).toMatchObject({
         code: 0,
         stdout: expect.stringMatching(/app__archive +3 +3\n/),
         stderr: "",

@@ -63,8 +63,8 @@ const simulateWithApp = Effect.gen(function* () {
       Database.postgres(url),
     )
   yield* query("create table reminder as select 'vat' as key, '0 9 28 * *' as cron")
-  const running = project.start([...simulation, "--app", "app.ts"], { env: { DATABASE_URL: url } })
-  return { ...(yield* Effect.promise(() => running.finished)), left: yield* query("select key from reminder") }
+  const ended = yield* Effect.promise(() => project.runWith({ DATABASE_URL: url }, ...simulation, "--app", "app.ts"))
+  return { ...ended, left: yield* query("select key from reminder") }
 }).pipe(Effect.scoped)
 
 it("simulate shows a clock change and an outage, runs no handler, and only reads the real database", async () => {

@@ -32,7 +32,7 @@ const migrateServeAndStop = async (url: string) => {
   try {
     expect(await project.run("tick")).toMatchObject({ code: 1, stderr: expect.stringContaining("cronqueue migrate") })
     expect(await project.json("migrate")).toMatchObject({ applied: expect.arrayContaining([expect.anything()]) })
-    expect(await project.run("status")).toMatchObject({ code: 1, stderr: "" })
+    expect(await project.spawn("status")).toMatchObject({ code: 1, stderr: "" })
 
     const [serve] = await Promise.all([
       project.serve([], { CRONQUEUE_SHUTDOWN_GRACE: "3s" }),

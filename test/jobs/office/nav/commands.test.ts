@@ -4,7 +4,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { NavSimulator } from "../../../../src/jobs/office/index.ts"
 import { makeProject } from "../../../support/binary.ts"
-import { freshPostgresUrl, hasPostgres } from "../../../support/databases.ts"
+import { migratedPostgresUrl, hasPostgres } from "../../../support/databases.ts"
 import { company, csvOf, stranger } from "./office.ts"
 
 it.live("an accountant imports companies, syncs, reads and exports from the command line, with no server running", () =>
@@ -17,7 +17,7 @@ it.live("an accountant imports companies, syncs, reads and exports from the comm
     const variables = {
       NAV_BASE_URL: nav.url,
       NAV_REQUESTS_PER_SECOND: "1000",
-      ...(hasPostgres ? { DATABASE_URL: yield* freshPostgresUrl, CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32) } : {}),
+      ...(hasPostgres ? { DATABASE_URL: yield* migratedPostgresUrl, CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32) } : {}),
     }
     const rows = [
       { ...first, digest: "no" },
