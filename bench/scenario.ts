@@ -27,11 +27,17 @@ export interface Scenario {
   readonly title: string
   /** How it is measured, in a sentence or two, printed above its table. */
   readonly method: string
+  /** Makes it one row of a table. `--only` also takes `of`, for all the rows. They share their title and method. */
+  readonly variant?: { readonly of: string; readonly label: string }
   /** Default: cronqueue alone. */
   readonly contenders?: readonly ContenderName[]
-  /** Default: 5. `--rounds` overrides it. */
+  /** Contenders that are slow and far from the best here. They run in the first round only, unless `--rounds` is given. */
+  readonly once?: readonly ContenderName[]
+  /** More contenders, which run only with `--all` or when `--contenders` names them. */
+  readonly references?: readonly ContenderName[]
+  /** Default: 3. `--rounds` overrides it. */
   readonly rounds?: number
-  /** Runs only when `--only` names it. */
+  /** Runs only with `--all`, or when `--only` names it. */
   readonly optional?: boolean
   /** Lasts a fixed time and leaves the processor mostly idle, so all such measurements run at once, after the rest. */
   readonly paced?: boolean

@@ -1,3 +1,6 @@
+import { heldJobs } from "./isolation/held.ts"
+import { migration } from "./isolation/migration.ts"
+import { openBatch } from "./isolation/open-batch.ts"
 import { nav } from "./nav.ts"
 import { pages } from "./pages.ts"
 import { paced } from "./queue/paced.ts"
@@ -7,12 +10,16 @@ import type { Scenario } from "./scenario.ts"
 import { schedules } from "./schedules.ts"
 import { executableStartUp, startUp } from "./start-up.ts"
 
-/** In the order of docs/performance.md. */
+/** In the order of the tables in bench/README.md. */
 export const scenarios: readonly Scenario[] = [
   // The queue
   ...throughput,
   ...responsiveness,
   ...paced,
+  // Whether one thing can stall the rest
+  ...heldJobs,
+  openBatch,
+  migration,
   // What is built on it
   schedules,
   pages,

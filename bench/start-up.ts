@@ -36,6 +36,7 @@ export const startUp: Scenario = {
   name: "start-up",
   title: "Start-up of the binary",
   method,
+  optional: true,
   measure: async (trial) => timeCommands(trial, process.execPath, await binaryPath()),
 }
 

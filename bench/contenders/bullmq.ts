@@ -1,4 +1,4 @@
-import type { Handler, NewJob, Payload, Queue } from "./queue.ts"
+import { type Handler, type NewJob, type Payload, type Queue, usualSlots } from "./queue.ts"
 
 interface Producer {
   add(name: string, data: Payload): Promise<unknown>
@@ -13,14 +13,14 @@ const adapt = (queue: Producer, work: Queue["work"]): Queue => ({
   isDrained: async () => (await queue.getJobCountByTypes("waiting", "active")) === 0,
 })
 
-const processor = (handler: Handler) => async (job: { data: Payload }) => handler(job.data)
+const processor = (handler: Handler) => (job: { data: Payload }) => handler(job.data)
 
 export async function openBullmqOnRedis(url: string): Promise<Queue> {
   const bullmq = await import("bullmq")
   const connection = { url }
   const queue = new bullmq.Queue("work", { connection })
   await queue.waitUntilReady()
-  return adapt(queue, (handler, { slots = 200 }) =>
+  return adapt(queue, (handler, { slots = usualSlots }) =>
     new bullmq.Worker("work", processor(handler), { connection, concurrency: slots }).waitUntilReady(),
   )
 }
@@ -30,7 +30,7 @@ export async function openBullmqOnPostgres(url: string): Promise<Queue> {
   const connection = { connectionString: url, max: 25, migrate: true }
   const queue = new bullmq.Queue("work", { connection }, createPostgresBackend).on("error", console.error)
   await queue.waitUntilReady()
-  return adapt(queue, (handler, { slots = 24 }) =>
+  return adapt(queue, (handler, { slots = usualSlots }) =>
     new bullmq.Worker("work", processor(handler), { connection, concurrency: slots }, createPostgresBackend)
       .on("error", console.error)
       .waitUntilReady(),

@@ -5,11 +5,13 @@ import type { Manner, NewJob, Queue } from "./queue.ts"
 export async function openCronqueue(location: string): Promise<Queue> {
   const { Effect, Layer, ManagedRuntime, Schema } = await import("effect")
   const { SqlClient } = await import("effect/sql")
-  const { Batches, Database, Engine, Job, Migrations } = await built()
+  const { Batches, Database, Engine, Job, Jobs, Migrations } = await built()
 
   const payload = Schema.Struct({ n: Schema.Number, text: Schema.optional(Schema.String) })
   const Work = Job.make("work", { payload })
   const Limited = Job.make("limited", { payload, concurrency: 2, rate: { limit: 10, per: "1 second" } })
+  const numbered: (typeof Work)[] = []
+  const numberedType = (type: number) => (numbered[type] ??= Job.make(`work-${type}`, { payload }))
 
   const database = URL.canParse(location) ? Database.postgres(location) : Database.embedded({ dataDir: location })
   const storage = Layer.provideMerge(Migrations.layer(Migrations.engine), database)
@@ -30,28 +32,30 @@ export async function openCronqueue(location: string): Promise<Queue> {
       case "tomorrow":
         return client.runPromise(Work.enqueueMany(jobs.map((job) => ({ ...job, delay: "1 day" }))))
       case undefined:
-        return client.runPromise(Work.enqueueMany(jobs))
+        if (jobs[0]?.type === undefined) return client.runPromise(Work.enqueueMany(jobs))
+        return client.runPromise(
+          Jobs.enqueueMany(jobs.map((job) => numberedType(job.type ?? 0).request(job.payload, { tenant: job.tenant }))),
+        )
     }
   }
 
   return {
     enqueue: (job) => client.runPromise(Work.enqueue(job.payload, { tenant: job.tenant })),
     enqueueMany,
-    work: (handler, { slots, limited }) => {
-      const work = Work.toLayer((job) => handler(job) ?? Effect.void)
-      const app = limited
-        ? Layer.merge(
-            work,
-            Limited.toLayer(() => Effect.void),
-          )
-        : work
+    work: (handler, { slots, limited, types = 0 }) => {
+      const app = Layer.mergeAll(
+        Work.toLayer(handler),
+        ...Array.from({ length: types }, (_, type) => numberedType(type).toLayer(handler)),
+        ...(limited ? [Limited.toLayer(async () => {})] : []),
+      )
       const engine = Engine.layer(app, slots ? { concurrency: slots } : {})
       return ManagedRuntime.make(Layer.provide(engine, Layer.succeed(SqlClient.SqlClient, sql))).runPromise(Effect.void)
     },
     isDrained: async () => {
+      // Jobs that are meant to stay are enqueued before the others, so the newest job tells whether any other is left.
       const left = await client.runPromise(sql`
-        (select from cronqueue.job where state = 'running' and type = 'work' order by worker_id limit 1) union all
-        (select from cronqueue.job where state = 'ready' and type = 'work' order by band limit 1)`)
+        select from (select type, run_at from cronqueue.job order by id desc limit 1) newest
+        where type <> 'limited' and run_at < now() + interval '1 hour'`)
       return left.length === 0
     },
   }

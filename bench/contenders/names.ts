@@ -5,13 +5,18 @@ export const contenders = {
     rival: true,
     label: "graphile-worker, tuned",
     settings:
-      "`concurrentJobs` 24, `maxPoolSize` 25, `localQueue.size` 10,000 (500 where jobs take time), `completeJobBatchDelay` 0. Keeps no history",
+      "`concurrentJobs` 24, `maxPoolSize` 25, `localQueue.size` 10,000 in the plain drain and 500 elsewhere, `completeJobBatchDelay` 0. Keeps no history",
+  },
+  "graphile-deep": {
+    rival: true,
+    label: "graphile-worker, large prefetch",
+    settings: "The same with `localQueue.size` 10,000, where the tuned one has 500",
   },
   "pg-boss-tuned": {
     rival: true,
     label: "pg-boss, tuned",
     settings:
-      "`batchSize` 5,000, `localConcurrency` 2 (where jobs take time, 20 and one for each slot), `burstWhenBatchFull`, LISTEN/NOTIFY on, a partition of its own, a pool of 25, 10 s heartbeats",
+      "`batchSize` 5,000, `localConcurrency` 2 with 12 jobs at a time in each (where jobs take time, 20 and one for each slot), `burstWhenBatchFull`, LISTEN/NOTIFY on, a partition of its own, a pool of 25, 10 s heartbeats",
   },
   "bullmq-postgres": {
     rival: true,
@@ -23,7 +28,7 @@ export const contenders = {
   "bullmq-redis": {
     rival: false,
     label: "BullMQ on Redis",
-    settings: "`concurrency` 200. Redis syncs its log once a second, so it is less durable than the others",
+    settings: "`concurrency` 24. Redis syncs its log once a second, so it is less durable than the others",
   },
   sql: {
     rival: false,

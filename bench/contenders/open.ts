@@ -9,10 +9,11 @@ import type { Queue } from "./queue.ts"
 /** Each loads its library only when called, so that a process holds one queue's code and no other's. */
 export const open: Record<ContenderName, (url: string) => Promise<Queue>> = {
   cronqueue: openCronqueue,
-  "graphile-tuned": (url) => openGraphile(url, true),
+  "graphile-tuned": (url) => openGraphile(url, "tuned"),
+  "graphile-deep": (url) => openGraphile(url, "deep"),
   "pg-boss-tuned": (url) => openPgBoss(url, true),
   "bullmq-postgres": openBullmqOnPostgres,
-  graphile: (url) => openGraphile(url, false),
+  graphile: (url) => openGraphile(url, "defaults"),
   "pg-boss": (url) => openPgBoss(url, false),
   "bullmq-redis": openBullmqOnRedis,
   sql: openPlainSql,

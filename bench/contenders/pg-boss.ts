@@ -1,5 +1,7 @@
-import { query } from "../support/database.ts"
-import type { Payload, Queue } from "./queue.ts"
+import { runInParallel } from "./in-parallel.ts"
+import { type Payload, type Queue, usualSlots } from "./queue.ts"
+
+const workersForQuickJobs = 2
 
 export async function openPgBoss(url: string, tuned: boolean): Promise<Queue> {
   const { PgBoss } = await import("pg-boss")
@@ -14,8 +16,10 @@ export async function openPgBoss(url: string, tuned: boolean): Promise<Queue> {
     burstWhenBatchFull: true,
     pollingIntervalSeconds: 0.5,
     notifyPollingIntervalSeconds: 0.5,
-    // A worker runs its batch one job after another, so where jobs take time there is a worker for each slot.
-    ...(slots ? { localConcurrency: slots, batchSize: 20 } : { localConcurrency: 2, batchSize: 5000 }),
+    // A batch ends with its slowest job, so where jobs take time there is a worker with a small batch for each slot.
+    ...(slots
+      ? { localConcurrency: slots, batchSize: 20 }
+      : { localConcurrency: workersForQuickJobs, batchSize: 5000 }),
   })
   return {
     enqueue: ({ payload }) => boss.send("work", payload),
@@ -25,9 +29,16 @@ export async function openPgBoss(url: string, tuned: boolean): Promise<Queue> {
         jobs.map(({ payload }) => ({ data: payload })),
       ),
     work: (handler, { slots }) =>
-      boss.work<Payload>("work", tuned ? tuning(slots) : {}, async (jobs) => {
-        for (const job of jobs) await handler(job.data)
-      }),
-    isDrained: async () => (await query(url, "select from pgboss.job where state < 'completed' limit 1")).length === 0,
+      boss.work<Payload>("work", tuned ? tuning(slots) : {}, (jobs) =>
+        runInParallel(
+          jobs.map((job) => job.data),
+          slots ? 1 : usualSlots / workersForQuickJobs,
+          handler,
+        ),
+      ),
+    isDrained: async () => {
+      const unfinished = "select from pgboss.job where name = 'work' and state < 'completed' limit 1"
+      return (await boss.getDb().executeSql(unfinished)).rows.length === 0
+    },
   }
 }

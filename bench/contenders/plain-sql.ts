@@ -1,6 +1,7 @@
 import { EventEmitter, once } from "node:events"
 import pg from "pg"
-import type { Handler, Payload, Queue } from "./queue.ts"
+import { runInParallel } from "./in-parallel.ts"
+import { type Handler, type Payload, type Queue, usualSlots } from "./queue.ts"
 
 const tables = `
   create table if not exists job (
@@ -29,7 +30,7 @@ export async function openPlainSql(url: string): Promise<Queue> {
     for (let arrival = once(arrivals, "job"); ;) {
       const { rows } = await pool.query<{ ids: string; payloads: Payload[] | null }>({ name: "claim", text: claim })
       if (rows[0]?.payloads) {
-        for (const payload of rows[0].payloads) await handler(payload)
+        await runInParallel(rows[0].payloads, usualSlots / 2, handler)
         await pool.query(finish, [rows[0].ids])
       } else {
         await arrival
@@ -53,6 +54,6 @@ export async function openPlainSql(url: string): Promise<Queue> {
       await listener.on("notification", () => arrivals.emit("job")).query("listen job")
       void Promise.all([loop(handler), loop(handler)])
     },
-    isDrained: async () => (await pool.query("select from job limit 1")).rowCount === 0,
+    isDrained: async () => (await pool.query("select from job order by id desc limit 1")).rowCount === 0,
   }
 }

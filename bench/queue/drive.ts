@@ -27,7 +27,7 @@ export async function startQueue(trial: Trial, url: string): Promise<QueueProces
 }
 
 /** Lets it exit by itself, so that `--cpu-prof` can write its profile. */
-export async function stopQueue({ process: child }: QueueProcess): Promise<void> {
+export async function stopQueue({ process: child }: Pick<QueueProcess, "process">): Promise<void> {
   if (!child.connected) return
   child.disconnect()
   await once(child, "exit")
@@ -47,35 +47,60 @@ export async function checkRanOnce(workers: readonly QueueProcess[], jobs = 0): 
   }
 }
 
+const stalledAfterMs = 180_000
+
 export interface Drain extends Work {
   /** Stops a slow drain here and reports its rate so far. Without it, an unfinished drain is an error. */
   readonly cutOffMs?: number
 }
 
-/** Times the workers from the end of their start-up until the store has recorded the last job's end. */
+/**
+ * Times the workers from before they start until the store has recorded the last job's end.
+ *
+ * Watching must not slow a drain of 150 ms, nor round its time. So the store is left alone until the last handler has
+ * returned, which a single worker reports at once. Then it is asked at intervals of a two-hundredth of the time so far.
+ */
 export async function drain(
   url: string,
   workers: readonly [QueueProcess, ...QueueProcess[]],
   { cutOffMs, ...work }: Drain,
 ) {
-  const poll = () => Promise.all(workers.map((worker) => worker.call.progress()))
+  const poll = (waitMs: number) => Promise.all(workers.map((worker) => worker.call.progress(waitMs)))
   const storeCpu = () => (isPostgres(url) ? serverCpu(url) : NaN)
-  const [before, storeCpuBefore] = await Promise.all([poll(), storeCpu()])
+  // The first call may have to connect and plan, which should not fall inside the drain.
+  await workers[0].call.isDrained()
+  const [before, storeCpuBefore] = await Promise.all([poll(0), storeCpu()])
+  const calledAt = now()
   await Promise.all(workers.map((worker) => worker.call.work(work)))
 
   const memory: { share: number; rss: number }[] = []
   let [latest, started, endedAt] = [before, 0, 0]
-  const drained = await until(async () => {
-    latest = await poll()
-    started = sum(latest.map((progress) => progress.started))
-    memory.push({ share: started / work.jobs, rss: Math.max(...latest.map((progress) => progress.rss)) })
-    endedAt = now()
-    return started >= work.jobs && workers[0].call.isDrained()
-  }, cutOffMs ?? 180_000)
-  if (!drained && cutOffMs === undefined) throw new Error(`The drain stalled after ${started} of ${work.jobs} jobs.`)
+  const allRan = await until(
+    async () => {
+      // None of several workers knows which job is the last, so they are asked more often.
+      latest = await poll(workers.length === 1 ? 25 : 10)
+      started = sum(latest.map((progress) => progress.started))
+      memory.push({ share: started / work.jobs, rss: Math.max(...latest.map((progress) => progress.rss)) })
+      endedAt = now()
+      return sum(latest.map((progress) => progress.finished)) >= work.jobs
+    },
+    cutOffMs ?? stalledAfterMs,
+    0,
+  )
+  if (!allRan && cutOffMs === undefined) throw new Error(`The drain stalled after ${started} of ${work.jobs} jobs.`)
+  if (allRan) {
+    const isStored = () => {
+      // A statement sees what was committed when it began, however long it then takes.
+      endedAt = now()
+      return workers[0].call.isDrained()
+    }
+    const stored = await until(isStored, stalledAfterMs, (endedAt - calledAt) / 200)
+    if (!stored) throw new Error("Every job ran, but not every outcome was stored.")
+    latest = await poll(0)
+  }
 
   const storeCpuUsed = (await storeCpu()) - storeCpuBefore
-  await checkRanOnce(workers, drained ? work.jobs : 0)
+  await checkRanOnce(workers, allRan ? work.jobs : 0)
   const seconds = (endedAt - Math.min(...latest.map(({ workingSince }) => workingSince))) / 1000
   const cpu = sum(latest.map((progress) => progress.cpu)) - sum(before.map((progress) => progress.cpu))
   const figures: Figures = {

@@ -18,6 +18,7 @@ const idle: Scenario = {
   method: "Statements that pg_stat_statements counts in a minute, from one worker with nothing to do.",
   contenders: ["cronqueue", "graphile-tuned", "pg-boss", "bullmq-postgres"],
   paced: true,
+  optional: true,
   rounds: 1,
   async measure(trial) {
     const url = await ownServer(trial, { shared_preload_libraries: "pg_stat_statements" })
@@ -41,6 +42,7 @@ const longJobs: Scenario = {
     "for jobs of 5 ms; someone who knew that all jobs are slow would set a smaller one.",
   contenders: ["cronqueue", "graphile-tuned", "pg-boss-tuned"],
   paced: true,
+  optional: true,
   rounds: 1,
   async measure(trial) {
     const url = await trial.database()
@@ -66,6 +68,7 @@ const longJobs: Scenario = {
 }
 
 const perSecond = 2000
+const catchUpLimitMs = 60_000
 
 async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures> {
   // An open transaction holds back vacuum on its whole server.
@@ -75,7 +78,10 @@ async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures
   const release = underSnapshot ? await holdSnapshot(url) : undefined
   if (release) trial.defer(release)
   const jobs = trial.size(600) * perSecond
-  const megabytes = (table: string) => queryNumber(url, "select pg_total_relation_size($1) / 1e6", [table])
+  // With its partitions, if it has any. Only cronqueue's tables are sized.
+  const size = `select sum(pg_total_relation_size(oid)) / 1e6 from pg_class
+    where oid = $1::regclass or oid in (select relid from pg_partition_tree($1::regclass))`
+  const megabytes = async (table: string) => (trial.contender === "cronqueue" ? queryNumber(url, size, [table]) : NaN)
   const sizeAt = (minute: number) => sleep((jobs / perSecond) * minute * 100).then(() => megabytes("cronqueue.job"))
 
   await worker.call.work({ jobs, timed: true })
@@ -89,15 +95,18 @@ async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures
   const loadEnded = now()
   const waiting = jobs - (await worker.call.progress()).started
   await release?.()
-  await until(() => producer.call.isDrained(), 600_000, 200)
-  const seconds = (now() - start) / 1000
-  const catchUp = { "jobs waiting at minute 10": waiting, "time to catch up (s)": (now() - loadEnded) / 1000 }
-  await checkRanOnce([worker], jobs)
+  const caughtUp = await until(() => producer.call.isDrained(), catchUpLimitMs, 200)
+  const ended = now()
+  const catchUp = { "jobs waiting at minute 10": waiting, "time to catch up (s)": (ended - loadEnded) / 1000 }
+  await checkRanOnce([worker], caughtUp ? jobs : 0)
+  const { finished, rss } = await worker.call.progress()
 
-  const waits = (await worker.call.startedAt()).map((at, n) => at - (enqueuedAt[n] ?? NaN))
+  // A job that never started has waited at least until now.
+  const waits = (await worker.call.startedAt()).map((at, n) => (at || ended) - (enqueuedAt[n] ?? NaN))
   const [first, last] = [waits.subarray(0, jobs / 10), waits.subarray(-jobs / 10)]
   return {
-    "finished (jobs/s)": jobs / seconds,
+    "finished (jobs/s)": (finished / (ended - start)) * 1000,
+    "wait, 99th percentile (ms)": quantile(waits, 0.99),
     "wait in minute 1, median (ms)": median(first),
     "wait in minute 10, median (ms)": median(last),
     "wait in minute 10, 99th percentile (ms)": quantile(last, 0.99),
@@ -105,7 +114,7 @@ async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures
     "job table at minute 5 (MB)": sizes[1],
     "job table at minute 10 (MB)": sizes[2],
     "history at the end (MB)": await megabytes("cronqueue.history"),
-    "worker's memory at the end (MB)": (await worker.call.progress()).rss / 1e6,
+    "worker's memory at the end (MB)": rss / 1e6,
     ...(underSnapshot ? catchUp : {}),
   }
 }
@@ -113,7 +122,8 @@ async function steadyLoad(trial: Trial, underSnapshot: boolean): Promise<Figures
 const steady: Scenario = {
   name: "steady",
   title: "Ten minutes of steady load",
-  method: "2,000 single enqueues a second over 100 tenants, and one worker. Sizes include indexes.",
+  method:
+    "2,000 jobs a second over 100 tenants, enqueued in one call every 10 ms, and one worker. Sizes include indexes.",
   paced: true,
   optional: true,
   rounds: 1,
@@ -125,7 +135,11 @@ const steadyUnderSnapshot: Scenario = {
   name: "steady-snapshot",
   title: "Ten minutes of steady load under an open transaction",
   method:
-    "The same while another session keeps a transaction open for the ten minutes, so that vacuum can remove nothing.",
+    "The same while another session keeps a transaction open for the ten minutes, so that vacuum can remove nothing. " +
+    "A queue then has a minute to catch up, and a job that has still not started counts with its wait so far.",
+  contenders: ["cronqueue", "graphile-tuned", "pg-boss-tuned"],
+  // A queue that falls behind takes all the processor that it can get, so the contenders run one after another.
+  paced: false,
   measure: (trial) => steadyLoad(trial, true),
 }
 

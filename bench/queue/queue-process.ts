@@ -1,18 +1,20 @@
 // One contender in a process of its own: it enqueues, works, and counts what its handler was given.
 import { randomBytes } from "node:crypto"
+import { EventEmitter } from "node:events"
 import { appendFileSync } from "node:fs"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { ContenderName } from "../contenders/names.ts"
 import { open } from "../contenders/open.ts"
 import type { Manner, NewJob, Queue, WorkOptions } from "../contenders/queue.ts"
 import { answerParent } from "../support/parent.ts"
-import { now } from "../support/time.ts"
+import { now, untilEmitted } from "../support/time.ts"
 
 export interface Load {
   readonly jobs: number
   /** The number of the first job. */
   readonly from?: number
   readonly tenants?: number
+  readonly types?: number
   readonly payloadBytes?: number
   readonly manner?: Manner
 }
@@ -33,12 +35,17 @@ let queue: Queue
 let runs = new Uint8Array()
 let startedAt = new Float64Array()
 let started = 0
+let finished = 0
+let expected = Infinity
 let workingSince = Infinity
+const handlers = new EventEmitter()
 
-const jobOf = (n: number, { tenants, payloadBytes }: Partial<Load> = {}): NewJob => ({
+const jobOf = (n: number, { tenants, types, payloadBytes }: Partial<Load> = {}): NewJob => ({
   // Random text, because PostgreSQL would compress repeated text to nothing.
   payload: payloadBytes ? { n, text: randomBytes(payloadBytes * 0.75).toString("base64") } : { n },
   tenant: tenants ? `tenant-${n % tenants}` : undefined,
+  // Each time round the tenants the types shift by one, so that a tenant's jobs are of different types.
+  type: types ? (n + Math.floor(n / (tenants ?? Infinity))) % types : undefined,
 })
 
 const methods = {
@@ -78,17 +85,19 @@ const methods = {
     return { jobs: next - from, ms: now() - start }
   },
 
-  /** Enqueues single jobs at an even pace, whether or not earlier calls have returned. Gives the time of each call. */
+  /** Enqueues what is due every 10 ms, whether or not earlier calls have returned. Gives the time of each job's call. */
   async enqueueSteadily(jobs: number, perSecond: number, tenants: number) {
     const enqueuedAt = new Float64Array(jobs)
     const pending = new Set<Promise<unknown>>()
     const start = now()
     for (let n = 0; n < jobs; await sleep(10)) {
-      for (const due = Math.min(jobs, ((now() - start) * perSecond) / 1000); n < due; n++) {
-        enqueuedAt[n] = now()
-        const call: Promise<unknown> = queue.enqueue(jobOf(n, { tenants })).then(() => pending.delete(call))
-        pending.add(call)
-      }
+      const due = Math.min(jobs, Math.ceil(((now() - start) * perSecond) / 1000))
+      if (due === n) continue
+      const batch = Array.from({ length: due - n }, (_, i) => jobOf(n + i, { tenants }))
+      enqueuedAt.fill(now(), n, due)
+      const call: Promise<unknown> = queue.enqueueMany(batch).then(() => pending.delete(call))
+      pending.add(call)
+      n = due
     }
     await Promise.all(pending)
     return enqueuedAt
@@ -97,19 +106,23 @@ const methods = {
   async work({ jobs, jobMs, slowFrom = 0, journal, timed, ...options }: Work) {
     runs = new Uint8Array(jobs)
     startedAt = new Float64Array(timed ? jobs : 0)
-    await queue.work(({ n }) => {
-      if (started++ === 0) workingSince = Math.min(workingSince, now())
+    expected = jobs
+    workingSince = now()
+    await queue.work(async ({ n }) => {
+      started++
       if (timed) startedAt[n] = now()
       runs[n] = (runs[n] ?? 0) + 1
-      if (journal) return sleep(jobMs).then(() => appendFileSync(journal, `${n}\n`))
-      return jobMs && n >= slowFrom ? sleep(jobMs) : undefined
+      if (jobMs && n >= slowFrom) await sleep(jobMs)
+      if (journal) appendFileSync(journal, `${n}\n`)
+      if (++finished === jobs) handlers.emit("all finished")
     }, options)
-    workingSince = Math.min(workingSince, now())
   },
 
-  progress() {
+  /** Answers after `waitMs`, or as soon as this process has run every job. */
+  async progress(waitMs = 0) {
+    if (waitMs > 0 && finished < expected) await untilEmitted(handlers, "all finished", waitMs)
     const { user, system } = process.cpuUsage()
-    return { started, workingSince, cpu: user + system, rss: process.memoryUsage.rss() }
+    return { started, finished, workingSince, cpu: user + system, rss: process.memoryUsage.rss() }
   },
   isDrained: () => queue.isDrained(),
   runs: () => runs,

@@ -5,8 +5,6 @@ import { until } from "../support/time.ts"
 import { analyze, checkRanOnce, drain, type QueueProcess, startQueue, storeFor } from "./drive.ts"
 import type { Load } from "./queue-process.ts"
 
-const everyTuned = ["cronqueue", "graphile-tuned", "pg-boss-tuned", "bullmq-postgres", "bullmq-redis", "sql"] as const
-
 /** Enqueues job `n`, and gives the milliseconds until its handler started. */
 async function timeToStart(producer: QueueProcess, worker: QueueProcess, n: number, tenant?: string): Promise<number> {
   const enqueuedAt = await producer.call.enqueue(n, tenant)
@@ -22,12 +20,14 @@ const singleJobs: Scenario = {
   name: "single",
   title: "One job at a time",
   method:
-    "One process enqueues a job and another, idle until then, runs it: 150 times about 10 ms apart, after 500 in quick succession to warm up. " +
+    "One process enqueues a job and another, idle until then, runs it: 300 times about 10 ms apart, after 500 in quick succession to warm up. " +
     "Then, with no worker, 32 callers in one process each enqueue one job after another for a second.",
-  contenders: everyTuned,
+  contenders: ["cronqueue", "graphile-tuned", "pg-boss-tuned", "bullmq-postgres"],
+  once: ["pg-boss-tuned"],
+  references: ["bullmq-redis", "sql"],
   async measure(trial) {
     const url = await storeFor(trial)
-    const [warmUp, jobs] = [trial.size(500), trial.size(500) + trial.size(150)]
+    const [warmUp, jobs] = [trial.size(500), trial.size(500) + trial.size(300)]
     const producer = await startQueue(trial, url)
     const worker = await startQueue(trial, url)
     await worker.call.work({ jobs, timed: true })
@@ -72,6 +72,7 @@ const behindFlood: Scenario = {
   title: "A quiet tenant behind a flood",
   method: "While 24 slots work on one tenant's 20,000 jobs of 5 ms, another tenant adds up to ten, one after another.",
   contenders: ["cronqueue", "graphile-tuned"],
+  optional: true,
   rounds: 2,
   measure: (trial) => quietTenantWait(trial, { jobs: trial.size(20_000) }, 10),
 }
@@ -80,6 +81,7 @@ const behindBatch: Scenario = {
   name: "quiet-tenant-batch",
   title: "A quiet tenant behind a batch",
   method: "The same behind a batch of 100,000 items, which rank above plain jobs.",
+  optional: true,
   rounds: 2,
   measure: (trial) => quietTenantWait(trial, { jobs: trial.size(100_000), manner: "batch" }, 10),
 }
@@ -89,7 +91,7 @@ const besideLimited: Scenario = {
   title: "Beside jobs that a limit holds",
   method:
     "The drain of 100,000 jobs while 100,000 of another type wait on a concurrency of 2 and a rate of 10 a second.",
-  rounds: 3,
+  optional: true,
   async measure(trial) {
     const [url, jobs] = [await trial.database(), trial.size(100_000)]
     const queue = await startQueue(trial, url)

@@ -9,18 +9,19 @@ import { builtFile } from "../support/built.ts"
 
 const appFor = (jobs: number) => `
 import { Job } from "cronqueue"
-import { Effect, Schema } from "effect"
+import { Schema } from "effect"
 
 const runs = new Uint8Array(${jobs})
-const peakMb = () => (process.resourceUsage().maxRSS * 1024) / 1e6
+let peak = 0
+const peakMb = () => (peak = Math.max(peak, process.memoryUsage.rss() / 1e6))
+setInterval(peakMb, 25)
 let started = 0
 let halfWay = 0
 
-export default Job.make("work", { payload: Schema.Struct({ n: Schema.Number }) }).toLayer(({ n }) => {
+export default Job.make("work", { payload: Schema.Struct({ n: Schema.Number }) }).toLayer(async ({ n }) => {
   runs[n]++
   if (++started === ${Math.ceil(jobs / 2)}) halfWay = peakMb()
   if (started === ${jobs}) console.log(JSON.stringify({ halfWay, end: peakMb(), once: runs.every((run) => run === 1) }))
-  return Effect.void
 })
 `
 

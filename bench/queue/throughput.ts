@@ -9,15 +9,32 @@ import { drainByServe } from "./served.ts"
 
 const leaders = ["cronqueue", "graphile-tuned", "pg-boss-tuned"] as const
 
+const withBothPrefetches = [...leaders, "graphile-deep"] as const
+
+/** A measurement that loads a backlog into a new database and drains it. */
+const drainOf = (jobs: number, plan: Omit<Parameters<typeof loadAndDrain>[2], "jobs">) => async (trial: Trial) =>
+  (await loadAndDrain(trial, await trial.database(), { ...plan, jobs: trial.size(jobs) })).figures
+
 const plainDrain: Scenario = {
   name: "drain",
   title: "Bulk enqueue and drain",
-  method: "100,000 jobs that do nothing are enqueued 5,000 a call, then drained by one process.",
-  contenders: [...leaders, "sql"],
+  method: "100,000 empty jobs are enqueued 5,000 a call, then drained by one process.",
+  contenders: leaders,
+  references: ["sql"],
   async measure(trial) {
-    const { enqueued, figures } = await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000) })
+    const plan = { jobs: trial.size(100_000), deepBacklog: true }
+    const { enqueued, figures } = await loadAndDrain(trial, await trial.database(), plan)
     return { ...enqueued, ...figures }
   },
+}
+
+const shortDrain: Scenario = {
+  name: "short",
+  title: "A short backlog",
+  method: "5,000 empty jobs, where the worker's start-up is a large part of the time.",
+  contenders: withBothPrefetches,
+  references: ["sql"],
+  measure: drainOf(5000, {}),
 }
 
 const shortBacklogs: Partial<Record<ContenderName, number>> = {
@@ -34,6 +51,7 @@ const slowerDrains: Scenario = {
     "The same drain with a shorter backlog, since the full one would take from many seconds to two days: " +
     "15,000 jobs for BullMQ on Redis, 2,000 on PostgreSQL, 500 for graphile-worker and 2 for pg-boss.",
   contenders: ["bullmq-redis", "bullmq-postgres", "graphile", "pg-boss"],
+  optional: true,
   async measure(trial) {
     const jobs = Math.max(2, trial.size(shortBacklogs[trial.contender] ?? 0))
     const { figures, seconds } = await loadAndDrain(trial, await storeFor(trial), { jobs })
@@ -47,7 +65,7 @@ const staleStatistics: Scenario = {
   title: "A backlog that the planner does not know of",
   method: "The drain of 100,000 jobs with statistics taken while the queue was empty, cut off after 3 s.",
   contenders: leaders,
-  rounds: 3,
+  optional: true,
   async measure(trial) {
     const [url, jobs] = [await trial.database(), trial.size(100_000)]
     const queue = await startQueue(trial, url)
@@ -58,22 +76,39 @@ const staleStatistics: Scenario = {
     await query(url, tables.map(({ name }) => `alter table ${name} set (autovacuum_enabled = off);`).join(""))
     await analyze(url)
     await queue.call.load({ jobs })
-    return (await drain(url, [queue], { jobs, cutOffMs: 3000 })).figures
+    return (await drain(url, [queue], { jobs, deepBacklog: true, cutOffMs: 3000 })).figures
   },
 }
 
 const manyTenants: Scenario = {
   name: "tenants",
   title: "1,000 tenants",
-  method: "The drain of 100,000 jobs, spread evenly over 1,000 tenants that take turns.",
-  measure: async (trial) =>
-    (await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000), tenants: 1000 })).figures,
+  method:
+    "The drain of 100,000 jobs, spread evenly over 1,000 tenants. They take turns in cronqueue; the peers ignore them.",
+  contenders: withBothPrefetches,
+  once: ["pg-boss-tuned"],
+  measure: drainOf(100_000, { tenants: 1000 }),
 }
+
+const manyTypes = (
+  [
+    ["200", "200 types, 20,000 tenants", { types: 200, tenants: 20_000 }],
+    ["1", "one type, 20,000 tenants", { tenants: 20_000 }],
+    ["plain", "one type, no tenant", {}],
+  ] as const
+).map(([suffix, label, spread]): Scenario => ({
+  name: `types-${suffix}`,
+  variant: { of: "types", label },
+  title: "Many types and tenants",
+  method: "40,000 empty jobs, enqueued by a client before any worker has started. A drain is cut off after 10 s.",
+  measure: drainOf(40_000, { ...spread, cutOffMs: 10_000 }),
+}))
 
 const scheduledForLater: Scenario = {
   name: "later",
   title: "A million jobs scheduled for later",
   method: "The drain of 100,000 jobs while 1,000,000 others wait for tomorrow.",
+  optional: true,
   async measure(trial) {
     const url = await trial.database({
       name: "later",
@@ -103,8 +138,8 @@ const million: Scenario = {
   title: "Ten times the backlog",
   method:
     "A new process drains 1,000,000 jobs with the library, and with Node's own heap sizing. " +
-    "Memory is its resident set, sampled every 10 ms.",
-  rounds: 3,
+    "Memory is its resident set, sampled every 25 ms.",
+  rounds: 1,
   async measure(trial) {
     const { url, jobs } = await millionJobs(trial)
     const { figures, memory } = await drain(url, [await startQueue(trial, url)], { jobs })
@@ -117,7 +152,8 @@ const millionServed: Scenario = {
   name: "million-served",
   title: "Memory of the binary",
   method:
-    "`cronqueue serve --app` drains 1,000,000 jobs, with its API and packs loaded. Memory is its peak resident set.",
+    "`cronqueue serve --app` drains 1,000,000 jobs, with its API and packs loaded. Memory is its resident set, sampled every 25 ms.",
+  optional: true,
   rounds: 1,
   async measure(trial) {
     const { url, jobs } = await millionJobs(trial)
@@ -131,6 +167,7 @@ const vacuumHeldBack: Scenario = {
   method:
     "200,000 jobs are drained while another session keeps a transaction open. Then that ends, `VACUUM` runs, " +
     "and 100,000 more are drained.",
+  optional: true,
   rounds: 1,
   async measure(trial) {
     const url = await trial.database()
@@ -149,39 +186,49 @@ const vacuumHeldBack: Scenario = {
   },
 }
 
-const processes: Scenario = {
+const twoProcesses: Scenario = {
   name: "processes",
-  title: "One, two and four processes",
-  method: "The drain of 100,000 jobs by several processes, which share the machine's cores with PostgreSQL.",
-  rounds: 3,
-  async measure(trial) {
-    const figures: Record<string, number> = {}
-    for (const count of [1, 2, 4]) {
-      const drained = await loadAndDrain(trial, await trial.database(), { jobs: trial.size(100_000), processes: count })
-      figures[`drain by ${count} (jobs/s)`] = drained.figures["drain (jobs/s)"] ?? NaN
-    }
-    return figures
-  },
+  title: "Two processes",
+  method: "The drain of 100,000 jobs by two processes, which share the machine's cores with PostgreSQL.",
+  contenders: withBothPrefetches,
+  once: ["pg-boss-tuned"],
+  measure: drainOf(100_000, { processes: 2 }),
+}
+
+const fourProcesses: Scenario = {
+  ...twoProcesses,
+  name: "four-processes",
+  title: "Four processes",
+  method: "The drain of 100,000 jobs by four processes.",
+  optional: true,
+  measure: drainOf(100_000, { processes: 4 }),
 }
 
 const shortJobs: Scenario = {
   name: "jobs-5ms",
   title: "Jobs of 5 ms",
-  method: "5,000 jobs that each wait 5 ms, 24 at a time for every contender, so 4,800 a second is the ceiling.",
+  method: "500 jobs that each wait 5 ms, 24 at a time for every contender, so 4,800 a second is the ceiling.",
   contenders: leaders,
-  rounds: 3,
-  measure: async (trial) =>
-    (await loadAndDrain(trial, await trial.database(), { jobs: trial.size(5000), jobMs: 5, slots: 24 })).figures,
+  measure: drainOf(500, { jobMs: 5, slots: 24 }),
+}
+
+const manyShortJobs: Scenario = {
+  ...shortJobs,
+  name: "many-5ms",
+  title: "A deep backlog of jobs of 5 ms",
+  method: "10,000 jobs that each wait 5 ms, 24 at a time.",
+  optional: true,
+  measure: drainOf(10_000, { jobMs: 5, slots: 24 }),
 }
 
 const largePayloads: Scenario = {
   name: "payload-10kb",
   title: "Payloads of 10 KB",
-  method: "3,000 jobs with 10 KB of random text each, enqueued 500 a call.",
+  method: "10,000 jobs with 10 KB of random text each, enqueued 500 a call.",
   contenders: leaders,
-  rounds: 3,
+  references: ["graphile-deep"],
   async measure(trial) {
-    const plan = { jobs: trial.size(3000), payloadBytes: 10_000 }
+    const plan = { jobs: trial.size(10_000), payloadBytes: 10_000 }
     const { enqueued, figures } = await loadAndDrain(trial, await trial.database(), plan)
     return { ...enqueued, ...figures }
   },
@@ -191,7 +238,7 @@ const embedded: Scenario = {
   name: "embedded",
   title: "The embedded database",
   method: "10,000 jobs that do nothing, on PGlite in a folder. The database runs inside the Node process.",
-  rounds: 3,
+  optional: true,
   async measure(trial) {
     const folder = mkdtempSync(join(tmpdir(), "cronqueue-bench-"))
     trial.defer(() => rmSync(folder, { recursive: true, force: true }))
@@ -202,15 +249,19 @@ const embedded: Scenario = {
 
 export const throughput = [
   plainDrain,
-  slowerDrains,
-  staleStatistics,
   manyTenants,
-  scheduledForLater,
-  million,
-  millionServed,
-  vacuumHeldBack,
-  processes,
+  twoProcesses,
+  shortDrain,
   shortJobs,
   largePayloads,
+  ...manyTypes,
+  million,
+  slowerDrains,
+  staleStatistics,
+  scheduledForLater,
+  millionServed,
+  vacuumHeldBack,
+  fourProcesses,
+  manyShortJobs,
   embedded,
 ]

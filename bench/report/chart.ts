@@ -2,32 +2,31 @@ import { contenderNames, contenders } from "../contenders/names.ts"
 import { medianOf, type Results } from "../results.ts"
 import { formatNumber } from "./tables.ts"
 
+const drain = { label: "drain (jobs/s)", order: -1 }
+
 const panels = [
-  { title: "Drain, jobs a second", scenarios: ["drain", "drain-slower"], label: "drain (jobs/s)", order: -1 },
-  { title: "Bulk enqueue, jobs a second", scenarios: ["drain"], label: "bulk enqueue (jobs/s)", order: -1 },
-  {
-    title: "Single enqueues from 32 callers, jobs a second",
-    scenarios: ["single"],
-    label: "enqueues from 32 callers (jobs/s)",
-    order: -1,
-  },
+  { title: "100,000 empty jobs, jobs a second", scenario: "drain", ...drain },
+  { title: "5,000 empty jobs, jobs a second", scenario: "short", ...drain },
+  { title: "Payloads of 10 KB, jobs a second", scenario: "payload-10kb", ...drain },
+  { title: "Bulk enqueue, jobs a second", scenario: "drain", label: "bulk enqueue (jobs/s)", order: -1 },
   {
     title: "Enqueue to start, median ms (shorter is better)",
-    scenarios: ["single"],
+    scenario: "single",
     label: "enqueue to start, median (ms)",
     order: 1,
   },
 ]
 
-const [width, barsLeft, longestBar, rowHeight] = [760, 220, 460, 22]
+const [width, barsLeft, longestBar, rowHeight] = [760, 240, 440, 22]
 
 /** Bars of the headline medians, as an SVG that reads on light and dark pages. */
 export function chart(results: Results): string {
   const parts: string[] = []
   let y = 0
-  for (const { title, scenarios, label, order } of panels) {
+  let note = ""
+  for (const { title, scenario, label, order } of panels) {
     const bars = contenderNames
-      .flatMap((name) => scenarios.map((scenario) => ({ name, value: medianOf(results, scenario, name, label) })))
+      .map((name) => ({ name, value: medianOf(results, scenario, name, label) }))
       .filter(({ value }) => Number.isFinite(value))
       .toSorted((a, b) => (a.value - b.value) * order)
     if (bars.length === 0) continue
@@ -37,6 +36,7 @@ export function chart(results: Results): string {
       const length = Math.max(1, Math.round((value / Math.max(...bars.map((bar) => bar.value))) * longestBar))
       const colour = name === "cronqueue" ? "#2563eb" : contenders[name].rival ? "#64748b" : "#cbd5e1"
       const weight = name === "cronqueue" ? ` font-weight="600"` : ""
+      if (name !== "cronqueue" && !contenders[name].rival) note = "Pale bars are references, not PostgreSQL queues. "
       y += rowHeight
       parts.push(
         `<text x="${barsLeft - 10}" y="${y}" text-anchor="end"${weight}>${contenders[name].label}</text>`,
@@ -45,9 +45,7 @@ export function chart(results: Results): string {
       )
     }
   }
-  parts.push(
-    `<text x="20" y="${(y += 32)}" font-size="12" fill="#475569">Pale bars are references, not PostgreSQL queues. ${results.setting.machine}.</text>`,
-  )
+  parts.push(`<text x="20" y="${(y += 32)}" font-size="12" fill="#475569">${note}${results.setting.machine}.</text>`)
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 ${width} ${y + 18}" width="${width}" font-family="system-ui, sans-serif" font-size="13" fill="#0f172a">`,
     `<title>cronqueue beside other queues</title>`,

@@ -19,28 +19,43 @@ function cell(values: readonly number[] | undefined): string {
   return formatNumber(median(values)) + (lowest === highest ? "" : ` (${lowest}–${highest})`)
 }
 
-export function scenarioSection({ name, title, method, figures, errors }: ScenarioResult): string {
-  const measured = contenderNames.filter((contender) => figures[contender])
-  const series = measured.flatMap((contender) => Object.entries(figures[contender] ?? {}))
-  const labels = [...new Set(series.map(([label]) => label))]
-  const rounds = Math.max(0, ...series.map(([, values]) => values.length))
-  const rows =
-    measured.length === 1
+/** The scenarios that share one table: a single one, or all the variants of one. */
+type Family = readonly [ScenarioResult, ...ScenarioResult[]]
+
+const familyName = ({ name, variant }: ScenarioResult) => variant?.of ?? name
+
+function section(family: Family): string {
+  const rows = family.flatMap(({ figures, variant }) =>
+    contenderNames.flatMap((contender) => {
+      const series = figures[contender]
+      return series ? [{ name: variant?.label ?? contenders[contender].label, series }] : []
+    }),
+  )
+  const labels = [...new Set(rows.flatMap(({ series }) => Object.keys(series)))]
+  const rounds = Math.max(0, ...rows.flatMap(({ series }) => Object.values(series).map((values) => values.length)))
+  // Whichever there are more of, figures or rows, goes down the page.
+  const cells =
+    rows.length === 1 || (labels.length > 6 && labels.length > rows.length)
       ? [
-          ["", ...measured.map((contender) => contenders[contender].label)],
-          ...series.map(([label, values]) => [label, cell(values)]),
+          ["", ...rows.map(({ name }) => name)],
+          ...labels.map((label) => [label, ...rows.map(({ series }) => cell(series[label]))]),
         ]
-      : [
-          ["", ...labels],
-          ...measured.map((contender) => [
-            contenders[contender].label,
-            ...labels.map((label) => cell(figures[contender]?.[label])),
-          ]),
-        ]
+      : [["", ...labels], ...rows.map(({ name, series }) => [name, ...labels.map((label) => cell(series[label]))])]
+  const [first] = family
   return [
-    `### ${title}`,
-    `${method} \`--only ${name}\`, ${rounds} ${rounds === 1 ? "round" : "rounds"}.`,
-    table(rows),
-    ...errors.map((error) => `Failed: ${error.split("\n")[0]}`),
+    `### ${first.title}`,
+    `${first.method} \`--only ${familyName(first)}\`, ${rounds} ${rounds === 1 ? "round" : "rounds"}.`,
+    table(cells),
+    ...family.flatMap(({ name, errors }) => errors.map((error) => `Failed: ${name}, ${error.split("\n")[0]}`)),
   ].join("\n\n")
+}
+
+/** A heading, the method and a table for each scenario. */
+export function scenarioSections(results: readonly ScenarioResult[]): string[] {
+  const families = new Map<string, Family>()
+  for (const result of results) {
+    const earlier = families.get(familyName(result))
+    families.set(familyName(result), earlier ? [...earlier, result] : [result])
+  }
+  return [...families.values()].map(section)
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs"
 import pg from "pg"
-import type { Template } from "../scenario.ts"
+import type { Template, Trial } from "../scenario.ts"
 import { sum } from "./statistics.ts"
 
 /** Runs SQL on a connection of its own. */
@@ -18,6 +18,14 @@ export async function query<Row extends pg.QueryResultRow>(
   } finally {
     await client.end()
   }
+}
+
+/** A connection that stays open until the measurement ends, for statements that are timed or repeated. */
+export async function connect(trial: Trial, url: string): Promise<pg.Client> {
+  const client = new pg.Client(url)
+  await client.connect()
+  trial.defer(() => client.end())
+  return client
 }
 
 /** The first column of the first row, as a number. */

@@ -1,3 +1,4 @@
+import type { EventEmitter } from "node:events"
 import { setTimeout as sleep } from "node:timers/promises"
 
 /** Milliseconds on a clock that all processes of a machine share and that never steps. */
@@ -8,7 +9,25 @@ export async function until(done: () => boolean | Promise<boolean>, limitMs: num
   const deadline = now() + limitMs
   while (!(await done())) {
     if (now() > deadline) return false
-    await sleep(everyMs)
+    if (everyMs > 0) await sleep(everyMs)
   }
   return true
+}
+
+/** Resolves at the event, or after the limit. */
+export function untilEmitted(emitter: EventEmitter, event: string, limitMs: number): Promise<void> {
+  return new Promise((resolve) => {
+    const end = () => {
+      clearTimeout(timer)
+      emitter.off(event, end)
+      resolve()
+    }
+    const timer = setTimeout(end, limitMs)
+    emitter.on(event, end)
+  })
+}
+
+/** What the promise gives, or undefined if it has not settled within the limit. */
+export function within<Value>(limitMs: number, promise: Promise<Value>): Promise<Value | undefined> {
+  return Promise.race([promise, sleep(limitMs, undefined, { ref: false })])
 }
