@@ -30,8 +30,9 @@ const againstPeers = (results: Results) =>
 
 /** For a queue that runs for months. */
 function overTime(results: Results): Target[] {
-  const { own, ratio } = figuresOf(results)
+  const { own, ratio, drainShare } = figuresOf(results)
   const cost = (scenario: string) => own(scenario, "Node CPU a job (µs)") + own(scenario, "PostgreSQL CPU a job (µs)")
+  const withHistory = drainShare("history-drain-large", "history-drain-none")
   const underSnapshot = (label: string) => own("steady-snapshot", `${label}, 99th percentile (ms)`)
   return [
     ["Wait under an open transaction, 99th percentile", underSnapshot("wait"), " ms", "at most", 1000],
@@ -42,6 +43,9 @@ function overTime(results: Results): Target[] {
       "at most",
       1000,
     ],
+    ["Drain with ten million rows of history", withHistory, "% of that with none", "at least", 90],
+    ["Retention removes a day of that history in", own("history-day", "time (s)"), " s", "at most", 5],
+    ["Dead rows that it leaves", own("history-day", "dead rows left (rows)"), "", "at most", 0],
     ["Memory of the library for a million jobs", own("million", "peak memory (MB)"), " MB", "at most", 200],
     ["Memory of the binary for a million jobs", own("million-served", "peak memory (MB)"), " MB", "at most", 200],
     ["CPU a job at ten times the backlog", ratio("million", "drain", cost), "× the plain drain", "at most", 1.2],
@@ -84,7 +88,7 @@ function isolation(results: Results): Target[] {
 
 function verdict([, value, , bound, must, aim]: Target): string {
   const meets = (limit: number) => (bound === "at least" ? value >= limit : value <= limit)
-  if (!meets(must)) return `no, by ${formatNumber(Math.abs(value / must - 1) * 100)}%`
+  if (!meets(must)) return must === 0 ? "no" : `no, by ${formatNumber(Math.abs(value / must - 1) * 100)}%`
   if (aim === undefined) return "yes"
   return meets(aim) ? "both" : "the must"
 }
