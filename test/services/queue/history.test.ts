@@ -46,8 +46,8 @@ const addRuns = (count: number, batch: number | null = null) =>
     select nextval('cronqueue.job_id'), at, at, at, 1, 1, 0, 'succeeded', 'work', '', to_jsonb(repeat('x', 200)), ${batch}
     from cronqueue.now() at, generate_series(1, ${count})`)
 
-/** Looks like a day of 100,000 jobs, of which only the first and the last are in history. */
-const busyDay = Effect.gen(function* () {
+/** Looks like a period with 100,000 jobs, of which only the first and the last are in history. */
+const busyPeriod = Effect.gen(function* () {
   yield* finishOne
   yield* run("select setval('cronqueue.job_id', nextval('cronqueue.job_id') + 100000)::text")
   yield* finishOne
@@ -181,7 +181,7 @@ describeOnBoth("a busy history", (database) => {
         yield* finishOne
         yield* TestEngine.tick()
         expect(yield* partitionCount).toBe(0)
-        yield* busyDay
+        yield* busyPeriod
         const newest = yield* finishOne
         expect(yield* partitionCount).toBe(1)
         expect(yield* inDefault).not.toContain(newest)
@@ -196,7 +196,7 @@ describeOnBoth("a busy history", (database) => {
     scenario(
       app,
       function* () {
-        yield* busyDay
+        yield* busyPeriod
         const { id: late } = yield* Work.enqueue({}, { delay: "10 days" })
         const { id: waiting } = yield* Work.enqueue({}, { delay: "40 days" })
         yield* Batches.create({ name: "long", open: true, items: [Work.request({})] })
@@ -224,7 +224,7 @@ describeOnBoth("a busy history", (database) => {
     scenario(
       app,
       function* () {
-        yield* busyDay
+        yield* busyPeriod
         const old = yield* finishOne
         yield* TestEngine.advance("20 days")
         const recent = yield* finishOne
@@ -237,16 +237,17 @@ describeOnBoth("a busy history", (database) => {
     ),
   )
 
-  it.effect("keeps about as many partitions as retention has periods, month after month", () =>
+  it.effect("keeps about as many partitions as retention has periods, however long it runs", () =>
     scenario(
       app,
       function* () {
-        for (let day = 0; day < 36; day++) yield* Effect.andThen(busyDay, TestEngine.advance("1441 minutes"))
-        expect(yield* partitionCount).toBeGreaterThanOrEqual(28)
-        expect(yield* partitionCount).toBeLessThanOrEqual(33)
-        expect(yield* countOf("cronqueue.history where finished_at < cronqueue.now() - interval '33 days'")).toBe(0)
+        // A period is never shorter than ten minutes, so this retention has five.
+        for (let period = 0; period < 12; period++) yield* Effect.andThen(busyPeriod, TestEngine.advance("601 seconds"))
+        expect(yield* partitionCount).toBeGreaterThanOrEqual(5)
+        expect(yield* partitionCount).toBeLessThanOrEqual(7)
+        expect(yield* countOf("cronqueue.history where finished_at < cronqueue.now() - interval '81 minutes'")).toBe(0)
       },
-      month,
+      { manual: true, retention: "50 minutes" },
     ),
   )
 })
@@ -272,7 +273,7 @@ describe.skipIf(!hasPostgres)("partitions on a server", () => {
     scenario(
       app,
       function* () {
-        yield* busyDay
+        yield* busyPeriod
         yield* finishOne
         yield* TestEngine.advance("31 days")
         const release = yield* holdHistory
@@ -327,7 +328,7 @@ describe.skipIf(!hasPostgres)("partitions on a server", () => {
     scenarioOn(embedded)(
       app,
       function* () {
-        yield* busyDay
+        yield* busyPeriod
         yield* finishOne
         const [from, ids] = [yield* SqlClient, yield* idsInHistory]
         yield* Effect.gen(function* () {

@@ -92,7 +92,8 @@ begin
       (select created_at from cronqueue.job
         where id >= v_partition.first_id and id < v_partition.next_id order by id desc limit 1),
       (select '-infinity'::timestamptz from cronqueue.job_id where last_value >= v_partition.next_id));
-    continue when v_created_at is null or v_created_at >= p_before;
+    -- The partitions after one that is too young are younger still.
+    exit when v_created_at is null or v_created_at >= p_before;
     if cronqueue.runs_to_keep(v_partition.name, p_before) is not null then return v_partition.name; end if;
   end loop;
   return null;
