@@ -1,3 +1,4 @@
+import { history } from "./history.ts"
 import { heldJobs } from "./isolation/held.ts"
 import { migration } from "./isolation/migration.ts"
 import { openBatch } from "./isolation/open-batch.ts"
@@ -16,6 +17,7 @@ export const scenarios: readonly Scenario[] = [
   ...throughput,
   ...responsiveness,
   ...paced,
+  ...history,
   // Whether one thing can stall the rest
   ...heldJobs,
   openBatch,
