@@ -15,6 +15,35 @@ const executablePath = ["chromium", "chromium-browser", "google-chrome"]
 const PATIENCE_MS = 30_000
 const root = join(import.meta.dirname, "../..")
 
+const unwantedFeatures = [
+  // For each new profile Chromium would load the address bar's pop-ups, which costs as much as the page under test.
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "WebUIOmniboxFullPopup",
+  "SpareRendererForSitePerProcess",
+  // This list replaces Playwright's own, so it repeats those that affect a test or work in the background.
+  "AvoidUnnecessaryBeforeUnloadCheckSync",
+  "DestroyProfileOnBrowserClose",
+  "PaintHolding",
+  "HttpsUpgrades",
+  "HttpsFirstBalancedModeAutoEnable",
+  "AimEnabled",
+  "LensOverlay",
+  "MediaRouter",
+  "NetworkTimeServiceQuerying",
+  "OptimizationHints",
+  "PreconnectToSearch",
+]
+
+const args = [
+  `--disable-features=${unwantedFeatures.join(",")}`,
+  // Whatever else the browser tries to fetch for itself, it can reach only the test's own server.
+  "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+  // Without a graphics card, Chromium would emulate one.
+  "--disable-gpu",
+  "--disable-software-rasterizer",
+]
+
 let browser: Browser | undefined
 
 /** The folder that holds this run's build of the dashboard. */
@@ -43,7 +72,7 @@ export function useChromium(): void {
   beforeAll(async () => {
     built = await mkdtemp(join(tmpdir(), "cronqueue-dashboard-"))
     await build(built)
-    browser = await chromium.launch({ executablePath })
+    browser = await chromium.launch({ executablePath, args })
   })
   afterAll(async () => {
     await browser?.close()
