@@ -5,7 +5,7 @@ import { text } from "node:stream/consumers"
 import { fileURLToPath } from "node:url"
 import { Webhook } from "standardwebhooks"
 import { expect, it, onTestFinished } from "vitest"
-import { makeProject } from "../support/binary.ts"
+import { makeProjectOnAnyDatabase } from "../support/binary.ts"
 import { freePort } from "../support/postgres-server.ts"
 
 const example = (file: string) => fileURLToPath(new URL(`../../examples/any-language/${file}`, import.meta.url))
@@ -27,7 +27,7 @@ it("the Python host lists a source, enqueues over HTTP and handles a signed webh
   const complaints = text(host.stderr)
   await Promise.race([once(host.stdout, "data"), complaints])
   if (host.stderr.readableEnded) throw new Error(`The host ended:\n${await complaints}`)
-  const project = await makeProject({}, { ...env, CRONQUEUE_CONFIG: example("cronqueue.yaml") })
+  const project = await makeProjectOnAnyDatabase({}, { ...env, CRONQUEUE_CONFIG: example("cronqueue.yaml") })
   onTestFinished(project.remove)
   await project.start(["serve", "--port", port]).printed(/the API at/)
 

@@ -37,7 +37,15 @@ it("the reminders example's own unit test passes", async () => {
     writeFiles({ "tsconfig.json": JSON.stringify({ compilerOptions: { paths } }) }),
     "tsconfig.json",
   )
-  const args = ["--import", "tsx", "--test", "--test-reporter=tap", "reminders.test.ts"]
+  // As in the binary and in Vitest's workers: V8 would otherwise spend seconds optimising all of the embedded database.
+  const args = [
+    "--wasm-tiering-budget=1000000000",
+    "--import",
+    "tsx",
+    "--test",
+    "--test-reporter=tap",
+    "reminders.test.ts",
+  ]
   const env = { ...process.env, TSX_TSCONFIG_PATH: tsconfig }
   expect((await promisify(execFile)(process.execPath, args, { cwd: folder, env })).stdout).toContain("# pass 1")
 })

@@ -5,7 +5,9 @@ import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/pr
 import { tmpdir } from "node:os"
 import { dirname, join } from "node:path"
 import { setTimeout } from "node:timers/promises"
+import { Effect, Exit, Scope } from "effect"
 import { bundle, root } from "../../scripts/bundle.ts"
+import { hasPostgres, migratedPostgresUrl } from "./databases.ts"
 import { type Finished, runInProcess, type Variables } from "./in-process.ts"
 import { noOutsideServices } from "./outside-services.ts"
 
@@ -155,3 +157,19 @@ export const makeProject = async (
 }
 
 export type Project = Awaited<ReturnType<typeof makeProject>>
+
+/** A project on PostgreSQL where there is one, for tests that need no particular database. A new data folder costs seconds. */
+export const makeProjectOnAnyDatabase = async (
+  files: Parameters<typeof makeProject>[0] = {},
+  variables: Variables = {},
+): Promise<Project> => {
+  if (!hasPostgres) return makeProject(files, variables)
+  const scope = Scope.makeUnsafe()
+  const url = await Effect.runPromise(Scope.provide(migratedPostgresUrl, scope))
+  const project = await makeProject(files, {
+    DATABASE_URL: url,
+    CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32),
+    ...variables,
+  })
+  return { ...project, remove: () => project.remove().then(() => Effect.runPromise(Scope.close(scope, Exit.void))) }
+}

@@ -3,7 +3,7 @@ import { describe } from "@effect/vitest"
 import { Effect, Layer, type Scope } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { Database, Migrations } from "../../src/index.ts"
-import { createDatabase, dropDatabase, templateOf, urlOf } from "./postgres-databases.ts"
+import { createDatabase, discardDatabase, overSocket, templateOf, urlOf } from "./postgres-databases.ts"
 import { openReusable, type ReusablePglite } from "./reusable-pglite.ts"
 
 export const hasPostgres = Boolean(process.env["TEST_DATABASE_URL"])
@@ -12,7 +12,7 @@ const engineScript = Migrations.print(Migrations.engine)
 
 const temporaryUrl = (create: () => Promise<string>) =>
   Effect.map(
-    Effect.acquireRelease(Effect.promise(create), (name) => Effect.promise(() => dropDatabase(name))),
+    Effect.acquireRelease(Effect.promise(create), (name) => Effect.sync(() => discardDatabase(name))),
     urlOf,
   )
 
@@ -27,7 +27,7 @@ export const migratedPostgresUrl: Effect.Effect<string, never, Scope.Scope> = te
 )
 
 const postgresAt = (address: typeof freshPostgresUrl): Layer.Layer<SqlClient> =>
-  Layer.unwrap(Effect.map(address, (url) => Layer.orDie(Database.postgres(url))))
+  Layer.unwrap(Effect.map(address, (url) => Layer.orDie(Database.postgres(overSocket(url)))))
 
 const spare: Array<ReusablePglite> = []
 

@@ -3,8 +3,8 @@ import pg from "pg"
 
 const serverUrl = () => process.env["TEST_DATABASE_URL"] ?? ""
 
-/** Each run has templates of its own, because several runs may share a server. */
-const templatePrefix = () => `test_template_${process.env["TEST_RUN"]}_`
+/** Names say which run made them, because several runs may share a server. */
+const prefix = () => `test_${process.env["TEST_RUN"]}_`
 
 let pool: pg.Pool | undefined
 
@@ -16,16 +16,23 @@ export const urlOf = (database: string): string => {
   return url.href
 }
 
+/** The same address by way of the server's Unix socket, if it has one. A query costs less CPU there than over TCP. */
+export const overSocket = (url: string): string => {
+  const folder = process.env["TEST_DATABASE_SOCKET"]
+  return folder ? `${url}?host=${encodeURIComponent(folder)}` : url
+}
+
 /** Makes a database that is empty or a copy of `template`, and gives its name. */
 export const createDatabase = async (template = "template1"): Promise<string> => {
-  const name = `test_${randomUUID().replaceAll("-", "")}`
+  const name = prefix() + randomUUID().replaceAll("-", "")
   await server().query(`create database ${name} template ${template}`)
   return name
 }
 
-export const dropDatabase = async (name: string): Promise<void> => {
-  await server().query(`drop database ${name} with (force)`)
-}
+const drop = (name: string) => server().query(`drop database if exists ${name} with (force)`)
+
+/** Dropping waits for a checkpoint, which the next test need not. `dropLeftovers` gets any that this does not. */
+export const discardDatabase = (name: string): void => void drop(name).catch(() => {})
 
 const connected = async (url: string, use: (client: pg.Client) => Promise<unknown>) => {
   const client = new pg.Client(url)
@@ -38,24 +45,20 @@ const connected = async (url: string, use: (client: pg.Client) => Promise<unknow
  * lock. The name holds the script's hash, so an edit in watch mode leads to a new template.
  */
 export const templateOf = async (script: string): Promise<string> => {
-  const name = templatePrefix() + createHash("sha256").update(script).digest("hex").slice(0, 12)
+  const name = `${prefix()}template_${createHash("sha256").update(script).digest("hex").slice(0, 12)}`
   await connected(serverUrl(), async (client) => {
     await client.query("select pg_advisory_lock(hashtext($1))", [name])
     if ((await client.query("select from pg_database where datname = $1", [name])).rowCount === 1) return
     const draft = await createDatabase()
-    try {
-      await connected(urlOf(draft), (inDraft) => inDraft.query(script))
-      await client.query(`alter database ${draft} rename to ${name}`)
-    } catch (error) {
-      await dropDatabase(draft)
-      throw error
-    }
+    await connected(urlOf(draft), (inDraft) => inDraft.query(script))
+    await client.query(`alter database ${draft} rename to ${name}`)
   })
   return name
 }
 
-export const dropTemplates = async (): Promise<void> => {
+/** Leaves a server that the tests did not start as they found it. */
+export const dropLeftovers = async (): Promise<void> => {
   const ofThisRun = "select datname from pg_database where starts_with(datname, $1)"
-  const { rows } = await server().query<{ datname: string }>(ofThisRun, [templatePrefix()])
-  for (const { datname } of rows) await dropDatabase(datname)
+  const { rows } = await server().query<{ datname: string }>(ofThisRun, [prefix()])
+  for (const { datname } of rows) await drop(datname)
 }

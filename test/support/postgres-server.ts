@@ -9,6 +9,8 @@ import { promisify } from "node:util"
 export interface PostgresServer {
   readonly url: string
   readonly port: number
+  /** The folder of its Unix socket, where it has one. */
+  readonly socketFolder: string | undefined
   /** Shuts down cleanly, stays down for `downMs`, and starts on the same port. */
   restart(downMs?: number): Promise<void>
   /** The same with no checkpoint and no goodbye, so the server has to recover from its log. */
@@ -87,10 +89,12 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   await promisify(execFile)(join(binaries, "initdb"), initdb, home)
 
   const port = await freePort()
+  // A socket's whole path has to fit in about 100 bytes.
+  const socketFolder = process.platform !== "win32" && Buffer.byteLength(home.cwd) <= 85 ? home.cwd : undefined
   const settings = Object.entries({
     port,
     listen_addresses: "127.0.0.1",
-    unix_socket_directories: "",
+    unix_socket_directories: socketFolder ?? "",
     max_connections: 300,
     ...(options.durable ? {} : { fsync: "off", full_page_writes: "off" }),
     ...options.settings,
@@ -124,6 +128,7 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
   return {
     url: `postgres://postgres@127.0.0.1:${port}/postgres`,
     port,
+    socketFolder,
     restart: (downMs) => cycle("SIGINT", downMs),
     crash: (downMs) => cycle("SIGQUIT", downMs),
     stop: () => halt("SIGQUIT").then(discard),

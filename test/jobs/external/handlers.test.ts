@@ -12,17 +12,9 @@ import { join } from "node:path"
 import { text } from "node:stream/consumers"
 import { Webhook } from "standardwebhooks"
 import { afterAll, beforeAll, describe, expect, it, vi } from "vitest"
-import {
-  type Cronqueue,
-  Database,
-  Engine,
-  Jobs,
-  Notifications,
-  Schedules,
-  Source,
-  Switches,
-} from "../../../src/index.ts"
+import { type Cronqueue, Engine, Jobs, Notifications, Schedules, Source, Switches } from "../../../src/index.ts"
 import { loadConfig } from "../../../src/jobs/external/index.ts"
+import { embedded } from "../../support/databases.ts"
 
 const secret = `whsec_${Buffer.from("a key that only this test knows!").toString("base64")}`
 const folder = await realpath(await mkdtemp(join(tmpdir(), "cronqueue-handlers-")))
@@ -78,7 +70,7 @@ vi.stubEnv("DATABASE_URL", "postgres://hunter2")
 
 const runtime = ManagedRuntime.make(
   Layer.unwrap(Effect.map(loadConfig(join(folder, "cronqueue.yaml")), (app) => Engine.manual(app))).pipe(
-    Layer.provideMerge([Database.embedded(), NodeServices.layer, FetchHttpClient.layer]),
+    Layer.provideMerge([embedded, NodeServices.layer, FetchHttpClient.layer]),
     Layer.provideMerge(Logger.layer([])),
   ),
 )

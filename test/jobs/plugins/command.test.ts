@@ -1,5 +1,5 @@
 import { afterEach, expect, it } from "vitest"
-import { makeProject, type Project } from "../../support/binary.ts"
+import { makeProject, makeProjectOnAnyDatabase, type Project } from "../../support/binary.ts"
 import { job, packageFiles, plugin, pluginRunning, writeFiles } from "./packages.ts"
 
 let project: Project
@@ -42,7 +42,7 @@ it("errors that a plugin leaves uncaught cost that run and not the server, and o
   const code = Object.entries(bodies).map(([name, body]) => `export async function ${name}(params, ctx) { ${body} }`)
   const scheduledJobs = Object.keys(bodies).map((id) => job({ id, handler: id, schedule: "0 0 29 2 *" }))
   const [admin, reader] = ["a".repeat(32), "r".repeat(32)]
-  project = await makeProject({}, { CRONQUEUE_ADMIN_TOKEN: admin, CRONQUEUE_READ_TOKEN: reader })
+  project = await makeProjectOnAnyDatabase({}, { CRONQUEUE_ADMIN_TOKEN: admin, CRONQUEUE_READ_TOKEN: reader })
   const server = await project.serve()
   await project.json("plugins", "install", plugin({ scheduledJobs }, { "server/jobs.js": code.join("\n") }))
 

@@ -3,7 +3,7 @@ import { SqlClient } from "effect/sql/SqlClient"
 import { readdir } from "node:fs/promises"
 import { afterAll, beforeAll, expect, it } from "vitest"
 import { Database } from "../../../src/index.ts"
-import { makeProject, type Project } from "../../support/binary.ts"
+import { makeProject, makeProjectOnAnyDatabase, type Project } from "../../support/binary.ts"
 import { freshPostgresUrl, hasPostgres } from "../../support/databases.ts"
 
 const config = `
@@ -28,10 +28,12 @@ export default Layer.mergeAll(
 `
 
 let project: Project
+let served: Project
 beforeAll(async () => {
   project = await makeProject({ "cronqueue.yaml": config, "app.ts": app })
+  served = await makeProjectOnAnyDatabase({ "cronqueue.yaml": config })
 })
-afterAll(() => project.remove())
+afterAll(() => Promise.all([project.remove(), served.remove()]))
 
 it("next gives the slots across a clock change, and says the expression in words", async () => {
   const args = ["next", "30 2 * * *", "--zone", "America/New_York", "--after", "2027-03-13 03:00", "--count", "2"]
@@ -82,29 +84,29 @@ it("simulate shows a clock change and an outage, runs no handler, and only reads
 })
 
 it("an operator lists, pauses, explains, runs and backfills a schedule by its name", async () => {
-  await project.serve(["--manual"])
-  const listed = await project.json<Array<{ id: number; name: string }>>("schedules", "list", "--type", "backup")
+  await served.serve(["--manual"])
+  const listed = await served.json<Array<{ id: number; name: string }>>("schedules", "list", "--type", "backup")
   expect(listed).toMatchObject([
     { name: "nightly", type: "backup", tenant: null, nextAt: expect.any(String) },
     { name: "noon" },
   ])
 
-  expect((await project.run("schedules", "pause", String(listed[0]?.id))).stdout).toBe("Paused nightly.\n")
-  expect((await project.run("why", "nightly")).stdout).toContain("An operator has paused it.")
-  expect(await project.json("schedules", "run", "nightly")).toEqual({ jobIds: [expect.any(Number)] })
-  expect((await project.run("schedules", "run", "nightly")).stderr).toContain("is unfinished")
-  expect(await project.json("schedules", "backfill", "noon", "--from", "2026-01-01", "--to", "2026-01-04")).toEqual({
+  expect((await served.run("schedules", "pause", String(listed[0]?.id))).stdout).toBe("Paused nightly.\n")
+  expect((await served.run("why", "nightly")).stdout).toContain("An operator has paused it.")
+  expect(await served.json("schedules", "run", "nightly")).toEqual({ jobIds: [expect.any(Number)] })
+  expect((await served.run("schedules", "run", "nightly")).stderr).toContain("is unfinished")
+  expect(await served.json("schedules", "backfill", "noon", "--from", "2026-01-01", "--to", "2026-01-04")).toEqual({
     slots: 3,
   })
-  expect(await project.json("schedules", "show", "config/nightly")).toMatchObject({
+  expect(await served.json("schedules", "show", "config/nightly")).toMatchObject({
     state: "paused",
     ledger: expect.any(Array),
   })
 })
 
 it("recipients set changes only the fields that are given", async () => {
-  await project.json("recipients", "set", "ann", "--email", "ann@example.com", "--tenant", "acme", "--administrator")
-  expect(await project.json("recipients", "set", "ann", "--locale", "hu", "--email", "")).toEqual({
+  await served.json("recipients", "set", "ann", "--email", "ann@example.com", "--tenant", "acme", "--administrator")
+  expect(await served.json("recipients", "set", "ann", "--locale", "hu", "--email", "")).toEqual({
     id: "ann",
     email: null,
     locale: "hu",

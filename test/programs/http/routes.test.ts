@@ -1,6 +1,6 @@
 import { request } from "node:http"
 import { expect, onTestFinished, test } from "vitest"
-import { makeProject } from "../../support/binary.ts"
+import { makeProjectOnAnyDatabase } from "../../support/binary.ts"
 
 const credentials = {
   none: undefined,
@@ -34,7 +34,7 @@ const allowedOn = (method: string, path: string) => {
 }
 
 test("every route in the OpenAPI document, the packs' included, opens only to the credentials that it should", async () => {
-  const project = await makeProject()
+  const project = await makeProjectOnAnyDatabase()
   onTestFinished(project.remove)
   const { url } = await project.serve([], {
     CRONQUEUE_ADMIN_TOKEN: credentials.adminToken,
