@@ -1,15 +1,6 @@
 // Fails where two folders in src/ import each other. `npm run lint` runs it, from the project's root.
 import { findMutualImports, type MutualImports } from "./folder-imports.ts"
 
-/** Pairs that are still to be untangled. Add none. */
-const knownPairs = [
-  "src/programs/cli and src/programs/cli/host",
-  "src/services/batches and src/services/queue",
-  "src/services/limits and src/services/queue/finish",
-  "src/services/queue and src/services/queue/finish",
-  "src/services/queue and src/services/schedules",
-]
-
 const remedy =
   "Decide which folder builds on the other, and remove the imports that go the other way: " +
   "move what both need into the lower folder, or into a third that imports neither."
@@ -20,7 +11,7 @@ const describe = ({ folders, forth, back }: MutualImports) =>
     ...[...forth, ...back].map(({ file, line, target }) => `  ${file}:${line} imports ${target}`),
   ].join("\n")
 
-const pairs = findMutualImports(process.cwd()).filter(({ folders }) => !knownPairs.includes(folders.join(" and ")))
+const pairs = findMutualImports(process.cwd())
 if (pairs.length > 0) {
   console.error([...pairs.map(describe), remedy].join("\n\n"))
   process.exitCode = 1

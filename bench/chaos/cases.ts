@@ -106,10 +106,10 @@ const unfenced: Case = {
   async play(world) {
     const [finish] = await query<{ sql: string }>(
       world.server.url,
-      "select pg_get_functiondef('cronqueue.finish'::regproc) as sql",
+      "select pg_get_functiondef('cronqueue.write_history'::regproc) as sql",
     )
-    const fence = /\s+and worker_id[^\n]*= p_worker and run = [^\n]*/
-    if (!finish || !fence.test(finish.sql)) throw new Error("The fence was not found in cronqueue.finish.")
+    const fence = / and \(v_worker is null or worker_id = v_worker [^\n]*/
+    if (!finish || !fence.test(finish.sql)) throw new Error("The fence was not found in cronqueue.write_history.")
     await query(world.server.url, finish.sql.replace(fence, ""))
 
     const victim = await world.addWorker({ leaseMs: 4000 })

@@ -13,6 +13,7 @@ export type Announcement =
   | Change
   | { readonly _tag: "JobsAvailable" }
   | { readonly _tag: "CancelRequested" }
+  | { readonly _tag: "BatchesUnsettled" }
   | { readonly _tag: "SourcesChanged"; readonly source?: string | undefined }
 
 interface RunEvent {

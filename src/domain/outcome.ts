@@ -72,15 +72,3 @@ export interface JobMeta {
   readonly slot?: SlotMeta | undefined
   readonly trace?: { readonly traceId: string; readonly spanId: string } | undefined
 }
-
-/** A job that has just left the queue, for the code that draws the consequences. */
-export interface EndedJob {
-  readonly id: number
-  readonly type: string
-  readonly tenant: string | null
-  readonly outcome: FinalOutcome
-  readonly batchId: number | null
-  readonly scheduleId: number | null
-  readonly meta: JobMeta
-  readonly details: RunDetails
-}

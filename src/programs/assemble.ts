@@ -8,6 +8,7 @@ import { Cronqueue, type EngineParts } from "../services/cronqueue.ts"
 import { AutoMigrate, ensure } from "../services/database/migrations.ts"
 import { pgliteOf } from "../services/database/pglite.ts"
 import { engine as engineSchema } from "../services/schema/engine.ts"
+import { publishHooks } from "../services/notifications/hook.ts"
 import { publishTypes } from "../services/queue/claim/job-types.ts"
 import { Registrations, Registry } from "../services/registry.ts"
 import { type EngineOptions, makeSettings } from "../services/settings.ts"
@@ -46,6 +47,7 @@ const seal = Effect.gen(function* () {
   ]
   if (fault !== undefined) return yield* fault
   yield* publishTypes
+  yield* publishHooks("starting")
 })
 
 /** Migrates, builds the app, and publishes its types. Starts nothing. */

@@ -4,24 +4,27 @@ import { dispatcher } from "./actors/dispatcher.ts"
 import { stepLoop, stepsActor } from "./actors/step-loop.ts"
 import { supervise } from "./actors/supervise.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
-import { delivery, recovery } from "./steps/housekeeping.ts"
+import { delivery, hookUpkeep, recovery, settling } from "./steps/housekeeping.ts"
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
-import { asEngine } from "./worker/lifecycle.ts"
+import { asEngine } from "./worker/worker.ts"
 import { startWorker } from "./actors/start.ts"
+
+/** Its chores have a loop each, so that a long stretch of pruning does not delay a rescue. */
+const janitor = Effect.raceAllFirst(
+  [[recovery], [settling], [pruning, hookUpkeep]].map((steps) =>
+    stepsActor(steps, { timeout: "20 seconds", whileSwitchedOff: true }),
+  ),
+)
 
 /** Starts one instance's actors. When the Scope closes they stop in reverse order, the Dispatcher first. */
 export const serve = Effect.gen(function* () {
-  const { worker, start, fibers } = yield* startWorker("serve")
+  const { worker, fibers } = yield* startWorker("serve")
   const { registry } = worker.engine
 
   yield* Effect.gen(function* () {
     const { scheduler, reconciler } = yield* makeScheduleSteps
-    yield* supervise(
-      "Janitor",
-      fibers,
-      stepsActor([recovery, pruning], { timeout: "20 seconds", whileSwitchedOff: true }),
-    )
+    yield* supervise("Janitor", fibers, janitor)
     yield* supervise("Courier", fibers, stepsActor([delivery], { timeout: "2 minutes" }))
     yield* supervise("Reconciler", fibers, stepsActor(reconciler, { timeout: "10 minutes" }))
     yield* supervise("Scheduler", fibers, stepsActor(scheduler, { timeout: "20 seconds" }))
@@ -31,7 +34,7 @@ export const serve = Effect.gen(function* () {
       )
       yield* supervise("HostSteps", fibers, hostSteps)
     }
-    yield* supervise("Dispatcher", fibers, Effect.andThen(dispatcher(worker, start), Effect.never))
+    yield* supervise("Dispatcher", fibers, Effect.andThen(dispatcher(worker), Effect.never))
   }).pipe(asEngine(worker.engine))
 
   return { worker, fibers }

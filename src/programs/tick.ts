@@ -10,14 +10,13 @@ import { beat } from "../services/queue/lease/workers.ts"
 import { InPass } from "../services/schedules/in-pass.ts"
 import { dispatcher } from "./actors/dispatcher.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
-import { delivery, recovery } from "./steps/housekeeping.ts"
+import { delivery, hookUpkeep, recovery, settling } from "./steps/housekeeping.ts"
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { type Conditions, type EngineStep, noteFailure, readConditions, runStep } from "./steps/step.ts"
-import { asEngine } from "./worker/lifecycle.ts"
-import type { Runner } from "./worker/runner.ts"
+import { Watched } from "./worker/watched.ts"
 import { startWorker } from "./actors/start.ts"
-import type { Worker } from "./worker/worker.ts"
+import { asEngine, type Worker } from "./worker/worker.ts"
 
 /** How one pass differs from what the `Budget` Layer says. */
 export interface TickOptions {
@@ -72,27 +71,28 @@ const passStep = (step: EngineStep, conditions: Conditions) =>
 const runSteps = Effect.fnUntraced(function* (worker: Worker, conditions: Conditions) {
   const { scheduler, reconciler } = yield* makeScheduleSteps
   // The beat marks silent workers as suspect, so that this pass or the next can rescue their jobs.
-  const selfRepair = { ...recovery, run: Effect.andThen(beat(worker.identity.id), recovery.run) }
-  for (const step of [selfRepair, pruning, ...scheduler, ...reconciler]) yield* passStep(step, conditions)
+  const selfRepair = { ...recovery, run: Effect.andThen(beat(worker.lease.identity.id), recovery.run) }
+  for (const step of [selfRepair, settling, pruning, hookUpkeep, ...scheduler, ...reconciler])
+    yield* passStep(step, conditions)
   yield* inStep("the host's steps")(runHostSteps(conditions))
 })
 
-const drain = Effect.fnUntraced(function* (worker: Worker, start: Runner, options: TickOptions) {
+const drain = Effect.fnUntraced(function* (worker: Worker, options: TickOptions) {
   const allowed = yield* budget.current
   const limit = options.budget === undefined ? allowed.limit : within(options.budget)
   const context = yield* Effect.context<Cronqueue>()
-  const claiming = dispatcher(worker, start, { maxJobs: options.maxJobs ?? allowed.maxJobs, types: options.types })
+  const claiming = dispatcher(worker, { maxJobs: options.maxJobs ?? allowed.maxJobs, types: options.types })
   const stopped = yield* limit(Effect.provideContext(Effect.scoped(claiming), context))
   return Option.getOrElse(stopped, () => "budget" as const)
 }, inStep("draining"))
 
 /** The part of a pass that holds the lock. */
 const underLock = Effect.fnUntraced(
-  function* (worker: Worker, start: Runner, options: TickOptions) {
+  function* (worker: Worker, options: TickOptions) {
     const { sql } = yield* Cronqueue
     yield* inStep("the heartbeat")(sql`update cronqueue.pass set heartbeat_at = cronqueue.now()`)
     const acquired = yield* inStep("the lock")(
-      Effect.flatMap(passLock.current, (acquire) => acquire(worker.identity.id)),
+      Effect.flatMap(passLock.current, (acquire) => acquire(worker.lease.identity.id)),
     )
     if (!acquired) return "locked" as const
 
@@ -101,13 +101,17 @@ const underLock = Effect.fnUntraced(
     if (conditions.maintenance)
       return yield* Effect.as(inStep("maintenance")(runHostSteps(conditions)), "maintenance" as const)
     yield* runSteps(worker, conditions)
-    return yield* drain(worker, start, options)
+    return yield* drain(worker, options)
   },
   Effect.scoped,
   Effect.provideService(InPass, true),
 )
 
-const sumUp = ({ stored }: Worker, stoppedBy: PassSummary["stoppedBy"], durationMs: number): PassSummary => {
+const sumUp = (
+  { outcomes: { stored } }: Worker,
+  stoppedBy: PassSummary["stoppedBy"],
+  durationMs: number,
+): PassSummary => {
   const {
     succeeded = 0,
     failed = 0,
@@ -132,17 +136,19 @@ export const summaryLine = ({ processed, succeeded, retried, failed, skipped, du
   `Pass: ${processed} processed, ${succeeded} succeeded, ${retried} retried, ${failed} failed, ${skipped} skipped ` +
   `in ${(durationMs / 1000).toFixed(1)} s. It stopped because ${stopsInWords[stoppedBy]}.`
 
-const pass = Effect.fnUntraced(function* (worker: Worker, start: Runner, options: TickOptions) {
+const pass = Effect.fnUntraced(function* (worker: Worker, options: TickOptions) {
   const { sql, registry } = yield* Cronqueue
   const startedAt = worker.now()
   const whole = options.types === undefined
-  const stoppedBy = yield* whole ? underLock(worker, start, options) : drain(worker, start, options)
+  const stoppedBy = yield* whole ? underLock(worker, options) : drain(worker, options)
 
-  yield* worker.until(() => worker.runs.size === 0)
-  const stored = worker.until(() => worker.mailbox.length === 0)
+  const { runs, outcomes } = worker
+  yield* Watched.until([runs], () => runs.size === 0)
+  const stored = Watched.until([outcomes], () => outcomes.size === 0)
   yield* inStep("storing outcomes")(Effect.timeout(stored, "1 minute"))
   if (stoppedBy === "drained" || stoppedBy === "budget" || stoppedBy === "maxJobs") {
-    yield* passStep(delivery, yield* inStep("the switches")(readConditions))
+    const conditions = yield* inStep("the switches")(readConditions)
+    for (const step of [settling, delivery]) yield* passStep(step, conditions)
   }
 
   const summary = sumUp(worker, stoppedBy, Math.round(worker.now() - startedAt))
@@ -162,8 +168,8 @@ export const tick = (options: TickOptions = {}): Effect.Effect<PassSummary, Pass
       "a pass",
     )
     if (invalid !== undefined) return yield* invalid
-    const { worker, start } = yield* inStep("taking a lease")(startWorker("pass"))
-    return yield* asEngine(worker.engine)(pass(worker, start, options))
+    const { worker } = yield* inStep("taking a lease")(startWorker("pass"))
+    return yield* asEngine(worker.engine)(pass(worker, options))
   }).pipe(
     Effect.scoped,
     Effect.tapErrorTag("PassFailed", (error) => Effect.logFatal(error.message)),

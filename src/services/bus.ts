@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto"
-import { Effect, PubSub, type Scope, Stream } from "effect"
+import { type Cause, Effect, Queue, type Scope, Stream } from "effect"
 import type { BusEvent, EventTag } from "../domain/events.ts"
 
-/** A subscriber that falls this far behind makes the streams miss events, and stalls no one. */
+/** A subscriber that falls this far behind misses events. Each has a queue of its own, so the others miss none. */
 const backlog = 8192
 
 export interface Bus {
@@ -21,13 +21,13 @@ export interface Bus {
 }
 
 export const makeBus: Effect.Effect<Bus, never, Scope.Scope> = Effect.gen(function* () {
-  const pubsub = yield* Effect.acquireRelease(PubSub.dropping<BusEvent>(backlog), PubSub.shutdown)
   const watchers = new Map<EventTag, Set<(event: BusEvent) => void>>()
-  let subscribers = 0
+  const subscribers = new Set<Queue.Queue<BusEvent, Cause.Done>>()
+  yield* Effect.addFinalizer(() => Effect.forEach(subscribers, Queue.end))
 
   const publishUnsafe = (event: BusEvent) => {
     watchers.get(event._tag)?.forEach((onEvent) => onEvent(event))
-    if (subscribers > 0) PubSub.publishUnsafe(pubsub, event)
+    for (const queue of subscribers) Queue.offerUnsafe(queue, event)
   }
 
   const watch: Bus["watch"] = (tags, onEvent) => {
@@ -38,9 +38,9 @@ export const makeBus: Effect.Effect<Bus, never, Scope.Scope> = Effect.gen(functi
     )
   }
 
-  const counted = Effect.acquireRelease(
-    Effect.sync(() => subscribers++),
-    () => Effect.sync(() => subscribers--),
+  const subscription = Effect.acquireRelease(
+    Effect.tap(Queue.dropping<BusEvent, Cause.Done>(backlog), (queue) => Effect.sync(() => subscribers.add(queue))),
+    (queue) => Effect.sync(() => subscribers.delete(queue)),
   )
 
   return {
@@ -48,7 +48,7 @@ export const makeBus: Effect.Effect<Bus, never, Scope.Scope> = Effect.gen(functi
     publish: (event) => Effect.sync(() => publishUnsafe(event)),
     publishUnsafe,
     watch,
-    stream: Stream.unwrap(Effect.as(counted, Stream.fromPubSub(pubsub))),
-    isObserved: (tag) => subscribers > 0 || (watchers.get(tag)?.size ?? 0) > 0,
+    stream: Stream.unwrap(Effect.map(subscription, Stream.fromQueue)),
+    isObserved: (tag) => subscribers.size > 0 || (watchers.get(tag)?.size ?? 0) > 0,
   }
 })

@@ -1,8 +1,10 @@
 import { Context, Effect, Fiber, Option } from "effect"
+import type { Statement } from "effect/sql"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
 import type { Announcement } from "../domain/events.ts"
 import type { Bus } from "./bus.ts"
+import { parsed } from "./database/values.ts"
 import type { Registrations } from "./registry.ts"
 import type { Settings } from "./settings.ts"
 
@@ -57,6 +59,26 @@ export const announce = Effect.fnUntraced(function* (event: Announcement) {
   const { sql, bus } = yield* Cronqueue
   yield* sql`select pg_notify(${channel}, ${JSON.stringify({ ...event, origin: bus.origin })})::text`
   yield* sql.afterCommit(bus.publish(event))
+})
+
+/**
+ * Calls an SQL function that may announce events, and publishes those here once they are committed. See events.sql.
+ * Gives its result, and the schedules whose last unfinished job it ended.
+ */
+export const callWithEvents = Effect.fnUntraced(function* <A>(call: Statement.Fragment) {
+  const { sql, bus } = yield* Cronqueue
+  const [, result, collected] = parsed<[unknown, A, Array<Announcement & { freedSchedules?: Array<number> }>]>(
+    yield* sql`
+      select json_build_array(cronqueue.collect_events(${bus.origin}), ${call}, cronqueue.collected_events())::text`
+      .values,
+  )
+  if (collected.length > 0) {
+    const publish = () => {
+      for (const event of collected) bus.publishUnsafe("freedSchedules" in event ? { _tag: "SchedulesChanged" } : event)
+    }
+    yield* sql.afterCommit(Effect.sync(publish))
+  }
+  return { result, freedSchedules: collected.flatMap(({ freedSchedules }) => freedSchedules ?? []) }
 })
 
 /** The database's time, which decides everything. */

@@ -58,7 +58,7 @@ export interface RegisteredHandler {
   readonly precedence: number
   /** The services that its Layer was built with. */
   readonly context: Context.Context<never>
-  readonly timeout: (payload: unknown) => Duration.Input
+  readonly timeoutMs: (payload: unknown) => number
   readonly handle: (payload: unknown, run: Run) => Effect.Effect<unknown, unknown> | PromiseLike<unknown>
 }
 

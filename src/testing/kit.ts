@@ -67,10 +67,10 @@ export const makeKit = Effect.fnUntraced(function* (count: number) {
   const end = Effect.fnUntraced(function* (indexes: ReadonlyArray<number>, how: "gracefully" | "abruptly") {
     const ending = indexes.flatMap((index) => instances.get(index) ?? [])
     for (const index of indexes) instances.delete(index)
-    for (const { worker } of ending) worker.crashed = how === "abruptly"
+    if (how === "abruptly") for (const { worker } of ending) worker.outcomes.discardFromNowOn()
     yield* run(Effect.forEach(ending, ({ scope }) => Scope.close(scope, Exit.void), { concurrency: "unbounded" }))
     if (leasesLapse(engine)) return
-    for (const { worker } of ending) yield* Effect.orDie(run(removeWorker(worker.identity.id)))
+    for (const { worker } of ending) yield* Effect.orDie(run(removeWorker(worker.lease.identity.id)))
     yield* engine.bus.publish({ _tag: "WorkersLost" })
     yield* idle
   })
@@ -79,7 +79,7 @@ export const makeKit = Effect.fnUntraced(function* (count: number) {
 
   yield* Effect.addFinalizer(() =>
     Effect.forEach([...instances.values()], ({ worker, scope }) => {
-      worker.crashed = true
+      worker.outcomes.discardFromNowOn()
       return Scope.close(scope, Exit.void)
     }),
   )

@@ -59,10 +59,10 @@ export const runs = <Payload = unknown>(
     const { sql } = yield* Cronqueue
     const rows = yield* sql<TestRun<Payload> & { details: RunDetails | null }>`
       select ${sql.literal(common)}, attempts as attempt, outcome, started_at as "startedAt", finished_at as "finishedAt", details,
-        coalesce(payload,
+        cronqueue.payload_of(id, coalesce(payload,
           (select payload from cronqueue.history later where later.id = h.id and later.run > h.run and payload is not null
             order by run limit 1),
-          (select payload from cronqueue.job where id = h.id)) as payload
+          (select payload from cronqueue.job where id = h.id))) as payload
       from cronqueue.history h where started_at is not null and type = coalesce(${type?.name ?? null}, type)
       order by started_at, h.id, run`
     return yield* decoded(
@@ -77,7 +77,9 @@ export const enqueued = <Payload = unknown>(
 ): Effect.Effect<ReadonlyArray<TestJob<Payload>>, never, Cronqueue> =>
   Effect.gen(function* () {
     const { sql } = yield* Cronqueue
-    const columns = sql.literal(`${common}, payload, attempts, unique_key as key, run_at as "runAt"`)
+    const columns = sql.literal(
+      `${common}, cronqueue.payload_of(id, payload) as payload, attempts, unique_key as key, run_at as "runAt"`,
+    )
     const rows = yield* sql<TestJob<Payload>>`
       select * from (
         select ${columns}, state::text as state from cronqueue.job

@@ -176,7 +176,7 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
           yield* until(Effect.sync(() => signals.length === 1))
           // What another instance does to a worker that has been silent.
           yield* sql.withTransaction(
-            Effect.andThen(sql`delete from cronqueue.worker`, sql`select cronqueue.rescue('{1}')::text`),
+            Effect.andThen(sql`delete from cronqueue.worker`, sql`select cronqueue.rescue_jobs()`),
           )
           yield* allEnded
           expect(signals[0]?.aborted).toBe(true)

@@ -1,10 +1,10 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Fiber, Latch, Layer, Schedule } from "effect"
+import { Effect, Fiber, Latch, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Batches, Engine, Job, Jobs, Notifications } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { anyDatabase, hasPostgres, postgres } from "../support/databases.ts"
-import { scenarioOn } from "../support/scenario.ts"
+import { scenarioOn, until } from "../support/scenario.ts"
 
 const Work = Job.make("work", { errors: { SqlError: "transient", InvalidJob: "permanent" } })
 const scenario = scenarioOn(anyDatabase)
@@ -76,8 +76,6 @@ it.effect("a job enqueued from SQL with notify => 'false' succeeds in silence", 
 )
 
 describe.skipIf(!hasPostgres)("transactions that meet", () => {
-  const until = <E, R>(condition: Effect.Effect<boolean, E, R>) =>
-    Effect.repeat(condition, { until: (met) => met, schedule: Schedule.spaced("20 millis") })
   // Unlike pg_stat_activity, pg_locks does not stand still inside a transaction.
   const someoneWaits = SqlClient.use((sql) =>
     until(
@@ -107,14 +105,14 @@ describe.skipIf(!hasPostgres)("transactions that meet", () => {
   )
 
   it.live("a batch item that enqueues inside its commit does not deadlock with another item's outcome", () => {
-    const batchIsLocked = Latch.makeUnsafe()
-    const loseAnyDeadlock = SqlClient.use((sql) => sql`set local deadlock_timeout = '10ms'`)
+    const itemIsAdded = Latch.makeUnsafe()
+    const otherIsStored = SqlClient.use((sql) =>
+      until(Effect.map(sql`select 1 from cronqueue.history`, (rows) => rows.length > 0)),
+    )
     const app = Work.toLayer((payload, run) =>
       payload === "parent"
-        ? run.commit(
-            Effect.asVoid(Effect.all([Work.enqueue("child"), batchIsLocked.open, someoneWaits, loseAnyDeadlock])),
-          )
-        : batchIsLocked.await,
+        ? run.commit(Effect.asVoid(Effect.all([Work.enqueue("child"), itemIsAdded.open, otherIsStored])))
+        : itemIsAdded.await,
     )
     return Effect.gen(function* () {
       const sql = yield* SqlClient

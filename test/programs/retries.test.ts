@@ -3,8 +3,7 @@ import { Data, Effect, Layer, Schedule, Schema } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Job, JobError, Jobs, RetryPolicy } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
-import { describeOnBoth } from "../support/databases.ts"
-import { scenarioOn, secondsAt } from "../support/scenario.ts"
+import { asShipped, describeCore, scenarioOn, secondsAt, waitLong } from "../support/scenario.ts"
 
 class SmtpDown extends Data.TaggedError("SmtpDown")<{ readonly retryAfter?: "10 minutes" }> {}
 class NoSuchMailbox extends Data.TaggedError("NoSuchMailbox")<{ readonly message: string }> {}
@@ -15,10 +14,10 @@ const Send = Job.make("send", { errors })
 
 const timeline = Effect.map(TestEngine.runs(), (runs) => runs.map((run) => [secondsAt(run.startedAt), run.outcome]))
 
-const sendAndWait = Effect.andThen(Send.enqueue({}), TestEngine.advance("1 day"))
-
-describeOnBoth("retries", (database) => {
+describeCore("retries", (database) => {
   const scenario = scenarioOn(database)
+  const sendAndWait = Effect.andThen(Send.enqueue({}), waitLong(database))
+  const overLongWaits = it.effect.skipIf(database === asShipped)
 
   it.effect("a transient error is tried at 0, 30 and 90 seconds, and then the job has failed", () =>
     scenario(
@@ -84,7 +83,7 @@ describeOnBoth("retries", (database) => {
     }),
   )
 
-  it.effect("the wait doubles up to 600 seconds", () =>
+  overLongWaits("the wait doubles up to 600 seconds", () =>
     scenario(
       Job.make("send", { errors, attempts: { transient: 8 } }).toLayer(() => Effect.fail(new SmtpDown({}))),
       function* () {
@@ -110,7 +109,7 @@ describeOnBoth("retries", (database) => {
     ),
   )
 
-  it.effect("an error can ask for a longer wait, and the wait survives a restart", () =>
+  overLongWaits("an error can ask for a longer wait, and the wait survives a restart", () =>
     scenario(
       Send.toLayer((_, { attempt }) =>
         attempt === 1 ? Effect.fail(new SmtpDown({ retryAfter: "10 minutes" })) : Effect.void,
@@ -151,7 +150,7 @@ describeOnBoth("retries", (database) => {
       function* () {
         const sql = yield* SqlClient
         yield* sql`select cronqueue.enqueue(type => 'send', payload => '{"to": 5}')`
-        yield* TestEngine.advance("1 day")
+        yield* waitLong(database)
         expect(yield* TestEngine.runs()).toMatchObject([
           { outcome: "failed", error: { class: "permanent", tag: "InvalidPayload" } },
         ])
@@ -171,7 +170,7 @@ describeOnBoth("retries", (database) => {
     ),
   )
 
-  it.effect("a Layer replaces the retry policy, and jitter keeps each wait within a fifth", () =>
+  overLongWaits("a Layer replaces the retry policy, and jitter keeps each wait within a fifth", () =>
     scenario(
       Layer.mergeAll(
         // A limit that is left undefined is the policy's.

@@ -3,8 +3,8 @@ import { Context, Data, Effect, Fiber, Layer, Schema, Stream, Tracer } from "eff
 import { SqlClient } from "effect/sql/SqlClient"
 import { type Cronqueue, Engine, Job, Jobs, type Registry } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
-import { anyDatabase, describeOnBoth } from "../support/databases.ts"
-import { scenarioOn, secondsAt } from "../support/scenario.ts"
+import { anyDatabase } from "../support/databases.ts"
+import { asShipped, describeCore, scenarioOn, secondsAt, waitLong } from "../support/scenario.ts"
 
 const Work = Job.make("work", { errors: { SqlError: "transient", InvalidJob: "permanent" } })
 const Next = Job.make("next")
@@ -12,29 +12,31 @@ const Next = Job.make("next")
 const ledger = Layer.effectDiscard(SqlClient.use((sql) => sql`create table ledger (attempt int)`))
 const ledgerRows = SqlClient.use((sql) => sql`select attempt from ledger`)
 
-describeOnBoth("a handler", (database) => {
+describeCore("a handler", (database) => {
   const scenario = scenarioOn(database)
 
-  it.effect("can snooze with no attempt used, and its next run gets its checkpoint", () =>
-    scenario(
-      Work.toLayer((_, run) =>
-        Effect.gen(function* () {
-          const page = Number(run.checkpoint ?? 0)
-          if (page === 4) return page
-          yield* run.saveCheckpoint(page + 1)
-          return yield* run.snooze("1 hour")
-        }),
+  it.effect.skipIf(database === asShipped)(
+    "can snooze with no attempt used, and its next run gets its checkpoint",
+    () =>
+      scenario(
+        Work.toLayer((_, run) =>
+          Effect.gen(function* () {
+            const page = Number(run.checkpoint ?? 0)
+            if (page === 4) return page
+            yield* run.saveCheckpoint(page + 1)
+            return yield* run.snooze("1 hour")
+          }),
+        ),
+        function* () {
+          yield* Work.enqueue({})
+          yield* TestEngine.advance("1 day")
+          const runs = yield* TestEngine.runs()
+          expect(runs.map((run) => [secondsAt(run.startedAt) / 3600, run.attempt])).toEqual(
+            [0, 1, 2, 3, 4].map((hour) => [hour, 1]),
+          )
+          expect(runs.at(-1)).toMatchObject({ outcome: "succeeded", result: 4 })
+        },
       ),
-      function* () {
-        yield* Work.enqueue({})
-        yield* TestEngine.advance("1 day")
-        const runs = yield* TestEngine.runs()
-        expect(runs.map((run) => [secondsAt(run.startedAt) / 3600, run.attempt])).toEqual(
-          [0, 1, 2, 3, 4].map((hour) => [hour, 1]),
-        )
-        expect(runs.at(-1)).toMatchObject({ outcome: "succeeded", result: 4 })
-      },
-    ),
   )
 
   it.effect("shows its progress and log while it runs", () =>
@@ -98,7 +100,7 @@ describeOnBoth("a handler", (database) => {
       ),
       function* () {
         const { id } = yield* Work.enqueue({})
-        yield* TestEngine.advance("1 hour")
+        yield* waitLong(database)
         expect(yield* ledgerRows).toEqual([{ attempt: 2 }])
         expect(yield* TestEngine.runs(Work)).toMatchObject([
           { outcome: "retried" },
@@ -150,7 +152,7 @@ describeOnBoth("a handler", (database) => {
       }),
       function* () {
         const { id } = yield* Work.enqueue({})
-        yield* TestEngine.advance("1 hour")
+        yield* waitLong(database)
         expect(yield* TestEngine.enqueued(Next)).toMatchObject([{ payload: 2, parentId: id }])
       },
     ),
@@ -185,7 +187,7 @@ describeOnBoth("a handler", (database) => {
           running.id,
           waiting.id,
         ])
-        yield* TestEngine.advance("1 day")
+        yield* waitLong(database)
         expect(aborted).toBe(true)
         expect(yield* TestEngine.enqueued()).toMatchObject([
           { state: "cancelled" },

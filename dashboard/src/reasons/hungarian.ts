@@ -13,6 +13,10 @@ const jobs: Record<string, Wording> = {
     `${attempts} sikertelen próbálkozás után újra sorra kerül: ${at}.${because(error)}`,
   ],
   snoozed: ({ at }) => [`A kezelője elhalasztotta eddig: ${at}.`],
+  set_aside: ({ type, jobs, error }) => [
+    `${jobs} feladat (${type}) eredményét nem sikerült eltárolni, ezért félre van téve.${because(error)}`,
+    "Szüntesse meg az okát. A tárolást percenként újra megpróbáljuk, a feladat addig nem fut le újra.",
+  ],
   master_off: () => ["A főkapcsoló (master) ki van kapcsolva, ezért semmi sem fut.", onOverview],
   maintenance: () => [
     "A karbantartási mód be van kapcsolva, ezért nem futnak feladatok.",

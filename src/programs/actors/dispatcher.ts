@@ -1,18 +1,19 @@
 import { Effect, FiberHandle } from "effect"
-import { Band, claimJobs } from "../../services/queue/claim/claim.ts"
-import { disownUnknown, statementTimeout } from "../worker/lifecycle.ts"
-import { Line } from "../worker/line.ts"
-import type { Runner } from "../worker/runner.ts"
-import type { Worker } from "../worker/worker.ts"
+import { claimJobs } from "../../services/queue/claim/claim.ts"
+import { ClaimedJobs } from "../worker/claimed-jobs.ts"
+import { Floors } from "../worker/floors.ts"
+import { Watched } from "../worker/watched.ts"
+import { disownUnknown, statementTimeout, type Worker } from "../worker/worker.ts"
 
 /** Quick jobs never wait, so the event loop is given a turn for the claim and the outcomes that are in flight. */
 const startsBetweenYields = 250
 const longestSitMs = 250
-const firstBusyWaitMs = 5
-const longestBusyWaitMs = 1000
+const firstContendedWaitMs = 5
+const longestContendedWaitMs = 1000
 /** A pass waits this long for a rate to let a due job through, and otherwise leaves it to the next pass. */
-const longestHoldInPassMs = 10_000
-const mostTurns = 1000
+const longestLimitWaitInPassMs = 10_000
+/** Each band, priority and lane that has had jobs leaves an entry, so the list is emptied when it gets this long. */
+const mostTurnsRemembered = 1000
 
 /** What ends a pass's draining. `serve` has none. */
 export interface StopCondition {
@@ -20,110 +21,126 @@ export interface StopCondition {
   readonly types?: ReadonlyArray<string> | undefined
 }
 
-const starter = (worker: Worker, line: Line, start: Runner) =>
+/** Whether the database may have work for this worker. A claim that comes back short says no, and a wake-up says yes. */
+class Prospect extends Watched {
+  #mayFindWork = true
+
+  get mayFindWork(): boolean {
+    return this.#mayFindWork
+  }
+
+  readonly wake = (): void => {
+    this.#mayFindWork = true
+    this.changed()
+  }
+
+  claiming(): void {
+    this.#mayFindWork = false
+  }
+}
+
+const startJobs = ({ runs, outcomes }: Worker, claimed: ClaimedJobs) =>
   Effect.gen(function* () {
-    yield* worker.until(() => line.canStart)
-    for (let started = 0; line.canStart && started < startsBetweenYields; started++) {
-      const job = line.take()
-      const startable = worker.leased && job.workerId === worker.identity.id && !worker.isCancelled(job)
-      if (startable && worker.leaseLeftMs() > 0) start(job, line.ended)
-      else line.giveBack([job])
-    }
-    worker.changed()
+    yield* Watched.until([claimed, runs, outcomes], () => claimed.canStart)
+    claimed.startSome(startsBetweenYields)
     yield* Effect.yieldNow
   }).pipe(Effect.forever)
 
-const sitWatch = (worker: Worker, line: Line) =>
+/** Gives back jobs that were fetched ahead if they have not started soon. */
+const watchForSittingJobs = ({ runs }: Worker, claimed: ClaimedJobs) =>
   Effect.gen(function* () {
-    yield* worker.until(() => line.head !== undefined && !line.canStart)
-    const waiting = line.waiting
-    const taken = line.taken
+    yield* Watched.until([claimed, runs], () => claimed.isBackedUp)
+    const startedWhenAllHave = claimed.started + claimed.size
     yield* Effect.sleep(longestSitMs)
-    if (line.taken - taken < waiting && !line.canStart) line.giveBackPrefetched()
+    if (claimed.started < startedWhenAllHave && !claimed.canStart) claimed.giveBackPrefetched()
   }).pipe(Effect.forever)
-
-const claimer = Effect.fnUntraced(function* (worker: Worker, line: Line, stop: StopCondition | undefined) {
-  const { bus, registry } = worker.engine
-  const types = [...registry.handlers.keys()].filter((type) => stop?.types?.includes(type) ?? true)
-  const timer = yield* FiberHandle.make()
-  const claimedByBand = [0, 0, 0]
-  let left = stop?.maxJobs ?? Infinity
-  let turns: object = {}
-  let claims = 0
-  let busyWaitMs = firstBusyWaitMs
-  let mayFindWork = true
-  let workIsHeld = false
-
-  const wake = () => {
-    mayFindWork = true
-    worker.changed()
-  }
-  yield* bus.watch(["JobsAvailable", "SwitchesChanged", "BreakerChanged", "Poll"], wake)
-  const shouldClaim = () => (mayFindWork || line.hasReservedSlot) && worker.leased && left > 0 && line.want > 0
-  const isOver = () =>
-    stop !== undefined && (left === 0 ? line.waiting === 0 : !mayFindWork && !workIsHeld && worker.held.size === 0)
-
-  while (true) {
-    yield* worker.until(() => shouldClaim() || isOver())
-    // Slots that free up together are filled by one claim.
-    if (worker.runs.size > 0 && line.waiting === 0) yield* Effect.yieldNow
-    if (!shouldClaim()) {
-      if (isOver()) return left === 0 ? ("maxJobs" as const) : ("drained" as const)
-      continue
-    }
-    if (worker.uncertain) {
-      yield* Effect.timeout(disownUnknown(worker), statementTimeout)
-      continue
-    }
-
-    mayFindWork = false
-    worker.uncertain = true
-    const want = Math.min(line.want, left)
-    const claim = yield* Effect.timeout(
-      claimJobs(worker.identity, {
-        types,
-        want,
-        slots: Math.min(line.slots, want),
-        state: {
-          claims,
-          turns,
-          held: line.heldByBand,
-          room: line.room,
-          ...(stop !== undefined && { passJobs: Math.min(stop.maxJobs, 2 ** 31 - 1), passUsed: claimedByBand }),
-        },
-      }),
-      statementTimeout,
-    )
-    if (claim === undefined) {
-      mayFindWork = true
-      continue
-    }
-    worker.uncertain = false
-
-    turns = Object.keys(claim.turns).length > mostTurns ? {} : claim.turns
-    if (claim.jobs.length > 0) claims = (claims + 1) % 4
-    left -= claim.jobs.length
-    if (stop !== undefined) for (const { band } of claim.jobs) if (band <= Band.batch) claimedByBand[band]!++
-    mayFindWork ||= claim.more
-    workIsHeld = claim.busy || (claim.heldMs ?? Infinity) <= longestHoldInPassMs
-    line.add(claim)
-    worker.changed()
-
-    if (claim.expired) yield* bus.publish({ _tag: "JobsExpired" })
-    const waitMs = Math.min(claim.waitMs ?? Infinity, claim.busy ? busyWaitMs : Infinity)
-    busyWaitMs = claim.busy && claim.jobs.length === 0 ? Math.min(2 * busyWaitMs, longestBusyWaitMs) : firstBusyWaitMs
-    if (mayFindWork) continue
-    if (waitMs === Infinity) yield* FiberHandle.clear(timer)
-    else yield* FiberHandle.run(timer, Effect.map(Effect.sleep(Math.max(1, Math.ceil(waitMs))), wake))
-  }
-})
 
 /**
  * Claims jobs and starts them, with one claim in flight while the last one's jobs run. However it ends, the jobs
  * that it has not started go back with no attempt used.
  */
-export const dispatcher = Effect.fnUntraced(function* (worker: Worker, start: Runner, stop?: StopCondition) {
-  const line = new Line(worker)
-  yield* Effect.addFinalizer(() => Effect.sync(() => line.giveBackAll()))
-  return yield* Effect.raceAllFirst([starter(worker, line, start), sitWatch(worker, line), claimer(worker, line, stop)])
+export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: StopCondition) {
+  const { lease, runs, outcomes } = worker
+  const { bus, registry } = worker.engine
+  const types = [...registry.handlers.keys()].filter((type) => stop?.types?.includes(type) ?? true)
+  const claimed = new ClaimedJobs(worker)
+  const prospect = new Prospect()
+  const floors = new Floors()
+  const timer = yield* FiberHandle.make()
+  yield* Effect.addFinalizer(() => Effect.sync(() => claimed.giveBackAll()))
+  yield* bus.watch(["JobsAvailable", "SwitchesChanged", "BreakerChanged", "Poll"], prospect.wake)
+
+  const usedByBand = [0, 0, 0]
+  let jobsLeft = stop?.maxJobs ?? Infinity
+  let turns: object = {}
+  let claimNumber = 0
+  let contendedWaitMs = firstContendedWaitMs
+  let expectsWorkSoon = false
+
+  const shouldClaim = () =>
+    (prospect.mayFindWork || claimed.hasReservedSlot) && lease.isValid && jobsLeft > 0 && claimed.wanted > 0
+  const isDrained = () => !prospect.mayFindWork && !expectsWorkSoon && runs.size + outcomes.size === 0
+  const isOver = () => stop !== undefined && claimed.size === 0 && (jobsLeft === 0 || isDrained())
+
+  const claimOnce = Effect.gen(function* () {
+    const wanted = Math.min(claimed.wanted, jobsLeft)
+    prospect.claiming()
+    lease.claimSent()
+    const claim = yield* claimJobs(lease.identity, {
+      types,
+      wanted,
+      free_slots: Math.min(claimed.freeSlots, wanted),
+      number: claimNumber,
+      instance_room: claimed.instanceRoom,
+      busy_by_band: claimed.busyByBand,
+      pass_jobs: stop && Math.min(stop.maxJobs, 2 ** 31 - 1),
+      pass_used_by_band: usedByBand,
+      turns,
+      floors: floors.byType,
+    }).pipe(Effect.timeout(statementTimeout))
+    if (claim === undefined) return prospect.wake()
+    lease.claimAccountedFor()
+
+    turns = Object.keys(claim.turns).length > mostTurnsRemembered ? {} : claim.turns
+    if (claim.jobs.length > 0) claimNumber++
+    jobsLeft -= claim.jobs.length
+    if (stop !== undefined) for (const { band } of claim.jobs) if (band !== null) usedByBand[band]!++
+    expectsWorkSoon = claim.contended || (claim.limitWaitMs ?? Infinity) <= longestLimitWaitInPassMs
+    if (claim.more) prospect.wake()
+    claimed.add(claim)
+    floors.noteClaimed(claim.jobs.length)
+    if (claim.expired) yield* bus.publish({ _tag: "JobsExpired" })
+
+    const waitMs = Math.min(claim.waitMs ?? Infinity, claim.contended ? contendedWaitMs : Infinity)
+    const wasShutOut = claim.contended && claim.jobs.length === 0
+    contendedWaitMs = wasShutOut ? Math.min(2 * contendedWaitMs, longestContendedWaitMs) : firstContendedWaitMs
+    if (prospect.mayFindWork) return
+    if (waitMs === Infinity) yield* FiberHandle.clear(timer)
+    else yield* FiberHandle.run(timer, Effect.map(Effect.sleep(Math.max(1, Math.ceil(waitMs))), prospect.wake))
+  })
+
+  const claimJobsUntilOver = Effect.gen(function* () {
+    while (true) {
+      yield* Watched.until([prospect, claimed, lease, runs, outcomes], () => shouldClaim() || isOver())
+      // Slots that free up together are filled by one claim.
+      if (runs.size > 0 && claimed.size === 0) yield* Effect.yieldNow
+      if (!shouldClaim()) {
+        if (isOver()) return jobsLeft === 0 ? ("maxJobs" as const) : ("drained" as const)
+      } else if (lease.mayOwnUnknownJobs) {
+        yield* Effect.timeout(
+          disownUnknown(worker, () => claimed.jobs),
+          statementTimeout,
+        )
+      } else {
+        yield* claimOnce
+      }
+    }
+  })
+
+  return yield* Effect.raceAllFirst([
+    startJobs(worker, claimed),
+    watchForSittingJobs(worker, claimed),
+    floors.survey(types, worker.now, prospect.wake),
+    claimJobsUntilOver,
+  ])
 })

@@ -1,6 +1,6 @@
 import { Duration, Effect, Latch } from "effect"
-import { beat, leasesLapse, registerWorker } from "../../services/queue/lease/workers.ts"
-import type { Worker } from "../worker/worker.ts"
+import { beat, removeWorker } from "../../services/queue/lease/workers.ts"
+import { loseLease, takeLease, type Worker } from "../worker/worker.ts"
 
 /** Whether the instance's own NOTIFY came back. Behind PgBouncer it never does. */
 export interface Hearing {
@@ -9,43 +9,45 @@ export interface Hearing {
 
 const deafBeatMs = 1000
 const soonestBeatMs = 200
+/** Well above the Recorder's longest backoff, so that it has had several tries after an outage. */
+const longestUnableToStoreMs = 30_000
 
-/** Interrupts the handlers before any other worker can be given their jobs. It runs apart from the renewals, which can hang. */
-export const leaseWatch = (worker: Worker) =>
-  Effect.gen(function* () {
-    yield* worker.until(() => worker.leased)
-    while (worker.leaseLeftMs() > 0) yield* Effect.sleep(Math.ceil(worker.leaseLeftMs()))
-    yield* Effect.logWarning("The lease could not be renewed in time, so the running handlers are interrupted.")
-    worker.loseLease()
-  }).pipe(Effect.forever, Effect.when(Effect.succeed(leasesLapse(worker.engine))))
+/** Renewals work, so the database is there, and still no outcome gets through. Another worker may do better. */
+const canStoreNothing = ({ lease, outcomes }: Worker) =>
+  Math.min(lease.validForMs, outcomes.failingForMs) >= longestUnableToStoreMs
 
 /** Renews the lease, and with the same statement learns whatever a lost notification would have hidden. */
 export const heartbeat = Effect.fnUntraced(function* (worker: Worker, hearing: Hearing | undefined) {
+  const { lease, runs, now } = worker
   const { bus, settings } = worker.engine
   const periodMs = Duration.toMillis(settings.lease) / 4
+  const inTime = Effect.timeout(Math.max(periodMs, 2000))
   const wake = Latch.makeUnsafe()
   yield* bus.watch(settings.polls ? ["CancelRequested"] : ["CancelRequested", "Poll"], () => wake.openUnsafe())
 
   while (true) {
+    if (canStoreNothing(worker)) {
+      yield* Effect.logError("This worker cannot store any outcome, so it gives up its lease and its jobs are rescued.")
+      loseLease(worker)
+      yield* inTime(removeWorker(lease.identity.id))
+      yield* bus.publish({ _tag: "WorkersLost" })
+    }
+
     wake.closeUnsafe()
-    const sentAt = worker.now()
+    const sentAt = now()
     if (hearing !== undefined) hearing.heard = false
-    const news = yield* Effect.timeout(beat(worker.identity.id), Math.max(periodMs, 2000))
+    const news = yield* inTime(beat(lease.identity.id))
     if (news === null) {
       yield* Effect.logWarning("This worker's lease was revoked. It interrupts its handlers and takes a new one.")
-      worker.loseLease()
-      worker.identity = yield* Effect.timeout(registerWorker(worker.mode), Math.max(periodMs, 2000))
+      loseLease(worker)
+      lease.replaced(yield* inTime(takeLease(worker.mode)))
       continue
     }
-    const wasLost = !worker.leased
-    worker.renewedAt = sentAt
-    worker.leased = true
-    worker.cancelled = new Map(news.cancel)
-    for (const run of Array.from(worker.runs)) if (worker.isCancelled(run.job)) run.stop("cancel")
-    worker.changed()
+    runs.cancel(news.cancel)
+    lease.renewed(sentAt)
 
-    if (wasLost || news.work || (news.dueInMs ?? Infinity) <= periodMs) yield* bus.publish({ _tag: "JobsAvailable" })
-    if (news.undelivered) yield* bus.publish({ _tag: "NotificationStored" })
+    // A claim that finds nothing is cheap, and only a claim knows what this worker may take.
+    for (const _tag of ["JobsAvailable", ...news.overdue] as const) yield* bus.publish({ _tag })
     const lapseInMs = news.lapseInMs ?? Infinity
     if (lapseInMs <= 0) yield* bus.publish({ _tag: "WorkersLost" })
 
@@ -53,10 +55,10 @@ export const heartbeat = Effect.fnUntraced(function* (worker: Worker, hearing: H
       yield* wake.await
       continue
     }
-    const nextAt = sentAt + Math.min(periodMs, Math.max(soonestBeatMs, Math.ceil(lapseInMs) + worker.now() - sentAt))
-    const sleepUntil = (time: number) => Effect.timeoutOption(wake.await, Math.max(0, Math.ceil(time - worker.now())))
+    const nextAt = sentAt + Math.min(periodMs, Math.max(soonestBeatMs, Math.ceil(lapseInMs) + now() - sentAt))
+    const sleepUntil = (time: number) => Effect.timeoutOption(wake.await, Math.max(0, Math.ceil(time - now())))
     yield* sleepUntil(Math.min(nextAt, sentAt + deafBeatMs))
-    if (hearing?.heard === false && worker.now() >= sentAt + deafBeatMs) yield* bus.publish({ _tag: "Poll" })
+    if (hearing?.heard === false && now() >= sentAt + deafBeatMs) yield* bus.publish({ _tag: "Poll" })
     else yield* sleepUntil(nextAt)
   }
 })

@@ -13,7 +13,9 @@ const decode = Schema.decodeUnknownOption(
   Schema.fromJsonString(
     Schema.Union([
       Tagged("Ping", {}),
+      Tagged("JobsAvailable", {}),
       Tagged("CancelRequested", {}),
+      Tagged("BatchesUnsettled", {}),
       Tagged("SwitchesChanged", {}),
       Tagged("SchedulesChanged", {}),
       Tagged("NotificationStored", {}),
@@ -24,7 +26,7 @@ const decode = Schema.decodeUnknownOption(
   ),
 )
 
-// A job waits while this one is read, so it is matched and not decoded.
+// This is how an enqueue writes it. A job waits while it is read, so it is matched and not decoded.
 const jobsAvailable = '{"_tag":"JobsAvailable"'
 
 const deafForTooLong = "15 seconds"

@@ -1,96 +1,105 @@
 import { Effect } from "effect"
-import { isSqlError } from "effect/sql/SqlError"
 import { describeError, messageOf } from "../../domain/failure.ts"
-import { sqlStateOf } from "../../services/queue/enqueue/add.ts"
-import { recordReports } from "../../services/queue/finish/finish.ts"
-import type { Report } from "../../services/queue/finish/ending.ts"
-import { storeLiveStates } from "../../services/queue/lease/running.ts"
-import { makeAcknowledge } from "../worker/acknowledge.ts"
-import { statementTimeout } from "../worker/lifecycle.ts"
-import type { Worker } from "../worker/worker.ts"
+import { troubleOf } from "../../services/database/errors.ts"
+import type { Ending } from "../../services/queue/finish/ending.ts"
+import { setAside, storeEndings } from "../../services/queue/finish/finish.ts"
+import { startWaitingSlots } from "../../services/schedules/freed.ts"
+import type { Group } from "../worker/outcomes.ts"
+import { Watched } from "../worker/watched.ts"
+import { statementTimeout, type Worker } from "../worker/worker.ts"
 
 const mostAtOnce = 3000
+/** While handlers are still running, fewer outcomes than this wait a moment for company. */
 const worthWriting = 1500
 const lingerMs = 10
+/** How long outcomes wait for another transaction's lock before they are set apart, and how long once they are. */
+const freshLockWaitMs = 100
+const apartLockWaitMs = 20
+const stuckRetryMs = 1000
 
-/** The oldest reports that can share a statement: one lease, and each job once. */
-const nextBatch = (mailbox: ReadonlyArray<Report>, most: number) => {
+/** The oldest endings that can share a statement: one lease, and each job once. */
+const nextBatch = (fresh: ReadonlyArray<Ending>) => {
   const ids = new Set<number>()
-  const end = mailbox.findIndex(
-    ({ job }, place) => place >= most || job.workerId !== mailbox[0]?.job.workerId || ids.size === ids.add(job.id).size,
+  const end = fresh.findIndex(
+    ({ job }, place) =>
+      place >= mostAtOnce || job.workerId !== fresh[0]?.job.workerId || ids.size === ids.add(job.id).size,
   )
-  return mailbox.slice(0, end === -1 ? undefined : end)
+  return fresh.slice(0, end === -1 ? undefined : end)
 }
 
-/** The report itself is at fault, so sending it again cannot help. */
-const isRefusal = (error: { readonly _tag: string }) =>
-  error._tag === "InvalidJob" || (isSqlError(error) && /^(22|23|54)/.test(sqlStateOf(error) ?? ""))
+/** Gives the endings that were accepted. In an outage it fails, so the Recorder restarts with backoff and sends them again. */
+const tryToStore = (worker: Worker, endings: ReadonlyArray<Ending>, lockWaitMs: number) =>
+  storeEndings(endings, worker.now(), lockWaitMs).pipe(
+    Effect.timeout(statementTimeout),
+    Effect.tap(({ freedSchedules }) => startWaitingSlots(freedSchedules)),
+    Effect.map(({ accepted }) => ({ accepted })),
+    Effect.catch((error) => {
+      const trouble = error._tag === "TimeoutError" ? "timeout" : troubleOf(error)
+      if (trouble !== "contention") worker.outcomes.noteFailure()
+      return trouble === "outage" ? Effect.fail(error) : Effect.succeed({ trouble, error })
+    }),
+  )
 
-const asRefused = (report: Report, error: unknown): Report => ({
-  job: report.job,
-  startedAt: report.startedAt,
-  endedAt: report.endedAt,
-  outcome: "failed",
-  details: {
-    error: {
-      ...describeError(error, {}),
-      class: "permanent",
-      message: `Its outcome could not be stored: ${messageOf(error)}`,
-    },
-  },
-})
-
-/**
- * Stores outcomes, many to a statement. A report leaves the mailbox only after its commit, so if the database is
- * away this actor dies, restarts, and sends it again.
- */
-export const recorder = Effect.fnUntraced(function* (worker: Worker) {
-  const { mailbox } = worker
-  const acknowledge = yield* makeAcknowledge(worker)
-  const mayLinger = () =>
-    worker.engine.settings.polls && worker.held.size > mailbox.length && !mailbox.some(({ job }) => job.limited)
-  // After a refusal, this many reports go one by one, to find the one at fault.
-  let suspects = 0
-  // Shrinks after a timeout, or a batch that is too much for a slow database would be tried whole for ever.
-  let most = mostAtOnce
-
-  while (true) {
-    yield* worker.until(() => mailbox.length > 0)
-    yield* Effect.yieldNow
-    if (suspects === 0 && mailbox.length < worthWriting && mayLinger()) {
-      const enough = worker.until(() => mailbox.length >= worthWriting || worker.held.size <= mailbox.length)
-      yield* Effect.timeoutOption(enough, lingerMs)
-    }
-    const batch = nextBatch(mailbox, suspects > 0 ? 1 : most)
-    yield* Effect.timeout(recordReports(batch, worker.now()), statementTimeout).pipe(
-      Effect.map((accepted) => {
-        mailbox.splice(0, batch.length)
-        suspects = Math.max(0, suspects - 1)
-        most = Math.min(mostAtOnce, most * 2)
-        acknowledge(batch, accepted)
-        worker.changed()
-      }),
-      Effect.catch((error) => {
-        const [first] = batch
-        if (error._tag === "TimeoutError" && batch.length > 1) {
-          most = Math.ceil(batch.length / 4)
-          return Effect.logWarning(`Storing ${batch.length} outcomes timed out. They go again, fewer at a time.`)
-        }
-        if (!isRefusal(error) || first === undefined) return Effect.fail(error)
-        if (batch.length > 1) suspects = batch.length
-        else mailbox[0] = asRefused(first, error)
-        return batch.length === 1 && first.outcome === "failed" ? Effect.sleep("1 second") : Effect.void
-      }),
-    )
-  }
-})
-
-/** Shows the progress and logs of jobs that run for more than a second. */
-export const reporter = (worker: Worker) =>
+const storeFresh = (worker: Worker) =>
   Effect.gen(function* () {
-    yield* worker.until(() => worker.unshown.size > 0)
-    yield* Effect.sleep("1 second")
-    const states = [...worker.unshown].map((run) => ({ job: run.job, progress: run.lastProgress, logs: run.logs }))
-    worker.unshown.clear()
-    if (states.length > 0) yield* Effect.timeout(storeLiveStates(states), statementTimeout)
+    const { runs, outcomes } = worker
+    yield* Watched.until([outcomes], () => outcomes.fresh.length > 0)
+    yield* Effect.yieldNow
+    // A limited job's end lets another start, so that one never waits.
+    const mayLinger = worker.engine.settings.polls && !outcomes.fresh.some(({ job }) => job.limited)
+    const isEnough = () => outcomes.fresh.length >= worthWriting || (runs.size === 0 && !outcomes.moreWillStart)
+    if (mayLinger && !isEnough()) yield* Effect.timeoutOption(Watched.until([outcomes, runs], isEnough), lingerMs)
+
+    const batch = nextBatch(outcomes.fresh)
+    const result = yield* tryToStore(worker, batch, freshLockWaitMs)
+    if ("accepted" in result) outcomes.freshStored(batch.length, result.accepted)
+    else outcomes.setFreshApart(batch.length)
   }).pipe(Effect.forever)
+
+const asFailure = ({ job, startedAt, endedAt }: Ending, error: unknown): Ending => {
+  const message = `Its outcome could not be stored: ${messageOf(error)}`
+  const details = { error: { ...describeError(error, {}), class: "permanent" as const, message } }
+  return { job, startedAt, endedAt, outcome: "failed", details }
+}
+
+/** The one ending of `group` is what the database will not store. */
+const giveUpOn = Effect.fnUntraced(function* (worker: Worker, group: Group, trouble: string, error: unknown) {
+  const { outcomes } = worker
+  const ending = group.endings[0]!
+  if (trouble === "refusal") {
+    const result = yield* tryToStore(worker, [asFailure(ending, error)], apartLockWaitMs)
+    if ("accepted" in result) return outcomes.groupStored(group, result.accepted)
+  }
+  const cause = messageOf(error)
+  const { type, id } = ending.job
+  yield* Effect.timeout(setAside(ending, worker.now(), cause), statementTimeout).pipe(
+    Effect.andThen(Effect.logError(`The outcome of ${type} job ${id} could not be stored, and is set aside: ${cause}`)),
+    Effect.match({
+      onSuccess: () => outcomes.groupStored(group, []),
+      onFailure: () => outcomes.postponeGroup(group, stuckRetryMs),
+    }),
+  )
+})
+
+/** Halves each group that fails until it has found the ending at fault. The others are stored on the way. */
+const storeThoseSetApart = (worker: Worker) =>
+  Effect.gen(function* () {
+    const { outcomes } = worker
+    yield* Watched.until([outcomes], () => outcomes.nextGroup !== undefined)
+    const group = outcomes.nextGroup!
+    const waitMs = Math.ceil(group.retryAt - worker.now())
+    if (waitMs > 0) {
+      const another = Watched.until([outcomes], () => outcomes.nextGroup !== group)
+      return yield* Effect.timeoutOption(another, waitMs)
+    }
+
+    const result = yield* tryToStore(worker, group.endings, apartLockWaitMs)
+    if ("accepted" in result) outcomes.groupStored(group, result.accepted)
+    else if (group.endings.length > 1) outcomes.splitGroup(group)
+    else if (result.trouble === "contention" || result.trouble === "timeout")
+      outcomes.postponeGroup(group, stuckRetryMs)
+    else yield* giveUpOn(worker, group, result.trouble, result.error)
+  }).pipe(Effect.forever)
+
+/** Stores outcomes, many to a statement. Those that meet trouble are tried on the side, and hold up no others. */
+export const recorder = (worker: Worker) => Effect.raceFirst(storeFresh(worker), storeThoseSetApart(worker))

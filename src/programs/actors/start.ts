@@ -1,12 +1,13 @@
 import { Effect } from "effect"
 import type { WorkerMode } from "../../services/queue/lease/workers.ts"
 import { Simulation } from "../../services/settings.ts"
-import { type Hearing, heartbeat, leaseWatch } from "./heartbeat.ts"
+import { asEngine, closeWorker, openWorker } from "../worker/worker.ts"
+import { type Hearing, heartbeat } from "./heartbeat.ts"
 import { listener } from "./listener.ts"
-import { recorder, reporter } from "./recorder.ts"
+import { recorder } from "./recorder.ts"
+import { reporter } from "./reporter.ts"
 import { type ActorFibers, supervise } from "./supervise.ts"
-import { asEngine, closeWorker, openWorker } from "../worker/lifecycle.ts"
-import { makeRunner } from "../worker/runner.ts"
+import { watchLease, watchTimeouts } from "./timers.ts"
 
 /** Takes a lease and starts the actors that both drivers need. They stop last, after the handlers have. */
 export const startWorker = Effect.fnUntraced(function* (mode: WorkerMode) {
@@ -15,14 +16,14 @@ export const startWorker = Effect.fnUntraced(function* (mode: WorkerMode) {
   // Simulated instances share one bus, since a NOTIFY in flight cannot be waited for.
   const hearing: Hearing | undefined = (yield* Simulation) === undefined ? { heard: false } : undefined
 
-  return yield* Effect.gen(function* () {
+  yield* Effect.gen(function* () {
     if (hearing !== undefined && mode === "serve") yield* supervise("Listener", fibers, listener(hearing))
     yield* supervise("Heartbeat", fibers, heartbeat(worker, hearing))
-    yield* Effect.forkScoped(leaseWatch(worker))
+    yield* Effect.forkScoped(watchLease(worker))
+    yield* Effect.forkScoped(watchTimeouts(worker))
     yield* supervise("Recorder", fibers, recorder(worker))
     yield* supervise("Reporter", fibers, reporter(worker))
-    const start = yield* makeRunner(worker)
     yield* Effect.addFinalizer(() => closeWorker(worker))
-    return { worker, start, fibers }
   }).pipe(asEngine(worker.engine))
+  return { worker, fibers }
 })

@@ -2,7 +2,7 @@ import { Cause, Duration, Effect, Latch } from "effect"
 import type { EventTag } from "../../domain/events.ts"
 import { Cronqueue } from "../../services/cronqueue.ts"
 import { type Conditions, type EngineStep, noteFailure, readConditions, runStep, soonest } from "../steps/step.ts"
-import { statementTimeout } from "../worker/lifecycle.ts"
+import { statementTimeout } from "../worker/worker.ts"
 
 const longestSleep = Duration.minutes(1)
 

@@ -1,6 +1,7 @@
 import { Duration, Effect } from "effect"
 import { Cronqueue } from "../../services/cronqueue.ts"
-import { expireJobs } from "../../services/queue/finish/cancel.ts"
+import { expireJobs } from "../../services/queue/finish/expire.ts"
+import { startWaitingSlots } from "../../services/schedules/freed.ts"
 import { replaceableStep } from "./replaceable-step.ts"
 import type { EngineStep } from "./step.ts"
 
@@ -11,7 +12,8 @@ export const HandleExpired = replaceableStep(
   "HandleExpired",
   Effect.fnUntraced(function* () {
     for (let more = true; more;) {
-      const expired = yield* expireJobs(BITE)
+      const { jobs: expired, freedSchedules } = yield* expireJobs(BITE)
+      yield* startWaitingSlots(freedSchedules)
       for (const { id, type } of expired) yield* Effect.logInfo(`Job ${id} (${type}) expired before it started`)
       more = expired.length === BITE
     }

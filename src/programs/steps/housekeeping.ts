@@ -1,17 +1,34 @@
-import { Effect } from "effect"
+import { Duration, Effect } from "effect"
+import { settleBatches } from "../../services/batches/batch.ts"
 import { deliverNotifications } from "../../services/notifications/deliver.ts"
+import { forgetLapsedHooks, publishHooks } from "../../services/notifications/hook.ts"
+import { storeSetAside } from "../../services/queue/finish/finish.ts"
 import { rescueJobs } from "../../services/queue/lease/rescue.ts"
 import type { EngineStep } from "./step.ts"
 
 export const recovery: EngineStep = {
   name: "recovery",
   wakeOn: ["WorkersLost", "Poll"],
-  run: Effect.flatMap(rescueJobs, (jobs) =>
-    Effect.as(
-      jobs === 0 ? Effect.void : Effect.logWarning(`Rescued ${jobs} jobs from workers that stopped answering.`),
-      undefined,
-    ),
-  ),
+  run: Effect.gen(function* () {
+    const rescued = yield* rescueJobs
+    if (rescued > 0) yield* Effect.logWarning(`Rescued ${rescued} jobs from workers that stopped answering.`)
+    const stored = yield* storeSetAside
+    if (stored === 0) return undefined
+    yield* Effect.logInfo(`Stored ${stored} outcomes that had been set aside.`)
+    return Duration.zero
+  }),
+}
+
+export const settling: EngineStep = {
+  name: "settling batches",
+  wakeOn: ["BatchesUnsettled"],
+  run: Effect.map(settleBatches, (allSettled) => (allSettled ? undefined : Duration.seconds(1))),
+}
+
+export const hookUpkeep: EngineStep = {
+  name: "renewing hooks",
+  wakeOn: [],
+  run: Effect.as(Effect.andThen(publishHooks("renewing"), forgetLapsedHooks), undefined),
 }
 
 export const delivery: EngineStep = {

@@ -1,4 +1,4 @@
-import { Duration, Effect, type Fiber, Result } from "effect"
+import { Duration, Effect, Result } from "effect"
 import { JobError } from "../../domain/errors.ts"
 import { messageOf } from "../../domain/failure.ts"
 import { boundedJson, type JobRequest } from "../../domain/job-request.ts"
@@ -6,24 +6,33 @@ import { limits } from "../../domain/limits.ts"
 import type { LogLevel, LogLine, Progress, RunDetails } from "../../domain/outcome.ts"
 import { byLocale, cut, type Text } from "../../domain/text.ts"
 import { abandonable, Cronqueue, endIfFrozen } from "../../services/cronqueue.ts"
+import { refusedCode, sqlStateOf } from "../../services/database/errors.ts"
 import type { Run, RunInProgress } from "../../services/handler.ts"
 import { RunFenced } from "../../services/queue/enqueue/add.ts"
 import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
 import { prepareJobs } from "../../services/queue/enqueue/prepare.ts"
-import { recordReports } from "../../services/queue/finish/finish.ts"
-import type { Report } from "../../services/queue/finish/ending.ts"
+import { storeEndings } from "../../services/queue/finish/finish.ts"
+import type { Ending } from "../../services/queue/finish/ending.ts"
 import { storeCheckpoint } from "../../services/queue/lease/running.ts"
+import { startWaitingSlots } from "../../services/schedules/freed.ts"
 import type { BoundHandler } from "./bound-handlers.ts"
-import type { Worker } from "./worker.ts"
+import type { Surroundings } from "./surroundings.ts"
 
 export type StopReason = "timeout" | "cancel" | "shutdown" | "leaseLost"
 
+/** What a run tells `Runs`. */
+export interface RunOwner extends Surroundings {
+  /** It has progress or log lines to show. */
+  readonly hasNews: (run: ActiveRun) => void
+  readonly timesOutAt: (time: number) => void
+}
+
 /** Unwinds a handler that has chosen how its run ends. */
-export class RunEnding {
+export class ChosenEnd {
   readonly outcome: "snoozed" | "skipped"
   readonly detail: { readonly waitMs?: number; readonly reason?: string }
 
-  constructor(outcome: RunEnding["outcome"], detail: RunEnding["detail"]) {
+  constructor(outcome: ChosenEnd["outcome"], detail: ChosenEnd["detail"]) {
     this.outcome = outcome
     this.detail = detail
   }
@@ -47,19 +56,21 @@ const boundedResult = (value: unknown): Pick<RunDetails, "result" | "resultCut">
 
 const longestSnoozeMs = Duration.toMillis("36500 days")
 
-/** One attempt, from its start to its report. Most of its state stays unallocated unless the handler uses it. */
+/** One attempt, from its start to its ending. Most of its state stays unallocated unless the handler uses it. */
 export class ActiveRun implements Run, RunInProgress {
   readonly job: ClaimedJob
   readonly handler: BoundHandler
   readonly startedAt: number
-  readonly #worker: Worker
-  fiber: Fiber.Fiber<Report, unknown> | undefined
+  readonly #owner: RunOwner
   stopReason: StopReason | undefined
-  /** The report that `commit` has stored. */
-  committed: Report | undefined
+  /** The ending that `commit` has stored. */
+  committed: Ending | undefined
   returned = false
+  /** Known once the payload has been decoded. */
+  timeoutMs = Infinity
   /** Time spent waiting for a rate, which does not count against the timeout. */
-  extensionMs = 0
+  #extensionMs = 0
+  #interrupt: (() => void) | undefined
   lastProgress: Progress | undefined
   #logs: Array<LogLine> | undefined
   #droppedLines = 0
@@ -67,11 +78,11 @@ export class ActiveRun implements Run, RunInProgress {
   #followUps: Array<JobRequest> | undefined
   #controller: AbortController | undefined
 
-  constructor(job: ClaimedJob, handler: BoundHandler, worker: Worker) {
+  constructor(job: ClaimedJob, handler: BoundHandler, owner: RunOwner) {
     this.job = job
     this.handler = handler
-    this.#worker = worker
-    this.startedAt = worker.now()
+    this.#owner = owner
+    this.startedAt = owner.now()
   }
 
   get id() {
@@ -117,7 +128,7 @@ export class ActiveRun implements Run, RunInProgress {
     return this.job
   }
   get engine() {
-    return this.#worker.engine
+    return this.#owner.engine
   }
   get signal(): AbortSignal {
     this.#controller ??= new AbortController()
@@ -136,14 +147,14 @@ export class ActiveRun implements Run, RunInProgress {
       }
       const at = new Date(this.handler.clock.currentTimeMillisUnsafe()).toISOString()
       this.#logs.push({ at, level, message: cut(messageOf(message), limits.lineLength) })
-      this.#show()
+      this.#owner.hasNews(this)
     }
   }
 
   get progress() {
     return ({ done, total, message }: Progress) => {
       this.lastProgress = { done, total, message: message && cut(message, limits.lineLength) }
-      this.#show()
+      this.#owner.hasNews(this)
     }
   }
 
@@ -174,7 +185,7 @@ export class ActiveRun implements Run, RunInProgress {
         onFailure: (problem) => fatal(`The checkpoint ${problem}`),
         onSuccess: (json) =>
           storeCheckpoint(this.job, json).pipe(
-            Effect.provideService(Cronqueue, this.#worker.host),
+            Effect.provideService(Cronqueue, this.#owner.host),
             Effect.catch(databaseTrouble),
             Effect.flatMap((owned) => (owned ? Effect.void : Effect.die(new RunFenced({ id: this.id })))),
           ),
@@ -183,25 +194,29 @@ export class ActiveRun implements Run, RunInProgress {
 
   get snooze() {
     return (duration: Duration.Input) =>
-      Effect.die(new RunEnding("snoozed", { waitMs: Math.min(Duration.toMillis(duration), longestSnoozeMs) }))
+      Effect.die(new ChosenEnd("snoozed", { waitMs: Math.min(Duration.toMillis(duration), longestSnoozeMs) }))
   }
 
   get skip() {
-    return (reason: string) => Effect.die(new RunEnding("skipped", { reason: cut(reason, limits.lineLength) }))
+    return (reason: string) => Effect.die(new ChosenEnd("skipped", { reason: cut(reason, limits.lineLength) }))
   }
 
   get commit() {
     return <E, R>(writes: Effect.Effect<unknown, E, R>): Effect.Effect<unknown, E, R> => {
-      const { host } = this.#worker
-      const finish = (report: Report) =>
+      const { host } = this.#owner
+      const finish = (ending: Ending) =>
         (host.embedded ? Effect.void : endIfFrozen(host.sql)).pipe(
-          Effect.andThen(recordReports([report], this.#worker.now())),
+          Effect.andThen(storeEndings([ending], this.#owner.now())),
+          Effect.tap(({ freedSchedules }) => startWaitingSlots(freedSchedules)),
           Effect.provideService(Cronqueue, host),
-          Effect.catchTag("InvalidJob", (error) => fatal(error.message)),
-          Effect.flatMap(([accepted]) =>
-            accepted === undefined
+          Effect.catchIf(
+            (error) => sqlStateOf(error) === refusedCode,
+            (error) => fatal(`A follow-up cannot be enqueued: ${messageOf(error)}`),
+          ),
+          Effect.flatMap(({ accepted }) =>
+            accepted.length === 0
               ? Effect.die(new RunFenced({ id: this.id }))
-              : host.sql.afterCommit(Effect.sync(() => void (this.committed = accepted))),
+              : host.sql.afterCommit(Effect.sync(() => void (this.committed = ending))),
           ),
         )
       return writes.pipe(
@@ -219,15 +234,35 @@ export class ActiveRun implements Run, RunInProgress {
       Effect.runPromiseWith(this.handler.contextFor(this))(effect, { signal: this.signal })
   }
 
+  get timesOutAt(): number {
+    return this.stopReason === undefined ? this.startedAt + this.timeoutMs + this.#extensionMs : Infinity
+  }
+
   extendTimeout(milliseconds: number): void {
-    this.extensionMs += milliseconds
+    this.#extensionMs += milliseconds
+  }
+
+  callHandler(payload: unknown): ReturnType<BoundHandler["handle"]> {
+    this.timeoutMs = this.handler.timeoutMs(payload)
+    this.#owner.timesOutAt(this.timesOutAt)
+    return this.handler.handle(payload, this)
+  }
+
+  handlerEnded(): void {
+    this.returned = this.stopReason === undefined
+  }
+
+  /** Says how to interrupt what the run is waiting for now. */
+  onStop(interrupt: () => void): void {
+    this.#interrupt = interrupt
+    if (this.stopReason !== undefined) interrupt()
   }
 
   stop(reason: StopReason): void {
     if (this.stopReason !== undefined) return
     this.stopReason = reason
-    // The fiber first, so that a handler which rejects on abort is not taken for one that failed.
-    this.fiber?.interruptUnsafe()
+    // Before the signal, so that a handler which rejects on abort is not taken for one that failed.
+    this.#interrupt?.()
     this.#controller?.abort()
   }
 
@@ -237,45 +272,46 @@ export class ActiveRun implements Run, RunInProgress {
     return [...this.#logs!, { at: last.at, level: "warn", message: `${this.#droppedLines} more lines were cut.` }]
   }
 
-  /** The report of this run, with whatever the handler logged and reported. */
-  end(outcome: Report["outcome"], details?: RunDetails, more?: Pick<Report, "waitMs" | "followUps">): Report {
+  /** The ending of this run, with whatever the handler logged and reported. */
+  end(
+    outcome: Ending["outcome"],
+    details?: RunDetails,
+    more?: Pick<Ending, "waitMs" | "retryAfterMs" | "followUps">,
+  ): Ending {
     const bare = details === undefined && this.#logs === undefined && this.#reported === undefined
     return {
       job: this.job,
       outcome,
       startedAt: this.startedAt,
-      endedAt: this.#worker.now(),
+      endedAt: this.#owner.now(),
       details: bare ? undefined : { ...this.#reported, ...details, logs: this.logs },
       waitMs: more?.waitMs,
+      retryAfterMs: more?.retryAfterMs,
       followUps: more?.followUps,
     }
   }
 
-  /** The report of a handler that returned `value`. */
-  success(value: unknown): Effect.Effect<Report> {
+  /** The ending of a handler that returned `value`. Unless it has follow-ups, that is usually known at once. */
+  success(value: unknown): Effect.Effect<Ending> {
     const { resultCodec } = this.handler.definition
     if (this.committed !== undefined) return Effect.succeed(this.committed)
     if (value === undefined && resultCodec === undefined && this.#followUps === undefined) {
       return Effect.succeed(this.end("succeeded"))
     }
-    return Effect.all([
+    const encoded =
       resultCodec === undefined
         ? Effect.succeed(value)
-        : Effect.catch(resultCodec.encode(value), (error) =>
+        : Effect.catchEager(resultCodec.encode(value), (error) =>
             fatal(`The result does not fit its Schema. ${error.message}`),
-          ),
+          )
+    const prepared =
       this.#followUps === undefined
         ? Effect.undefined
         : Effect.catch(prepareJobs(this.#followUps, this.engine.registry, { parent: this }), (error) =>
             fatal(error.message),
-          ),
-    ]).pipe(Effect.map(([result, followUps]) => this.end("succeeded", boundedResult(result), { followUps })))
-  }
-
-  #show(): void {
-    const { unshown, runs } = this.#worker
-    if (unshown.has(this) || !runs.has(this)) return
-    unshown.add(this)
-    if (unshown.size === 1) this.#worker.changed()
+          )
+    return Effect.flatMapEager(encoded, (result) =>
+      Effect.mapEager(prepared, (followUps) => this.end("succeeded", boundedResult(result), { followUps })),
+    )
   }
 }

@@ -10,6 +10,8 @@ import { isTraced } from "../../services/tracing.ts"
 export interface BoundHandler extends RegisteredHandler {
   readonly clock: Clock.Clock
   readonly traced: boolean
+  /** Under the test kit, keeps simulated time still for as long as a Promise is awaited outside any fiber. */
+  readonly watchPromise: (() => () => void) | undefined
   readonly contextFor: (run: RunInProgress) => Context.Context<Cronqueue>
 }
 
@@ -28,7 +30,12 @@ const toRunLog = Logger.make<unknown, void>(({ message, logLevel, fiber }) => {
 
 export const bindHandlers = Effect.fnUntraced(function* (host: EngineParts) {
   const supervisor = yield* Supervisor.Supervisor
-  const dryRun = (yield* Simulation)?.dryRun === true
+  const simulation = yield* Simulation
+  const fork = Effect.runForkWith(yield* Effect.context<never>())
+  const watchPromise = () => {
+    const waiting = fork(Effect.callback(() => {}))
+    return () => waiting.interruptUnsafe()
+  }
 
   const bind = (handler: RegisteredHandler): BoundHandler => {
     const services = Context.merge(host.registry.context, handler.context).pipe(Context.omit(Tracer.ParentSpan))
@@ -43,9 +50,10 @@ export const bindHandlers = Effect.fnUntraced(function* (host: EngineParts) {
     const { definition } = handler
     return {
       ...handler,
-      ...(dryRun && { handle: () => Effect.void, definition: { ...definition, resultCodec: undefined } }),
+      ...(simulation?.dryRun && { handle: () => Effect.void, definition: { ...definition, resultCodec: undefined } }),
       clock: Context.get(context, Clock.Clock),
       traced: isTraced(context),
+      watchPromise: simulation && watchPromise,
       contextFor: (run) =>
         Context.add(Context.add(context, CurrentRun, run), References.CurrentLogAnnotations, {
           ...annotations,

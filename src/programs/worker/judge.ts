@@ -2,30 +2,29 @@ import { Cause, Effect } from "effect"
 import { describeError, retryAfterOf } from "../../domain/failure.ts"
 import type { RunError } from "../../domain/outcome.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
-import type { Report } from "../../services/queue/finish/ending.ts"
+import type { Ending } from "../../services/queue/finish/ending.ts"
 import { interruptedError } from "../../services/queue/lease/rescue.ts"
 import { cancelReason } from "../../services/queue/finish/cancel.ts"
 import { retryWait } from "../../services/retry-policy.ts"
-import { type ActiveRun, RunEnding } from "./active-run.ts"
+import { type ActiveRun, ChosenEnd } from "./active-run.ts"
 
 const interruptions = {
   shutdown: "Its instance was shutting down.",
   leaseLost: "Its worker could not renew its lease.",
 }
 
-const failedAttempt = (run: ActiveRun, error: RunError, atLeastMs: number) =>
-  Effect.map(retryWait(run.handler.definition.options, run.attempt, error), (waitMs) =>
-    waitMs === undefined
-      ? run.end("failed", { error }, { waitMs: atLeastMs })
-      : run.end("retried", { error }, { waitMs: Math.min(Math.max(waitMs, atLeastMs), 2 ** 42) }),
-  )
+const longestWaitMs = 2 ** 42
+
+const failedAttempt = (run: ActiveRun, error: RunError, askedMs: number) =>
+  Effect.map(retryWait(run.handler.definition.options, run.attempt, error), (waitMs) => {
+    const retryAfterMs = askedMs > 0 ? askedMs : undefined
+    return waitMs === undefined
+      ? run.end("failed", { error }, { retryAfterMs })
+      : run.end("retried", { error }, { retryAfterMs, waitMs: Math.min(Math.max(waitMs, askedMs), longestWaitMs) })
+  })
 
 /** Decides what becomes of a run whose handler did not return. */
-export const judge = (
-  run: ActiveRun,
-  cause: Cause.Cause<unknown>,
-  timeoutMs: number,
-): Effect.Effect<Report, never, Cronqueue> =>
+export const judge = (run: ActiveRun, cause: Cause.Cause<unknown>): Effect.Effect<Ending, never, Cronqueue> =>
   Effect.suspend(() => {
     const { options } = run.handler.definition
     switch (run.stopReason) {
@@ -39,13 +38,13 @@ export const judge = (
             : run.end("interrupted", { reason: interruptions[run.stopReason] }),
         )
       case "timeout": {
-        const message = `It did not finish within ${timeoutMs / 1000} s. Raise the type's timeout, or split the work.`
+        const message = `It did not finish within ${run.timeoutMs / 1000} s. Raise the type's timeout, or split the work.`
         return failedAttempt(run, { class: "other", tag: "Timeout", message }, 0)
       }
       case undefined:
     }
     const error = Cause.squash(cause)
-    if (error instanceof RunEnding) {
+    if (error instanceof ChosenEnd) {
       const { waitMs, reason } = error.detail
       return Effect.succeed(run.end(error.outcome, reason === undefined ? undefined : { reason }, { waitMs }))
     }

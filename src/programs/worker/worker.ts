@@ -1,109 +1,121 @@
-import { type Clock, Deferred, Duration, Effect } from "effect"
-import type { Outcome } from "../../domain/outcome.ts"
-import type { EngineParts } from "../../services/cronqueue.ts"
-import type { ClaimedJob, WorkerIdentity } from "../../services/queue/claim/claim.ts"
-import type { Report } from "../../services/queue/finish/ending.ts"
-import { leasesLapse, type WorkerMode } from "../../services/queue/lease/workers.ts"
-import type { ActiveRun, StopReason } from "./active-run.ts"
+import { Clock, Context, Effect, Layer } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
+import { Cronqueue, type EngineParts } from "../../services/cronqueue.ts"
+import { isPostgres, ownPool } from "../../services/database/postgres.ts"
+import { CurrentRun } from "../../services/handler.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
+import {
+  fenceClaims,
+  giveBackRows,
+  registerWorker,
+  removeEarlierWorkers,
+  removeWorker,
+  type WorkerMode,
+} from "../../services/queue/lease/workers.ts"
+import { declaredSources } from "../../services/schedules/registered-source.ts"
+import { Simulation } from "../../services/settings.ts"
+import { bindHandlers } from "./bound-handlers.ts"
+import { Lease } from "./lease.ts"
+import { Outcomes } from "./outcomes.ts"
+import { Runs } from "./runs.ts"
+import type { Surroundings } from "./surroundings.ts"
+import { makeTell } from "./tell.ts"
+import { Watched } from "./watched.ts"
 
-interface Waiter {
-  readonly condition: () => boolean
-  readonly met: Deferred.Deferred<void>
-}
-
-/**
- * What one lease holds in memory: its jobs, its running handlers, and the Recorder's mailbox.
- * It belongs to no actor, so that any of them can die and restart without losing a job or an outcome.
- */
-export class Worker {
-  identity: WorkerIdentity
-  /** False from when the lease may have lapsed until it is renewed. */
-  leased = true
-  renewedAt: number
-  /** A claim's answer may have been lost, so the worker may own rows that it knows nothing of. */
-  uncertain = false
-  /** Set by the test kit: from then on nothing is stored. */
-  crashed = false
-  /** Claimed, and not yet stored as ended or given back. */
-  readonly held = new Set<ClaimedJob>()
-  readonly runs = new Set<ActiveRun>()
-  /** Reports stay here until they are committed. */
-  readonly mailbox: Array<Report> = []
-  /** Runs with progress or log lines that the database has not seen. */
-  readonly unshown = new Set<ActiveRun>()
-  /** The run that someone has asked to cancel, by job. A retried or replaced job comes back under the same id. */
-  cancelled: ReadonlyMap<number, number> = new Map()
-  readonly stored: Partial<Record<Outcome, number>> = {}
+/** What outlives the actors: a lease, the handlers that run under it, and their outcomes until these are stored. */
+export interface Worker extends Surroundings {
   readonly mode: WorkerMode
-  /** The engine on the host's connections, and on its own. */
-  readonly host: EngineParts
-  readonly engine: EngineParts
-  readonly #clock: Clock.Clock
-  #waiters: ReadonlyArray<Waiter> = []
-
-  constructor(identity: WorkerIdentity, mode: WorkerMode, host: EngineParts, engine: EngineParts, clock: Clock.Clock) {
-    this.identity = identity
-    this.mode = mode
-    this.host = host
-    this.engine = engine
-    this.#clock = clock
-    this.renewedAt = this.now()
-  }
-
-  /** Milliseconds that only go forward, whatever happens to this machine's clock. */
-  now(): number {
-    return Number(this.#clock.monotonicTimeNanosUnsafe()) / 1e6
-  }
-
-  /** How much longer the lease is surely its own. After a stall this knows before any timer has fired. */
-  leaseLeftMs(): number {
-    if (!leasesLapse(this.engine)) return Infinity
-    return this.renewedAt + 0.9 * Duration.toMillis(this.engine.settings.lease) - this.now()
-  }
-
-  /** Waits for a condition on the worker's state. Whoever changes that state calls `changed`. */
-  until(condition: () => boolean): Effect.Effect<void> {
-    return Effect.suspend(() => {
-      if (condition()) return Effect.void
-      const waiter: Waiter = { condition, met: Deferred.makeUnsafe() }
-      this.#waiters = [...this.#waiters, waiter]
-      return Effect.onInterrupt(Deferred.await(waiter.met), () => Effect.sync(() => this.#remove(waiter)))
-    })
-  }
-
-  changed(): void {
-    for (const waiter of this.#waiters) {
-      if (!waiter.condition()) continue
-      this.#remove(waiter)
-      Deferred.doneUnsafe(waiter.met, Effect.void)
-    }
-  }
-
-  #remove(waiter: Waiter): void {
-    this.#waiters = this.#waiters.filter((other) => other !== waiter)
-  }
-
-  isCancelled({ id, run }: ClaimedJob): boolean {
-    return this.cancelled.get(id) === run
-  }
-
-  report(report: Report): void {
-    if (!this.crashed) this.mailbox.push(report)
-  }
-
-  giveBack(jobs: ReadonlyArray<ClaimedJob>): void {
-    const now = this.now()
-    for (const job of jobs) this.report({ job, outcome: undefined, startedAt: now, endedAt: now })
-    if (jobs.length > 0) this.changed()
-  }
-
-  stopRuns(reason: StopReason): void {
-    for (const run of Array.from(this.runs)) run.stop(reason)
-  }
-
-  loseLease(): void {
-    this.leased = false
-    this.stopRuns("leaseLost")
-    this.changed()
-  }
+  readonly lease: Lease
+  readonly runs: Runs
+  readonly outcomes: Outcomes
 }
+
+/** Two for each actor, as one may be left hanging in a transaction. They open only as they are needed. */
+const ownConnections = 16
+
+/** How long an actor on a job's path waits for a statement before it takes the connection for dead. */
+export const statementTimeout = "10 seconds"
+
+/** The engine on connections that handlers cannot exhaust. The embedded database has only the one. */
+const onOwnConnections = Effect.fnUntraced(function* (host: EngineParts) {
+  if (!isPostgres(host.sql) || (yield* Simulation) !== undefined) return host
+  const pool = yield* Layer.build(ownPool(host.sql, ownConnections))
+  return { ...host, sql: Context.get(pool, SqlClient) }
+})
+
+/** Runs the engine's own work: on its own connections, outside any run, and without a span for each statement. */
+export const asEngine =
+  (engine: EngineParts) =>
+  <A, E, R>(effect: Effect.Effect<A, E, R>) =>
+    effect.pipe(
+      Effect.provideService(Cronqueue, engine),
+      Effect.provideService(CurrentRun, undefined),
+      Effect.withTracerEnabled(false),
+    )
+
+/** Registers a worker under a new identity. */
+export const takeLease = (mode: WorkerMode) =>
+  Cronqueue.use(({ registry }) => registerWorker(mode, declaredSources(registry)))
+
+export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode) {
+  const host = yield* Cronqueue
+  const engine = yield* onOwnConnections(host)
+  const clock = yield* Clock.Clock
+  const surroundings: Surroundings = { host, engine, now: () => Number(clock.monotonicTimeNanosUnsafe()) / 1e6 }
+
+  return yield* Effect.gen(function* () {
+    const identity = yield* Effect.andThen(removeEarlierWorkers, takeLease(mode))
+    const outcomes = new Outcomes(surroundings.now, yield* makeTell(engine.bus))
+    const fork = Effect.runForkWith(yield* Effect.context<Cronqueue>())
+    const runs = new Runs(surroundings, yield* bindHandlers(host), outcomes, fork)
+    const worker: Worker = { ...surroundings, mode, lease: new Lease(identity, surroundings), runs, outcomes }
+    return worker
+  }).pipe(asEngine(engine))
+})
+
+/** The handlers are interrupted before any other worker can be given their jobs. */
+export const loseLease = ({ lease, runs }: Worker): void => {
+  lease.lost()
+  runs.stopAll("leaseLost")
+}
+
+/** Gives back the rows that the worker owns and knows nothing of. No claim may be running beside it. */
+export const disownUnknown = Effect.fnUntraced(function* (worker: Worker, unstarted: () => ReadonlyArray<ClaimedJob>) {
+  const { lease, runs, outcomes } = worker
+  const { id } = lease.identity
+  const fenced = yield* fenceClaims(id)
+  if (lease.identity.id !== id) return lease.claimAccountedFor()
+  if (fenced === null) {
+    loseLease(worker)
+  } else {
+    lease.replaced({ id, epoch: fenced.epoch })
+    const known = new Set([...unstarted(), ...runs.jobs, ...outcomes.jobs].map((job) => `${job.id}/${job.run}`))
+    const unknown = fenced.owned.filter((row) => !known.has(`${row.id}/${row.run}`))
+    if (unknown.length > 0) yield* giveBackRows(id, unknown)
+  }
+  lease.claimAccountedFor()
+})
+
+/** Lets running handlers finish within the grace period, requeues the rest, and gives up the lease. */
+export const closeWorker = Effect.fnUntraced(function* (worker: Worker) {
+  const { lease, runs, outcomes } = worker
+  if (outcomes.isDiscarding) return runs.stopAll("shutdown")
+  const idle = Watched.until([runs], () => runs.size === 0)
+  if (runs.size > 0) yield* Effect.timeoutOption(idle, worker.engine.settings.shutdownGrace)
+  runs.stopAll("shutdown")
+  // Time for their finalizers: a command gets two seconds between SIGTERM and SIGKILL.
+  yield* Effect.timeoutOption(idle, "4 seconds")
+  yield* Effect.gen(function* () {
+    yield* Watched.until([outcomes], () => outcomes.size === 0)
+    if (lease.mayOwnUnknownJobs) yield* disownUnknown(worker, () => [])
+    // A handler that will not stop keeps its job until the lease lapses, as if the process had been killed.
+    if (runs.size === 0) yield* removeWorker(lease.identity.id)
+  }).pipe(
+    Effect.timeout("3 seconds"),
+    Effect.catch(() =>
+      Effect.logWarning(
+        "The database did not answer at shutdown. This worker's jobs are rescued when its lease lapses.",
+      ),
+    ),
+  )
+})

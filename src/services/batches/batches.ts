@@ -2,14 +2,12 @@ import { Effect, Stream } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { BatchNotFound, InvalidJob } from "../../domain/errors.ts"
 import { type JobRequest, requestProblem } from "../../domain/job-request.ts"
-import { Cronqueue, transaction } from "../cronqueue.ts"
+import { callWithEvents, Cronqueue, transaction } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
-import { drawConsequences } from "../queue/consequences.ts"
 import { insertJobs } from "../queue/enqueue/enqueue.ts"
 import { prepareJobs } from "../queue/enqueue/prepare.ts"
-import { retryMatching } from "../queue/finish/retry.ts"
-import { cancelMatching } from "../queue/finish/cancel.ts"
-import { type Batch, batchColumns, finishIfDone } from "./batch.ts"
+import { retryJobs } from "../queue/finish/retry.ts"
+import { type Batch, batchColumns } from "./batch.ts"
 
 /** What a batch is, apart from its items. */
 export interface BatchOptions {
@@ -28,7 +26,7 @@ export interface BatchOptions {
 /** A batch with its counts as they are now. */
 export const get = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
   Cronqueue.use(({ sql }) =>
-    Effect.flatMap(sql<Batch>`select ${batchColumns(sql)} from cronqueue.batch where id = ${id}`, ([batch]) =>
+    Effect.flatMap(sql<Batch>`select ${batchColumns(sql)} from cronqueue.batch_now where id = ${id}`, ([batch]) =>
       batch === undefined ? Effect.fail(new BatchNotFound({ id })) : Effect.succeed(batch),
     ),
   )
@@ -43,7 +41,7 @@ export const list = (
 ): Effect.Effect<ReadonlyArray<Batch>, SqlError, Cronqueue> =>
   Cronqueue.use(
     ({ sql }) => sql<Batch>`
-      select ${batchColumns(sql)} from cronqueue.batch b
+      select ${batchColumns(sql)} from cronqueue.batch_now b
       where state = coalesce(${filter.state ?? null}, state) and id < ${filter.before ?? Number.MAX_SAFE_INTEGER}
       order by b.id desc limit ${filter.limit ?? 50}`,
   )
@@ -72,8 +70,9 @@ const addItems = (batch: number, { tenant }: BatchOptions, items: ReadonlyArray<
 export const close = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
   Effect.gen(function* () {
     const { sql } = yield* Cronqueue
+    if (!Number.isSafeInteger(id)) return yield* new BatchNotFound({ id })
     yield* sql`update cronqueue.batch set state = 'running' where id = ${id} and state = 'open'`
-    yield* finishIfDone(id)
+    yield* callWithEvents(sql`cronqueue.settle_batch_or_announce(${id}::bigint)::text`)
     return yield* get(id)
   }).pipe(transaction)
 
@@ -97,18 +96,8 @@ export const create = (
 export const cancel = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
   Effect.gen(function* () {
     const { sql } = yield* Cronqueue
-    const cancelItems = cancelMatching(sql`batch_id = ${id}`, "Its batch was cancelled.")
-    // The items' rows before the batch's, in the order that the Recorder locks them.
-    const { ended } = yield* cancelItems
-    yield* sql`update cronqueue.batch set state = 'cancelling' where id = ${id} and state in ('open', 'running')`
-    // That waited for any transaction that was adding items, which the first look could not see.
-    const added = yield* cancelItems
-    yield* drawConsequences([...ended, ...added.ended])
-    // An item that was deleted by hand would otherwise keep the batch unfinished for ever.
-    yield* sql`
-      update cronqueue.batch set skipped = total - completed - failed
-      where id = ${id} and state = 'cancelling' and not exists (select from cronqueue.job where batch_id = ${id})`
-    yield* finishIfDone(id)
+    if (!Number.isSafeInteger(id)) return yield* new BatchNotFound({ id })
+    yield* callWithEvents(sql`cronqueue.cancel_batch(${id}::bigint)::text`)
     return yield* get(id)
   }).pipe(transaction)
 
@@ -124,6 +113,16 @@ export const fromStream = <E, R>(
     ),
   )
 
-/** Runs the failed items again. A finished batch reopens, and finishes once more with a new summary. */
+/**
+ * Runs the failed items again. A finished batch reopens, and finishes once more with a new summary.
+ * One that was cancelled stays cancelled, and only its counts change.
+ */
 export const retry = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
-  Cronqueue.use(({ sql }) => Effect.andThen(retryMatching(sql`h.batch_id = ${id} and h.outcome = 'failed'`), get(id)))
+  Effect.gen(function* () {
+    const { sql } = yield* Cronqueue
+    yield* retryJobs(sql`array(
+      select id from cronqueue.history h
+      where batch_id = ${id} and outcome = 'failed'
+        and not exists (select from cronqueue.history later where later.id = h.id and later.run > h.run offset 0))`)
+    return yield* get(id)
+  })

@@ -1,10 +1,2 @@
-/**
- * The first half of each advisory lock's key: "cq" and a number, clear of what hosts use.
- * The locks that SQL functions take are named in `locks.sql`.
- */
-export const locks = {
-  migration: 0x63710001,
-  worker: 0x63710002,
-  rescue: 0x63710005,
-  retry: 0x63710006,
-} as const
+/** The first half of the advisory lock that a migration holds. `lock_class` in basics.sql has the engine's others. */
+export const locks = { migration: 0x63710001 } as const

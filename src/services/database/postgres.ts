@@ -3,6 +3,7 @@ import { Effect, Fiber, Layer, Predicate, Redacted, Scope } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { DatabaseUnreachable } from "../../domain/errors.ts"
 import { messageOf } from "../../domain/failure.ts"
+import { withDeadline } from "./deadline.ts"
 
 const oldestServer = 140_000
 
@@ -62,7 +63,10 @@ export const postgres = (
 ): Layer.Layer<SqlClient, DatabaseUnreachable> =>
   PgClient.layerFrom(connect(typeof url === "string" ? Redacted.make(url) : url, options.maxConnections ?? 10))
 
-/** A second pool to the host's server, which handlers cannot exhaust. */
+/** No statement of the engine's own takes nearly this long, unless it is stuck. */
+const ownStatementDeadline = "30 seconds"
+
+/** A second pool to the host's server, which handlers cannot exhaust. Each of its statements has a deadline. */
 export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
   PgClient.layerFrom(
     openPool({
@@ -77,5 +81,5 @@ export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
       connectTimeout: host.config.connectTimeout ?? "5 seconds",
       keepAlive: host.config.keepAlive ?? "10 seconds",
       idleTimeout: "5 minutes",
-    }),
+    }).pipe(Effect.map((client) => withDeadline(client, ownStatementDeadline))),
   )

@@ -1,9 +1,8 @@
 import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { byLocale, cut, storableJson, type Text } from "../../domain/text.ts"
-import { announce, Cronqueue } from "../cronqueue.ts"
+import { callWithEvents, Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
-import { emit } from "./hook.ts"
 import { HookKind } from "../registry.ts"
 
 export type NotificationLevel = "info" | "success" | "warning" | "error" | "critical"
@@ -56,23 +55,9 @@ export const storeNotifications = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ReadonlyArray<number>, SqlError, Cronqueue> {
   if (notifications.length === 0) return []
   const { sql, registry } = yield* Cronqueue
-  const stored = yield* sql<{ id: number; tenant: string | null; jobType: string | null }>`
-    insert into cronqueue.notification (kind, level, tenant, title, message, data, audience, topic, cause)
-    select kind, level, tenant, title, message, data, audience, topic, cause
-    from jsonb_populate_recordset(null::cronqueue.notification, ${json(notifications.map(rowOf))})
-    on conflict (topic, cause) where topic is not null do nothing
-    returning id::float8 as id, kind, level, nullif(tenant, '') as tenant, title, message, data,
-      audience -> 'users' as users, case when kind like 'job.%' then data ->> 'type' end as "jobType"`
-  if (stored.length === 0) return []
-
-  // News of the hook's own jobs is not handed to it, or one failure would breed for ever.
-  const hookType = registry.all(HookKind).get(hookEvent)
-  const occurrences = stored.flatMap(({ jobType, ...payload }) =>
-    jobType === hookType ? [] : [{ payload, tenant: payload.tenant }],
-  )
-  yield* Effect.catchTag(emit(hookEvent, occurrences), "InvalidJob", (error) => Effect.logError(error.message))
-  yield* announce({ _tag: "NotificationStored" })
-  return stored.map(({ id }) => id)
+  const ownHook = registry.all(HookKind).get(hookEvent) ?? null
+  const rows = json(notifications.map(rowOf))
+  return (yield* callWithEvents<Array<number>>(sql`cronqueue.store_notifications(${rows}, ${ownHook}::text)`)).result
 })
 
 export const resolveTopics = (topics: ReadonlyArray<string>): Effect.Effect<void, SqlError, Cronqueue> =>

@@ -1,6 +1,8 @@
 import { Effect, Struct } from "effect"
+import type { SqlClient } from "effect/sql/SqlClient"
 import { Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
+import { readyIn } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
 import { roundEstimate, sampleOf } from "./sample.ts"
 import type { TenantBacklog } from "./views/overview.ts"
@@ -29,6 +31,21 @@ const findCrowds = Effect.fnUntraced(function* (sample: Effect.Success<ReturnTyp
   return crowds
 })
 
+/** The ready jobs of one index, type by type. `secondColumn` is the one that follows the type in that index. */
+const readyOutsideCrowds = (sql: SqlClient, condition: string, secondColumn: string) => {
+  const jobs = sql.literal(`from cronqueue.job where ${condition}`)
+  return sql`(
+    with recursive present(name) as (
+      select min(type) ${jobs}
+      union all
+      select (select min(type) ${jobs} and type > name) from present where name is not null
+    )
+    select j.*, 1::float8 as weight from present, lateral (
+      select type, tenant, state, run_at ${jobs} and type = name
+      order by ${sql.literal(secondColumn)} limit ${countedExactly * 4}
+    ) j where name <> all ((table crowd)::text[]))`
+}
+
 /** The unfinished jobs of each type, and of the tenants that have the most or are paused. */
 export const readBacklog = Effect.gen(function* () {
   const { sql } = yield* Cronqueue
@@ -36,18 +53,15 @@ export const readBacklog = Effect.gen(function* () {
   const crowds = yield* findCrowds(sample)
   const sampled = crowds.scheduled || crowds.types.length > 0
   const rows = yield* sql<Tally & { byType: boolean }>`
-    with recursive ready_type(name) as (
-      select min(type) from cronqueue.job where state = 'ready'
-      union all
-      select (select min(type) from cronqueue.job where state = 'ready' and type > name) from ready_type where name is not null
-    ), crowd as (
+    with crowd as (
       select array(select jsonb_array_elements_text(${json(crowds.types)})) as types
     ), counted as (
       -- The limits are never reached. They keep the planner on the indexes, whatever its statistics say.
-      select j.*, 1::float8 as weight from ready_type, lateral (
-        select type, tenant, state, run_at from cronqueue.job
-        where state = 'ready' and type = name order by band, priority, tenant limit ${countedExactly * 4}
-      ) j where name <> all ((table crowd)::text[])
+      ${readyOutsideCrowds(sql, readyIn.claimable, "band")}
+      union all
+      ${readyOutsideCrowds(sql, readyIn.held, "hold")}
+      union all
+      ${readyOutsideCrowds(sql, readyIn.rescued, "rescues")}
       union all
       (select type, tenant, state, run_at, 1 from cronqueue.job
        where state = 'scheduled' order by run_at limit ${crowds.scheduled ? 0 : countedExactly * 4})

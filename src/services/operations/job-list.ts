@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import type { SqlClient } from "effect/sql"
 import { Cronqueue } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
-import { finishedColumns, isLastWord, summaryColumns, unfinishedColumns } from "./job-rows.ts"
+import { finishedColumns, isLastWord, readyIn, summaryColumns, unfinishedColumns } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
 import { finishedStates, type JobFilter, type JobState, type JobSummary, unfinishedStates } from "./views/jobs.ts"
 import { type Page, rowsForPage, toPage } from "./views/page.ts"
@@ -43,20 +43,21 @@ const inStates = (sql: Sql, column: string, states: ReadonlyArray<JobState>) =>
 
 const idsOf = (rows: ReadonlyArray<{ id: number }>) => rows.map((row) => row.id)
 
-/** One tenant's ready jobs. Their index starts with type, band and priority, so this hops from each of those to the next. */
-const readyOfTenant = (sql: Sql, query: JobQuery) => sql`
-  with recursive lane as (
-    (select type, band, priority from cronqueue.job where state = 'ready' order by type, band, priority limit 1)
-    union all
-    select following.* from lane, lateral (
-      select type, band, priority from cronqueue.job
-      where state = 'ready' and (type, band, priority) > (lane.type, lane.band, lane.priority)
-      order by type, band, priority limit 1) following
-  )
-  select found.id from lane, lateral (
-    select id from cronqueue.job
-    where state = 'ready' and type = lane.type and band = lane.band and priority = lane.priority and ${matching(sql, query)}
-    offset 0) found`
+/** One tenant's claimable jobs. Their index starts with type, band and priority, so this hops from each of those to the next. */
+const claimableOfTenant = (sql: Sql, query: JobQuery) => {
+  const jobs = sql.literal(`from cronqueue.job where ${readyIn.claimable}`)
+  return sql`(
+    with recursive level as (
+      (select type, band, priority ${jobs} order by type, band, priority limit 1)
+      union all
+      select following.* from level, lateral (
+        select type, band, priority ${jobs} and (type, band, priority) > (level.type, level.band, level.priority)
+        order by type, band, priority limit 1) following
+    )
+    select found.id from level, lateral (
+      select id ${jobs} and type = level.type and band = level.band and priority = level.priority and ${matching(sql, query)}
+      offset 0) found)`
+}
 
 /**
  * The job table has only the indexes that running jobs needs. So a filter that many jobs pass is answered from the
@@ -74,11 +75,12 @@ const unfinishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: numb
   if (amongNewest.length === wanted) return idsOf(amongNewest)
 
   const hasOwnIndex = (query.batch ?? query.schedule ?? query.parent) !== undefined
-  const found = yield* Effect.forEach(states, (state) => {
+  const conditions = states.flatMap((state) => (state === "ready" ? Object.values(readyIn) : `state = '${state}'`))
+  const found = yield* Effect.forEach(conditions, (condition) => {
     const all =
-      state === "ready" && query.tenant !== undefined && !hasOwnIndex
-        ? readyOfTenant(sql, query)
-        : sql`select id from cronqueue.job where ${inStates(sql, "state", [state])} and ${matching(sql, query)} offset 0`
+      condition === readyIn.claimable && query.tenant !== undefined && !hasOwnIndex
+        ? claimableOfTenant(sql, query)
+        : sql`select id from cronqueue.job where ${sql.literal(condition)} and ${matching(sql, query)} offset 0`
     return sql<{ id: number }>`select id::float8 from (${all}) j order by j.id desc limit ${wanted}`
   })
   return idsOf(found.flat())
@@ -119,7 +121,7 @@ export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {
   const searched = yield* newestIds(query, searchedPerPage)
   const hits = yield* sql<{ id: number }>`
     select id::float8 from ${jobsWithIds(sql, searched)}
-    where strpos(lower(concat_ws(' ', payload::text, unique_key, details->'error'->>'message') collate "default"), lower(${query.search}::text)) > 0
+    where strpos(lower(concat_ws(' ', cronqueue.payload_of(id, payload)::text, unique_key, details->'error'->>'message') collate "default"), lower(${query.search}::text)) > 0
     order by job.id desc limit ${wanted}`
   const page = toPage(idsOf(hits), query, String)
   const unsearched = searched.length === searchedPerPage ? String(searched.at(-1)) : null

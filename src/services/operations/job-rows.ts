@@ -2,6 +2,13 @@ import type { SqlClient } from "effect/sql"
 
 type Sql = SqlClient.SqlClient
 
+/** Ready jobs are in three indexes. A query that is to use them has to ask each by its own condition. */
+export const readyIn = {
+  claimable: "state = 'ready' and hold is null and rescues = 0",
+  rescued: "state = 'ready' and hold is null and rescues > 0",
+  held: "hold is not null",
+} as const
+
 /**
  * Whether the history row `h` gives its job's state: nothing has followed it.
  * `offset 0` keeps these as index probes. As joins they could be planned to read a whole table.
@@ -26,7 +33,7 @@ export const finishedColumns = (sql: Sql) => sql`
 /** Makes a `JobSummary` of those columns. */
 export const summaryColumns = (sql: Sql, brief = false) => sql`
   id::float8, type, nullif(tenant, '') as tenant, state, attempts, run_at as "runAt",
-  ${brief ? sql`case when pg_column_size(payload) <= 1024 and length(payload::text) <= 1024 then payload end` : sql`payload`} as payload,
+  ${brief ? sql`case when pg_column_size(payload) <= 1024 and length(payload::text) <= 1024 then payload end` : sql`cronqueue.payload_of(id, payload)`} as payload,
   details->'error'->>'message' as error, details->'error'->'localized' as "localizedError",
   case when finished_at is not null then details->'summary' end as summary,
   unique_key as key, priority, created_at as "createdAt", started_at as "startedAt", finished_at as "finishedAt",

@@ -11,6 +11,7 @@ import {
   breakerOpen,
   inMaintenance,
   masterOff,
+  outcomesSetAside,
   plural,
   reason,
   startEngine,
@@ -71,6 +72,8 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
   const types = yield* describeTypes(yield* readBacklog, fleet)
   const failingSteps = yield* sql<Status["failingSteps"][number]>`
     select name, error, failing_since as since from cronqueue.step where error is not null order by name`
+  const setAside = yield* sql<{ type: string; jobs: number; cause: string }>`
+    select type, count(*)::int as jobs, min(cause) as cause from cronqueue.set_aside_job group by type order by type`
   const sections = yield* Effect.forEach(registry.sections, ([name, read]) => readSection(name, read), {
     concurrency: 4,
   })
@@ -83,6 +86,7 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
     ...heartbeatProblems(fleet),
     ...unboundTypes.map(unbound),
     ...failingSteps.map(stepFailing),
+    ...setAside.map(({ type, jobs, cause }) => outcomesSetAside(type, jobs, cause)),
     ...schedules.problems,
     ...fleet.breakers.filter((breaker) => breaker.open).map(breakerOpen),
     ...ofSections("problems"),

@@ -8,6 +8,7 @@ import {
   breakerOpen,
   inMaintenance,
   masterOff,
+  outcomesSetAside,
   plural,
   reason,
   startEngine,
@@ -30,6 +31,8 @@ interface Limits {
   readonly keyRunning: number
   readonly rate: string | null
   readonly rateFreeAt: Date | null
+  /** Why its outcome could not be stored, if it has been set aside. */
+  readonly setAsideFor: string | null
 }
 
 const readLimits = Effect.fnUntraced(function* (id: number) {
@@ -37,7 +40,7 @@ const readLimits = Effect.fnUntraced(function* (id: number) {
   const [limits] = yield* sql<Limits>`
     select t.switch, t.dependency, j.expires_at as "expiresAt", t.concurrency as "typeLimit",
       t.concurrency_per_tenant as "tenantLimit", t.concurrency_per_key as "keyLimit", running.*,
-      t.rate_name as rate, r.next_at as "rateFreeAt"
+      t.rate_name as rate, r.next_at as "rateFreeAt", j.live #>> '{setAside,cause}' as "setAsideFor"
     from cronqueue.job j
       left join cronqueue.job_type t on t.name = j.type
       left join cronqueue.rate r on r.name = t.rate_name
@@ -157,6 +160,7 @@ const whyInLine = (job: JobDetail, fleet: Fleet): Reason => {
 }
 
 const whyItWaits = (job: JobDetail, limits: Limits, fleet: Fleet): Array<Reason> => {
+  if (limits.setAsideFor !== null) return [outcomesSetAside(job.type, 1, limits.setAsideFor)]
   const { now } = fleet
   const reasons = [...blocks(job, limits, fleet)]
   if (!fleet.active) reasons.push(reason("no_engine", "No worker is running, and no pass has run lately.", startEngine))

@@ -1,4 +1,4 @@
-import { type Context, type Duration, Effect, Layer, Schema } from "effect"
+import { type Context, Duration, Effect, Layer, Option, Schema } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { type InvalidJob, JobDidNotSucceed, type JobError, type JobNotFound } from "../../domain/errors.ts"
 import type { JobDefinition, JobPolicy, JsonCodec } from "../../domain/job-definition.ts"
@@ -60,6 +60,20 @@ const codecOf = <A>(schema: Schema.Codec<A, unknown> | undefined): JsonCodec<A> 
   return { encode: Schema.encodeEffect(asJson), decode: Schema.decodeUnknownEffect(asJson) }
 }
 
+const defaultTimeoutMs = 600_000
+
+/** A timeout that is no duration, or a function of the payload that throws, gives the default. */
+const timeoutOf = <Payload>(timeout: JobOptions<Payload, unknown, string>["timeout"]) => {
+  const inMs = (read: () => Duration.Input | undefined) =>
+    Option.getOrElse(
+      Option.liftThrowable(() => Duration.toMillis(read() ?? defaultTimeoutMs))(),
+      () => defaultTimeoutMs,
+    )
+  if (typeof timeout === "function") return (payload: Payload) => inMs(() => timeout(payload))
+  const fixedMs = inMs(() => timeout)
+  return () => fixedMs
+}
+
 /** Defines a job type. The name is stored with each job, so keep it stable. */
 export const make = <Payload = unknown, Result = unknown, const Tag extends string = never>(
   name: string,
@@ -73,7 +87,6 @@ export const make = <Payload = unknown, Result = unknown, const Tag extends stri
     payload,
     definition,
   })
-  const { timeout = "600 seconds" } = options
 
   const register = Effect.fnUntraced(function* (handle: unknown, context: Context.Context<never>, fallback: boolean) {
     const registry = yield* Registry
@@ -82,7 +95,7 @@ export const make = <Payload = unknown, Result = unknown, const Tag extends stri
       precedence: (yield* Faking) ? Precedence.fake : fallback ? Precedence.fallback : Precedence.normal,
       context,
       // The engine passes only what this type's codec has decoded, and runs the handler in `context`.
-      timeout: (payload) => (typeof timeout === "function" ? timeout(payload as Payload) : timeout),
+      timeoutMs: timeoutOf<Payload>(options.timeout) as RegisteredHandler["timeoutMs"],
       handle: handle as RegisteredHandler["handle"],
     })
   })

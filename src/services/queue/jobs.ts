@@ -2,10 +2,10 @@ import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { InvalidJob } from "../../domain/errors.ts"
 import type { Enqueued, JobRequest } from "../../domain/job-request.ts"
-import { Cronqueue } from "../cronqueue.ts"
+import type { Cronqueue } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
 import { insertJobs } from "./enqueue/enqueue.ts"
-import { retryMatching } from "./finish/retry.ts"
+import { retryJobs } from "./finish/retry.ts"
 
 /**
  * Enqueues a job by its type's name. The payload is checked against the type's Schema where this instance knows the
@@ -21,4 +21,4 @@ export const enqueueMany: (
 
 /** Runs failed, cancelled, skipped or expired jobs again, under their old ids. Gives the ids that it could. */
 export const retry = (ids: ReadonlyArray<number>): Effect.Effect<ReadonlyArray<number>, SqlError, Cronqueue> =>
-  Cronqueue.use(({ sql }) => retryMatching(sql`h.id = any(${numbers(ids)})`))
+  retryJobs(numbers(ids))

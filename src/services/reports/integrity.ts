@@ -34,7 +34,7 @@ const engineInvariants: ReadonlyArray<Invariant> = [
   {
     check: "batch_count",
     message: "The counts of unfinished batches do not match their jobs, so they cannot end. Cancel them.",
-    query: `select id from cronqueue.batch b
+    query: `select id from cronqueue.batch_now b
       where finished_at is null and updated_at < cronqueue.now() - interval '1 hour'
         and total <> completed + failed + skipped + (select count(*) from cronqueue.job where batch_id = b.id)`,
   },

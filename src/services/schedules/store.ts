@@ -1,9 +1,9 @@
 import { Effect, Equal } from "effect"
 import { nextSlot, type Timing } from "../../domain/schedules/timing.ts"
-import { Cronqueue, now } from "../cronqueue.ts"
+import { callWithEvents, Cronqueue, now } from "../cronqueue.ts"
 import { json, numbers } from "../database/values.ts"
 import { deleteRuns } from "../queue/history/delete-runs.ts"
-import { cancelJobs, cancelWaitingJobsOf, scheduleRemoved } from "../queue/finish/cancel.ts"
+import { cancelJobs } from "../queue/finish/cancel.ts"
 import { fireSchedules } from "./fire.ts"
 import { type LoadedSchedule, loadSchedules } from "./load.ts"
 import type { PreparedEntry } from "./prepare.ts"
@@ -109,7 +109,7 @@ export const retireSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<n
       update cronqueue.ledger set outcome = 'inactive' where schedule_id = any(${numbers(ids)}) and outcome = 'queued'
     )
     delete from cronqueue.backfill where schedule_id = any(${numbers(ids)})`
-  yield* cancelWaitingJobsOf(ids)
+  yield* callWithEvents(sql`cronqueue.cancel_waiting_jobs_of(${numbers(ids)})`)
 })
 
 /** Deletes schedules with their pause, their ledger and their runs. Call it in a transaction. */
@@ -120,7 +120,7 @@ export const deleteSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<n
     select id::float8 from cronqueue.job where schedule_id = any(${numbers(ids)})`
   yield* cancelJobs(
     unfinished.map(({ id }) => id),
-    scheduleRemoved,
+    "Its schedule was removed.",
   )
   yield* forgetSlots(ids)
   yield* deleteRuns({ scheduleIds: ids })

@@ -4,6 +4,7 @@ import { join } from "node:path"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
+import { TestClock } from "effect/testing"
 import { Database, Engine, Job, type MigrationSet, Migrations } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { describeOnBothEmpty, freshPostgresUrl, hasPostgres } from "../../support/databases.ts"
@@ -48,6 +49,28 @@ describeOnBothEmpty("migrations", (database) => {
       expect(yield* priceAfter("0.10.0", 3)).toBe(3)
       expect(yield* priceAfter("0.9.0", 2)).toBe(3)
     }).pipe(Effect.provide(database)),
+  )
+
+  it.effect("give an existing database a changed line of the claim at the next start", () =>
+    Effect.gen(function* () {
+      const { engine } = Migrations
+      const { version, sql } = engine.functions!
+      const line = "if c.wanted > 0 then c := cronqueue.take_ordinary(c); end if;"
+      expect(sql).toContain(line)
+      yield* Migrations.run({ ...engine, functions: { version, sql: sql.replace(line, "") } })
+
+      const Work = Job.make("work")
+      const start = (migrate: boolean) =>
+        Layer.fresh(
+          Engine.manual(
+            Work.toLayer(async () => {}),
+            { migrate },
+          ),
+        )
+      expect((yield* Effect.flip(Effect.scoped(Layer.build(start(false))))).message).toMatch(/older SQL functions/)
+      const pass = yield* Effect.provide(Effect.andThen(Work.enqueue({}), Engine.tick()), start(true))
+      expect(pass.succeeded).toBe(1)
+    }).pipe(TestClock.withLive, Effect.provide(database)),
   )
 
   it.effect("leave nothing behind when a step fails", () =>

@@ -4,8 +4,7 @@ import { SqlClient } from "effect/sql/SqlClient"
 import { Job, Jobs, messageOf, Switches } from "../../../src/index.ts"
 import { limits } from "../../../src/domain/limits.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { describeOnBoth } from "../../support/databases.ts"
-import { scenarioOn, secondsAt } from "../../support/scenario.ts"
+import { asShipped, describeCore, scenarioOn, secondsAt, waitLong } from "../../support/scenario.ts"
 
 const Work = Job.make("work")
 const works = Work.toLayer(() => Effect.void)
@@ -15,7 +14,7 @@ const textOfBytes = (bytes: number) => "x".repeat(bytes - 2)
 const refusal = <A, E extends { message: string }, R>(effect: Effect.Effect<A, E, R>) =>
   Effect.map(Effect.flip(effect), messageOf)
 
-describeOnBoth("enqueueing", (database) => {
+describeCore("enqueueing", (database) => {
   const scenario = scenarioOn(database)
 
   it.effect("a Date and a large bigint reach the handler exactly, and its typed result reaches the caller", () => {
@@ -86,7 +85,7 @@ describeOnBoth("enqueueing", (database) => {
       yield* Effect.flip(sql.withTransaction(Effect.andThen(Work.enqueue("rolled back"), Effect.fail("no"))))
       yield* Effect.flip(sql.withTransaction(Effect.andThen(sql`select cronqueue.enqueue('work')`, Effect.fail("no"))))
       yield* sql.withTransaction(Work.enqueue("committed"))
-      yield* TestEngine.advance("1 hour")
+      yield* waitLong(database)
       expect((yield* TestEngine.runs()).map((run) => run.payload)).toEqual(["committed"])
     }),
   )
@@ -110,7 +109,7 @@ describeOnBoth("enqueueing", (database) => {
     }),
   )
 
-  it.effect("a job delayed by 40 days runs on day 40", () =>
+  it.effect.skipIf(database === asShipped)("a job delayed by 40 days runs on day 40", () =>
     scenario(works, function* () {
       yield* Work.enqueue({}, { delay: "40 days" })
       yield* TestEngine.advance("41 days")
@@ -168,7 +167,7 @@ describeOnBoth("enqueueing", (database) => {
         expect(yield* debounce("fails")).toEqual({ id, duplicate: true })
         yield* TestEngine.advance("10 seconds")
         yield* debounce("newest")
-        yield* TestEngine.advance("1 hour")
+        yield* waitLong(database)
         expect((yield* TestEngine.runs()).map((run) => [secondsAt(run.startedAt), run.outcome])).toEqual([
           [5, "succeeded"],
           [15, "retried"],
@@ -192,7 +191,7 @@ describeOnBoth("enqueueing", (database) => {
       expect(yield* refusal(withPayload(nested(65)))).toMatch(/nested more than 64/)
       expect(yield* refusal(withPayload(textOfBytes(limits.payloadBytes + 1)))).toMatch(/1048577 bytes/)
       expect(yield* refusal(sql`select cronqueue.enqueue(repeat('t', 201))`)).toMatch(/200 characters/)
-      yield* TestEngine.advance("1 hour")
+      yield* waitLong(database)
       expect((yield* TestEngine.runs()).map((run) => [run.tenant, run.payload, secondsAt(run.startedAt)])).toEqual([
         ["acme", { n: 1 }, 60],
       ])
@@ -202,7 +201,7 @@ describeOnBoth("enqueueing", (database) => {
   it.effect("a type that no instance handles waits with its attempts intact, and why says so", () =>
     scenario(works, function* () {
       const [unknown] = yield* Jobs.enqueueMany([{ type: "from_newer_code" }, { type: "work" }])
-      yield* TestEngine.advance("1 day")
+      yield* waitLong(database)
       expect(yield* TestEngine.enqueued()).toMatchObject([{ state: "ready", attempts: 0 }, { state: "succeeded" }])
       expect(JSON.stringify(yield* Jobs.why(unknown!.id))).toMatch(/handler/)
     }),

@@ -3,8 +3,8 @@ import { Deferred, Effect, Fiber, Layer, Stream } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Batches, Engine, Entitlements, Job, JobError, Notifications, Outbox } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { anyDatabase, describeOnBoth, hasPostgres, postgres } from "../../support/databases.ts"
-import { scenarioOn } from "../../support/scenario.ts"
+import { anyDatabase, hasPostgres, postgres } from "../../support/databases.ts"
+import { describeCore, scenarioOn } from "../../support/scenario.ts"
 
 const Item = Job.make("item", { expiry: "drop" })
 const Done = Job.make("done")
@@ -20,7 +20,7 @@ const app = Item.toLayer((what, run) =>
 
 const items = (...payloads: ReadonlyArray<unknown>) => payloads.map((payload) => Item.request(payload))
 
-describeOnBoth("a batch", (database) => {
+describeCore("a batch", (database) => {
   const scenario = scenarioOn(database)
 
   it.effect("counts its items and the jobs that they add, then sends one summary, one e-mail and its follow-up", () =>

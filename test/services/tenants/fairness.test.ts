@@ -2,8 +2,8 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { Batches, Job, Switches, Tenants } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
-import { scenarioOn, secondsAt } from "../../support/scenario.ts"
+import { anyDatabase } from "../../support/databases.ts"
+import { describeCore, scenarioOn, secondsAt, waitLong } from "../../support/scenario.ts"
 
 const Work = Job.make("work")
 const Other = Job.make("other", { switch: "others" })
@@ -17,6 +17,9 @@ const app = Layer.mergeAll(
 const flood = (tenant: string, count: number, type = Work) =>
   type.enqueueMany(Array.from({ length: count }, () => ({ payload: 1, tenant })))
 
+/** A moment longer, in which the outcomes of the last second are stored. */
+const advanceSeconds = (seconds: number) => TestEngine.advance(seconds * 1000 + 20)
+
 const whileOff = <A, E, R>(effect: Effect.Effect<A, E, R>) =>
   Effect.andThen(Switches.set("master", false), Effect.tap(effect, Switches.set("master", true)))
 
@@ -27,7 +30,7 @@ const startsBy = (keyOf: (run: Effect.Success<ReturnType<typeof TestEngine.runs>
     return counts
   })
 
-describeOnBoth("sharing", (database) => {
+describeCore("sharing", (database) => {
   const scenario = scenarioOn(database)
   /** The slower database tries only the last count of slots. */
   const withSlots = (...counts: Array<number>) => it.effect.each(database === anyDatabase ? counts : counts.slice(-1))
@@ -37,9 +40,9 @@ describeOnBoth("sharing", (database) => {
       app,
       function* () {
         yield* whileOff(Effect.all([flood("a", 500), flood("a", 500, Other), flood("b", 10)]))
-        yield* TestEngine.advance("5 seconds")
+        yield* advanceSeconds(5)
         expect(yield* startsBy((run) => run.tenant)).toEqual({ a: 10, b: 10 })
-        yield* TestEngine.advance("5 seconds")
+        yield* advanceSeconds(5)
         expect(yield* startsBy((run) => run.tenant)).toEqual({ a: 30, b: 10 })
       },
       { concurrency: 4 },
@@ -91,7 +94,7 @@ describeOnBoth("sharing", (database) => {
       function* () {
         yield* Tenants.setWeight("heavy", 3)
         yield* whileOff(Effect.all([flood("heavy", 300), flood("light", 300)]))
-        yield* TestEngine.advance(`${56 / concurrency} seconds`)
+        yield* advanceSeconds(56 / concurrency)
         expect(yield* startsBy((run) => run.tenant)).toEqual({ heavy: 42, light: 14 })
       },
       { concurrency },
@@ -110,7 +113,7 @@ describeOnBoth("sharing", (database) => {
           yield* flood("", 100)
           yield* Batches.create({ name: "import", items: Array.from({ length: 100 }, () => Work.request(1)) })
           yield* Switches.resume({ type: "work" })
-          yield* TestEngine.advance(`${32 / concurrency} seconds`)
+          yield* advanceSeconds(32 / concurrency)
           const band = yield* startsBy((run) => (run.batchId ? "batch" : run.parentId ? "pipeline" : run.type))
           expect(band).toEqual({ parent: 1, batch: 16, pipeline: 8, work: 8 })
         },
@@ -124,7 +127,7 @@ describeOnBoth("sharing", (database) => {
       function* () {
         const items = Array.from({ length: 20 }, () => Work.request(100))
         yield* whileOff(Effect.andThen(flood("a", 20), Batches.create({ name: "import", items })))
-        yield* TestEngine.advance("10 seconds")
+        yield* advanceSeconds(10)
         expect(yield* TestEngine.runs()).toHaveLength(20)
         expect((yield* TestEngine.enqueued()).filter((job) => job.state === "running")).toHaveLength(4)
       },
@@ -145,7 +148,7 @@ describeOnBoth("sharing", (database) => {
           Other.enqueue({}),
           flood("free", 1),
         ])
-        yield* TestEngine.advance("1 hour")
+        yield* waitLong(database)
         expect((yield* TestEngine.enqueued()).map((job) => job.state)).toEqual(["ready", "ready", "ready", "succeeded"])
         yield* Effect.all([
           Switches.resume({ tenant: "paused" }),

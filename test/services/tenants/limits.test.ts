@@ -2,11 +2,10 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Schema } from "effect"
 import { Batches, Job, JobError, Jobs, Notifications, Rate } from "../../../src/index.ts"
 import { TestEngine, type TestRun } from "../../../src/testing/index.ts"
-import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
-import { scenarioOn, secondsAt } from "../../support/scenario.ts"
+import { anyDatabase } from "../../support/databases.ts"
+import { describeCore, scenarioOn, secondsAt, times, waitLong } from "../../support/scenario.ts"
 
 const second = () => Effect.sleep("1 second")
-const times = <A>(count: number, make: (index: number) => A) => Array.from({ length: count }, (_, index) => make(index))
 
 const mostAtOnce = (runs: ReadonlyArray<TestRun>) =>
   Math.max(
@@ -22,7 +21,7 @@ const mostInASecond = (runs: ReadonlyArray<TestRun>) =>
     ),
   )
 
-describeOnBoth("limits", (database) => {
+describeCore("limits", (database) => {
   const scenario = scenarioOn(database)
 
   it.effect("a type's concurrency holds across instances and a crash, and its waiting jobs block nothing", () => {
@@ -107,7 +106,7 @@ describeOnBoth("limits", (database) => {
     return scenario(Layer.merge(ByTenant.toLayer(second), ByKey.toLayer(second)), function* () {
       yield* ByTenant.enqueueMany(times(4, (n) => ({ payload: {}, tenant: `t${n % 2}` })))
       yield* ByKey.enqueueMany(times(4, (n) => ({ payload: { host: n % 2 } })))
-      yield* TestEngine.advance("1 hour")
+      yield* waitLong(database)
       for (const type of [ByTenant, ByKey]) {
         expect((yield* TestEngine.runs(type)).map((run) => secondsAt(run.startedAt))).toEqual([0, 0, 60, 60])
       }
@@ -144,7 +143,7 @@ describeOnBoth("limits", (database) => {
   )
 })
 
-describeOnBoth("a breaker", (database) => {
+describeCore("a breaker", (database) => {
   const scenario = scenarioOn(database)
   const Sync = Job.make("sync", { dependency: "nav" })
 

@@ -76,7 +76,8 @@ function BatchFigures({ batch }: { batch: Batch }) {
   const figures = [
     [states.succeeded, format.number(batch.completed)],
     [states.failed, format.number(batch.failed)],
-    [states.skipped, format.number(batch.skipped)],
+    [states.skipped, format.number(batch.skipped - batch.cancelled)],
+    [states.cancelled, format.number(batch.cancelled)],
     [text.found, format.number(batch.found)],
     batch.finishedAt
       ? [text.took, format.duration(millisBetween(batch.createdAt, batch.finishedAt))]

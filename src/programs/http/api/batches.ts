@@ -17,6 +17,8 @@ export const BatchInfo = Schema.Struct({
   completed: Schema.Int,
   failed: Schema.Int,
   skipped: Schema.Int,
+  /** How many of the skipped items were cancelled. */
+  cancelled: Schema.Int,
   found: Schema.Finite,
   user: Schema.NullOr(Schema.String),
   feature: Schema.NullOr(Schema.String),

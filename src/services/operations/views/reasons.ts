@@ -48,3 +48,11 @@ export const workerSilent = ({ name, seenAt }: WorkerInfo) =>
     "If it has died, another instance or a later pass takes over its jobs.",
     { worker: name, since: seenAt },
   )
+
+export const outcomesSetAside = (type: string, jobs: number, error: string) =>
+  reason(
+    "set_aside",
+    `The outcome of ${plural(jobs, "job")} of type "${type}" could not be stored, and is set aside: ${error}`,
+    "Remove the cause. Storing is tried again every minute, and the job does not run again meanwhile.",
+    { type, jobs, error },
+  )

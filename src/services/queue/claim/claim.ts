@@ -1,10 +1,11 @@
 import { Effect } from "effect"
 import type { JobMeta } from "../../../domain/outcome.ts"
 import { Cronqueue } from "../../cronqueue.ts"
-import { json, parsed } from "../../database/values.ts"
+import { json, numbers, parsed } from "../../database/values.ts"
+import { inStartOrder } from "./start-order.ts"
 
-/** The order of service, highest first. Rescued jobs have bands of their own until their next run ends. */
-export const Band = { plain: 0, pipeline: 1, batch: 2, rescued: 3, alone: 4 } as const
+/** `rescued` jobs come before all others. One that is `alone` has been rescued twice, and runs with no job beside it. */
+export type Stage = "alone" | "rescued" | "ordinary"
 
 export interface ClaimedJob {
   readonly id: number
@@ -18,7 +19,9 @@ export interface ClaimedJob {
   readonly runAt: number
   /** How long it had been due when it was claimed. */
   readonly waitedMs: number
-  readonly band: number
+  readonly stage: Stage
+  /** 0 plain, 1 pipeline, 2 batch. Null for a rescued job, which counts towards no band's share. */
+  readonly band: number | null
   /** Counts towards a limit, so its end may let another job start. */
   readonly limited: boolean
   readonly batchId: number | null
@@ -32,41 +35,64 @@ export interface WorkerIdentity {
   readonly epoch: number
 }
 
+/** The names are those of `claim_state` in state.sql. */
 export interface ClaimRequest {
   readonly types: ReadonlyArray<string>
-  readonly want: number
-  /** How many of them can start at once. */
-  readonly slots: number
-  readonly state: {
-    readonly claims: number
-    /** Whose turn it is in each lane: opaque here, and handed back with the next claim. */
-    readonly turns: object
-    /** Unfinished jobs of the plain, pipeline and batch bands. */
-    readonly held: ReadonlyArray<number>
-    /** What is left of each type's limit per instance. */
-    readonly room: Readonly<Record<string, number>>
-    readonly passJobs?: number | undefined
-    readonly passUsed?: ReadonlyArray<number> | undefined
-  }
+  readonly wanted: number
+  /** How many of them can start at once. Limited and rescued jobs are taken only into these. */
+  readonly free_slots: number
+  /** Counts the claims that took something, so that what cannot be divided can be given in turn. */
+  readonly number: number
+  /** What is left of each type's limit per instance. */
+  readonly instance_room: Readonly<Record<string, number>>
+  /** For each band, the jobs that this worker is running or is about to. */
+  readonly busy_by_band: ReadonlyArray<number>
+  /** In a pass, its limit of jobs, and how many of them each band has had. */
+  readonly pass_jobs: number | undefined
+  readonly pass_used_by_band: ReadonlyArray<number>
+  /** Whose turn it was in each lane, as the last claim left it. */
+  readonly turns: object
+  readonly floors: object
 }
 
+/** What a claim says about the next one. */
 interface Outlook {
   readonly turns: object
   readonly now: number
-  /** It got all that it asked for. */
+  /** There is more to do at once. */
   readonly more: boolean
-  /** Another claim was in the way: a short claim is not an empty queue. */
-  readonly busy: boolean
+  /** Another transaction was in the way, so a short claim does not mean an empty queue. */
+  readonly contended: boolean
+  /** Limited or rescued jobs are waiting for a free slot. */
   readonly wantsSlots: boolean
   readonly expired: boolean
   /** Until a rate or a breaker lets a due job through. */
-  readonly heldMs: number | null
+  readonly limitWaitMs: number | null
   /** Until anything may change by the clock. */
   readonly waitMs: number | null
 }
 
-type Extras = [batchId: number | null, scheduleId: number | null, meta: JobMeta | null, checkpoint: unknown]
-type Columns = [
+export interface Claim extends Outlook {
+  /** In the order in which to start them. */
+  readonly jobs: ReadonlyArray<ClaimedJob>
+  /** How much text they came to, payloads included. */
+  readonly characters: number
+}
+
+/** What few jobs have. */
+type Extras = [
+  batchId: number | null,
+  scheduleId: number | null,
+  meta: JobMeta | null,
+  checkpoint: unknown,
+  hasLargePayload: boolean,
+]
+
+/** Jobs that were taken together, with a list for each column. */
+type Block = [
+  stage: Stage,
+  band: number | null,
+  limited: boolean,
   ids: Array<number>,
   runs: Array<number>,
   attempts: Array<number>,
@@ -76,55 +102,63 @@ type Columns = [
   runAts: Array<number>,
   extras: Array<Extras | null>,
 ]
-type Round = [band: number, limited: boolean, tenants: Array<string>, blocks: Array<Columns>]
+
+interface ClaimAnswer {
+  readonly blocks: ReadonlyArray<Block>
+  readonly outlook: Outlook
+}
 
 const noMeta: JobMeta = {}
 
-const jobsOf = ([band, limited, , blocks]: Round, workerId: number, now: number): Array<ClaimedJob> =>
-  blocks.flatMap(([ids, runs, attempts, types, tenants, payloads, runAts, extras]) =>
-    ids.map((id, row) => ({
-      id,
-      run: runs[row]!,
-      workerId,
-      attempt: attempts[row]!,
-      type: types[row]!,
-      tenant: tenants[row] || null,
-      payload: payloads[row],
-      runAt: runAts[row]!,
-      waitedMs: Math.max(0, now - runAts[row]!),
-      band,
-      limited,
-      batchId: extras[row]?.[0] ?? null,
-      scheduleId: extras[row]?.[1] ?? null,
-      meta: extras[row]?.[2] ?? noMeta,
-      checkpoint: extras[row]?.[3] ?? undefined,
-    })),
-  )
-
-/** Each tenant's oldest job, then each one's second, and so on. */
-const inTurn = (jobs: Array<ClaimedJob>, tenants: ReadonlyArray<string>): Array<ClaimedJob> => {
-  jobs.sort((a, b) => a.runAt - b.runAt || a.id - b.id)
-  if (tenants.length === 1) return jobs
-  const lines = new Map(tenants.map((tenant) => [tenant, [] as Array<ClaimedJob>]))
-  for (const job of jobs) lines.get(job.tenant ?? "")?.push(job)
-  const ordered: Array<ClaimedJob> = []
-  for (let place = 0; lines.size > 0; place++) {
-    for (const [tenant, line] of lines) {
-      const job = line[place]
-      if (job === undefined) lines.delete(tenant)
-      else ordered.push(job)
-    }
-  }
-  return ordered
+const jobsOf = (block: Block, workerId: number, now: number, largePayloads: ReadonlyMap<number, string>) => {
+  const [stage, band, limited, ids, runs, attempts, types, tenants, payloads, runAts, extras] = block
+  return ids.map((id, row): ClaimedJob => ({
+    id,
+    run: runs[row]!,
+    workerId,
+    attempt: attempts[row]!,
+    type: types[row]!,
+    tenant: tenants[row] || null,
+    payload: extras[row]?.[4] ? JSON.parse(largePayloads.get(id) ?? "null") : payloads[row],
+    runAt: runAts[row]!,
+    waitedMs: Math.max(0, now - runAts[row]!),
+    stage,
+    band,
+    limited,
+    batchId: extras[row]?.[0] ?? null,
+    scheduleId: extras[row]?.[1] ?? null,
+    meta: extras[row]?.[2] ?? noMeta,
+    checkpoint: extras[row]?.[3] ?? undefined,
+  }))
 }
 
-/** Claims jobs, in the order to start them. Undefined when the worker has been revoked or has fenced this claim off. */
-export const claimJobs = Effect.fnUntraced(function* (worker: WorkerIdentity, request: ClaimRequest) {
-  const { sql, settings } = yield* Cronqueue
-  const rows = yield* sql`select cronqueue.claim(${worker.id}::int, ${worker.epoch}::int, ${request.types}::text[],
-    ${request.want}::int, ${request.slots}::int, ${settings.concurrency}::int, ${json(request.state)})`.values
-  const answer = parsed<{ fenced: true } | { rounds: Array<Round>; rest: Outlook }>(rows)
-  if ("fenced" in answer) return undefined
-  const jobs = answer.rounds.flatMap((round) => inTurn(jobsOf(round, worker.id, answer.rest.now), round[2]))
-  return { jobs, characters: String(rows[0]?.[0]).length, ...answer.rest }
+/** Large payloads come in a statement of their own, a row each, so that the claim does not copy them about. */
+const readLargePayloads = Effect.fnUntraced(function* (blocks: ReadonlyArray<Block>) {
+  const wanted = blocks.flatMap(([, , , ids, , , , , , , extras]) => ids.filter((_, row) => extras[row]?.[4]))
+  if (wanted.length === 0) return new Map<number, string>()
+  const { sql } = yield* Cronqueue
+  const rows = yield* sql`
+    select job_id::float8, body from unnest(${numbers(wanted)}) wanted(id),
+      lateral (select * from cronqueue.large_payload where job_id = wanted.id offset 0) found`.values
+  return new Map(rows.map(([id, body]) => [Number(id), String(body)]))
 })
+
+/** Claims jobs, by claim.sql. Undefined when the worker has been revoked or has fenced this claim off. */
+export const claimJobs = Effect.fnUntraced(function* ({ id: worker, epoch }: WorkerIdentity, request: ClaimRequest) {
+  const { sql, settings } = yield* Cronqueue
+  const rows = yield* sql`
+    select cronqueue.claim_jobs(${json({ ...request, worker, epoch, concurrency: settings.concurrency })})`.values
+  const answer = parsed<ClaimAnswer | null>(rows)
+  if (answer === null) return undefined
+  const { blocks, outlook } = answer
+  const largePayloads = yield* readLargePayloads(blocks)
+  let characters = String(rows[0]?.[0]).length
+  for (const text of largePayloads.values()) characters += text.length
+  const jobs = inStartOrder(blocks.map((block) => jobsOf(block, worker, outlook.now, largePayloads)))
+  const claim: Claim = { ...outlook, jobs, characters }
+  return claim
+})
+
+/** For each of these types, a time before which it has no job to claim. See floors.sql. */
+export const surveyFloors = (types: ReadonlyArray<string>) =>
+  Cronqueue.use(({ sql }) => Effect.map(sql`select cronqueue.survey_floors(${types}::text[])`.values, parsed<object>))

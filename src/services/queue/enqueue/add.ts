@@ -1,10 +1,11 @@
-import { Data, Effect, Predicate } from "effect"
+import { Data, Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { InvalidJob } from "../../../domain/errors.ts"
 import { messageOf } from "../../../domain/failure.ts"
 import type { JobDefinition } from "../../../domain/job-definition.ts"
 import type { Enqueued } from "../../../domain/job-request.ts"
 import { Cronqueue, transaction } from "../../cronqueue.ts"
+import { refusedCode, sqlStateOf } from "../../database/errors.ts"
 import { json, jsonText, parsed } from "../../database/values.ts"
 import type { RunInProgress } from "../../handler.ts"
 import type { PreparedJob } from "./prepare.ts"
@@ -16,32 +17,16 @@ export class RunFenced extends Data.TaggedError("RunFenced")<{ readonly id: numb
   }
 }
 
-export const sqlStateOf = ({ reason: { cause } }: SqlError): string | undefined =>
-  Predicate.hasProperty(cause, "code") && typeof cause.code === "string" ? cause.code : undefined
-
-/** What the SQL raises for a job that it cannot accept. The message is fit to show. */
-const refusedCode = "CQ001"
-
 const mostJobs = 5000
 const mostCharacters = 8_000_000
 
-/** Splits jobs into one statement's worth each: a single type, and a bounded size. */
-const statementsFor = (jobs: ReadonlyArray<PreparedJob>): Array<Array<number>> => {
-  const statements: Array<Array<number>> = []
-  const open = new Map<string, { places: Array<number>; characters: number }>()
-  // A few jobs keep their order across types, which is the order that they will run in.
-  const keepOrder = jobs.length <= 100
-  jobs.forEach((job, place) => {
-    let statement = open.get(job.type)
-    if (statement === undefined || statement.places.length >= mostJobs || statement.characters > mostCharacters) {
-      if (keepOrder) open.clear()
-      open.set(job.type, (statement = { places: [], characters: 0 }))
-      statements.push(statement.places)
-    }
-    statement.places.push(place)
-    statement.characters += job.payload.length
-  })
-  return statements
+/** The jobs of one call of `cronqueue.store_jobs`, and where each stood in the list that they came from. */
+interface Call {
+  readonly type: string
+  readonly defaults: ReturnType<typeof defaultsOf> | undefined
+  readonly jobs: Array<PreparedJob>
+  readonly places: Array<number>
+  characters: number
 }
 
 const defaultsOf = ({ options }: JobDefinition, zone: string) => ({
@@ -50,11 +35,32 @@ const defaultsOf = ({ options }: JobDefinition, zone: string) => ({
   limitKey: options.limitKey,
 })
 
-const addOfOneType = Effect.fnUntraced(function* (jobs: ReadonlyArray<PreparedJob>, owner: RunInProgress | undefined) {
-  const { sql, bus, settings } = yield* Cronqueue
-  const { type, definition } = jobs[0]!
+/** Splits jobs into calls, each of a single type and a bounded size. */
+export const inCalls = (jobs: ReadonlyArray<PreparedJob>, zone: string): ReadonlyArray<Call> => {
+  const calls: Array<Call> = []
+  const open = new Map<string, Call>()
+  // A few jobs keep their order across types, which is the order that they will run in.
+  const keepOrder = jobs.length <= 100
+  jobs.forEach((job, place) => {
+    const { type, definition } = job
+    let call = open.get(type)
+    if (call === undefined || call.jobs.length >= mostJobs || call.characters > mostCharacters) {
+      if (keepOrder) open.clear()
+      call = { type, defaults: definition && defaultsOf(definition, zone), jobs: [], places: [], characters: 0 }
+      open.set(type, call)
+      calls.push(call)
+    }
+    call.jobs.push(job)
+    call.places.push(place)
+    call.characters += job.payload.length
+  })
+  return calls
+}
+
+const addOfOneType = Effect.fnUntraced(function* ({ type, defaults, jobs }: Call, owner: RunInProgress | undefined) {
+  const { sql, bus } = yield* Cronqueue
   const rows = yield* sql`
-    select to_json(cronqueue.add_jobs(${type}, ${json(definition && defaultsOf(definition, settings.zone))},
+    select to_json(cronqueue.add_jobs(${type}, ${json(defaults)},
       ${jsonText(`[${jobs.map((job) => job.payload).join(",")}]`)},
       ${jobs.some((job) => job.tenant !== "") ? jobs.map((job) => job.tenant) : null}::text[],
       ${json(jobs.some((job) => job.options !== undefined) ? jobs.map((job) => job.options ?? {}) : undefined)},
@@ -78,23 +84,19 @@ export const addJobs = Effect.fnUntraced(function* (
   owner?: RunInProgress,
 ): Effect.fn.Return<Array<Enqueued>, InvalidJob | SqlError, Cronqueue> {
   if (jobs.length === 0) return []
-  const { sql, bus } = yield* Cronqueue
-  const statements = statementsFor(jobs)
+  const { sql, bus, settings } = yield* Cronqueue
+  const calls = inCalls(jobs, settings.zone)
   const enqueued = Array.from<Enqueued>({ length: jobs.length })
   const addAll = Effect.forEach(
-    statements,
-    (places) =>
-      Effect.map(
-        addOfOneType(
-          places.map((place) => jobs[place]!),
-          owner,
-        ),
-        (ids) => ids.forEach((id, index) => (enqueued[places[index]!] = { id: Math.abs(id), duplicate: id < 0 })),
+    calls,
+    (call) =>
+      Effect.map(addOfOneType(call, owner), (ids) =>
+        ids.forEach((id, index) => (enqueued[call.places[index]!] = { id: Math.abs(id), duplicate: id < 0 })),
       ),
     { discard: true },
   )
   // A batch can refuse its items, and the savepoint keeps that refusal from spoiling the caller's transaction.
-  const needsTransaction = statements.length > 1 || jobs.some((job) => job.options?.batch !== undefined)
+  const needsTransaction = calls.length > 1 || jobs.some((job) => job.options?.batch !== undefined)
   yield* needsTransaction ? transaction(addAll) : addAll
   yield* sql.afterCommit(bus.publish({ _tag: "JobsAvailable" }))
   return enqueued

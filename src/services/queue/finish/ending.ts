@@ -1,16 +1,39 @@
 import type { Outcome, RunDetails } from "../../../domain/outcome.ts"
 import type { ClaimedJob } from "../claim/claim.ts"
+import { inCalls } from "../enqueue/add.ts"
 import type { PreparedJob } from "../enqueue/prepare.ts"
 
-/** What a worker has to store about a job that it claimed. Times are the worker's monotonic milliseconds. */
-export interface Report {
+/** How a worker is done with a job that it claimed. Times are the worker's monotonic milliseconds. */
+export interface Ending {
   readonly job: ClaimedJob
-  /** Undefined gives back a job that never started. */
-  readonly outcome: Outcome | undefined
+  /** `unstarted` gives back a job that never ran, and leaves no trace in history. */
+  readonly outcome: Outcome | "unstarted"
   readonly startedAt: number
   readonly endedAt: number
   /** Until the next run. Without it the job keeps its place in line. */
   readonly waitMs?: number | undefined
+  /** The wait that the error asked for. It also holds for a payload that replaces this one. */
+  readonly retryAfterMs?: number | undefined
   readonly details?: RunDetails | undefined
   readonly followUps?: ReadonlyArray<PreparedJob> | undefined
 }
+
+/** The ending as ending.sql has it. A success with nothing to keep needs none. */
+export const describeEnding = ({ outcome, details, waitMs, retryAfterMs, followUps }: Ending, zone: string) =>
+  outcome === "succeeded" && details === undefined && followUps === undefined
+    ? undefined
+    : {
+        outcome,
+        details,
+        waitMs,
+        retryAfterMs,
+        followUps:
+          followUps &&
+          inCalls(followUps, zone).map(({ type, defaults, jobs }) => ({
+            type,
+            defaults,
+            payloads: jobs.map((job): unknown => JSON.parse(job.payload)),
+            tenants: jobs.map((job) => job.tenant),
+            options: jobs.map((job) => job.options ?? {}),
+          })),
+      }

@@ -1,9 +1,8 @@
 import { Duration, Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
-import { Cronqueue, type EngineParts } from "../../cronqueue.ts"
+import { callWithEvents, Cronqueue, type EngineParts } from "../../cronqueue.ts"
 import { pgliteOf } from "../../database/pglite.ts"
-import { json, parsed } from "../../database/values.ts"
-import { declaredSources } from "../../schedules/registered-source.ts"
+import { json, numbers, parsed } from "../../database/values.ts"
 import type { WorkerIdentity } from "../claim/claim.ts"
 
 export type WorkerMode = "serve" | "pass"
@@ -16,13 +15,15 @@ export const leasesLapse = ({ embedded, settings }: EngineParts): boolean => set
 /** Takes a lease under a new identity. */
 export const registerWorker = Effect.fnUntraced(function* (
   mode: WorkerMode,
+  /** The revision of each source that it declares. */
+  sources: Readonly<Record<string, string>>,
 ): Effect.fn.Return<WorkerIdentity, SqlError, Cronqueue> {
   const engine = yield* Cronqueue
   const { sql, settings, registry } = engine
   const rows = yield* sql<WorkerIdentity>`
     insert into cronqueue.worker (name, mode, concurrency, types, sources, lease_ms)
     values (${settings.name}, ${mode}, ${settings.concurrency}, ${[...registry.handlers.keys()]}::text[],
-      ${json(declaredSources(registry))}, ${leasesLapse(engine) ? Duration.toMillis(settings.lease) : neverLapsesMs}::float8)
+      ${json(sources)}, ${leasesLapse(engine) ? Duration.toMillis(settings.lease) : neverLapsesMs}::float8)
     returning id, epoch`
   return rows[0]!
 })
@@ -53,9 +54,8 @@ export const isServed: Effect.Effect<boolean, SqlError, Cronqueue> = Cronqueue.u
 
 export interface Beat {
   readonly cancel: ReadonlyArray<readonly [id: number, run: number]>
-  readonly work: boolean
-  readonly dueInMs: number | null
-  readonly undelivered: boolean
+  /** Work that is still undone, in case its first announcement was lost. */
+  readonly overdue: ReadonlyArray<"NotificationStored" | "BatchesUnsettled">
   /** Until another worker is next due to be suspected or revoked. */
   readonly lapseInMs: number | null
 }
@@ -74,3 +74,19 @@ export const fenceClaims = (id: number) =>
       parsed<{ epoch: number; owned: Array<{ id: number; run: number }> } | null>,
     ),
   )
+
+/** Hands back rows of the worker's that it never started. */
+export const giveBackRows = Effect.fnUntraced(function* (
+  workerId: number,
+  rows: ReadonlyArray<{ readonly id: number; readonly run: number }>,
+) {
+  const { sql } = yield* Cronqueue
+  const byId = rows.toSorted((a, b) => a.id - b.id)
+  const ids = numbers(byId.map(({ id }) => id))
+  const runs = numbers(
+    byId.map(({ run }) => run),
+    "int",
+  )
+  const endings = json({ rest: { outcome: "unstarted" } })
+  yield* callWithEvents(sql`cronqueue.end_runs(row(${workerId}::int, ${ids}, ${runs}, null, null, ${endings}))`)
+})

@@ -1,0 +1,47 @@
+import { Effect } from "effect"
+import { surveyFloors } from "../../services/queue/claim/claim.ts"
+import { Watched } from "./watched.ts"
+
+/** Fewer dead index entries than this cost a claim nothing worth saving. */
+const jobsBeforeFirstSurvey = 5000
+/** A survey that is quicker than this has met few dead entries, so claims need no floors. */
+const slowSurveyMs = 3
+const shortestRestMs = 250
+/** Surveys take at most a tenth of the time. */
+const restPerSurvey = 10
+
+/**
+ * Where claims start in the index. Claimed rows leave dead entries at its front until vacuum removes them, which it
+ * cannot do while any transaction stays open. Without floors, every claim would scan past all of them.
+ */
+export class Floors extends Watched {
+  #byType: object | undefined
+  #jobsSinceSurvey = 0
+
+  get byType(): object {
+    return this.#byType ?? {}
+  }
+
+  noteClaimed(jobs: number): void {
+    this.#jobsSinceSurvey += jobs
+    this.changed()
+  }
+
+  /** Keeps the floors up to date while jobs flow. `onMoved` claims again, since a job may have landed below a floor. */
+  survey(types: ReadonlyArray<string>, now: () => number, onMoved: () => void) {
+    return Effect.gen({ self: this }, function* () {
+      if (this.#byType !== undefined && this.#jobsSinceSurvey === 0) {
+        this.#byType = undefined
+        onMoved()
+      }
+      yield* Watched.until([this], () => this.#byType !== undefined || this.#jobsSinceSurvey >= jobsBeforeFirstSurvey)
+      this.#jobsSinceSurvey = 0
+      const startedAt = now()
+      const floors = yield* Effect.orElseSucceed(surveyFloors(types), () => this.#byType)
+      const tookMs = now() - startedAt
+      this.#byType = tookMs >= slowSurveyMs ? floors : undefined
+      onMoved()
+      yield* Effect.sleep(Math.ceil(Math.max(shortestRestMs, tookMs * restPerSurvey)))
+    }).pipe(Effect.forever)
+  }
+}

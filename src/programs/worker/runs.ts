@@ -1,0 +1,124 @@
+import { Effect, Exit } from "effect"
+import type { Cronqueue } from "../../services/cronqueue.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
+import type { Ending } from "../../services/queue/finish/ending.ts"
+import type { LiveState } from "../../services/queue/lease/running.ts"
+import { ActiveRun, type RunOwner, type StopReason } from "./active-run.ts"
+import type { BoundHandler } from "./bound-handlers.ts"
+import { callHandler } from "./call-handler.ts"
+import { judge } from "./judge.ts"
+import type { Outcomes } from "./outcomes.ts"
+import type { Surroundings } from "./surroundings.ts"
+import { Watched } from "./watched.ts"
+
+/** The handlers that are running. They belong to no actor, so any actor can die and restart without harming them. */
+export class Runs extends Watched {
+  readonly #owner: RunOwner
+  readonly #handlers: ReadonlyMap<string, BoundHandler>
+  readonly #outcomes: Outcomes
+  readonly #fork: (effect: Effect.Effect<void, never, Cronqueue>) => unknown
+  readonly #active = new Set<ActiveRun>()
+  /** Runs with progress or log lines that the database has not seen. */
+  readonly #unshown = new Set<ActiveRun>()
+  /** The run that someone has asked to cancel, by job. A retried or replaced job comes back under the same id. */
+  #cancelled: ReadonlyMap<number, number> = new Map()
+  /** No run times out before this. One timer for all of them costs far less than one for each. */
+  #nextTimeoutAt = Infinity
+
+  constructor(
+    surroundings: Surroundings,
+    handlers: ReadonlyMap<string, BoundHandler>,
+    outcomes: Outcomes,
+    fork: (effect: Effect.Effect<void, never, Cronqueue>) => unknown,
+  ) {
+    super()
+    this.#handlers = handlers
+    this.#outcomes = outcomes
+    this.#fork = fork
+    this.#owner = {
+      ...surroundings,
+      hasNews: (run) => {
+        if (this.#unshown.has(run) || !this.#active.has(run)) return
+        this.#unshown.add(run)
+        this.changed()
+      },
+      timesOutAt: (time) => {
+        if (time >= this.#nextTimeoutAt) return
+        this.#nextTimeoutAt = time
+        this.changed()
+      },
+    }
+  }
+
+  get size(): number {
+    return this.#active.size
+  }
+
+  get jobs(): ReadonlyArray<ClaimedJob> {
+    return Array.from(this.#active, ({ job }) => job)
+  }
+
+  get hasUnshown(): boolean {
+    return this.#unshown.size > 0
+  }
+
+  get nextTimeoutAt(): number {
+    return this.#nextTimeoutAt
+  }
+
+  isCancelled({ id, run }: ClaimedJob): boolean {
+    return this.#cancelled.get(id) === run
+  }
+
+  /** Runs a job, and hands its ending to `Outcomes`. `onEnd` learns how long it took. */
+  start(job: ClaimedJob, onEnd: (job: ClaimedJob, runMs: number) => void): void {
+    const { bus } = this.#owner.engine
+    const run = new ActiveRun(job, this.#handlers.get(job.type)!, this.#owner)
+    const leave = (ending: Ending) => {
+      onEnd(job, ending.endedAt - ending.startedAt)
+      // In this order, so that whoever is woken never finds the job in neither place.
+      if (run.committed === undefined) this.#outcomes.add(ending)
+      else this.#outcomes.storedByHandler(ending)
+      this.#active.delete(run)
+      this.#unshown.delete(run)
+      this.changed()
+    }
+
+    this.#active.add(run)
+    if (bus.isObserved("RunStarted")) {
+      bus.publishUnsafe({ _tag: "RunStarted", id: job.id, type: job.type, tenant: job.tenant, attempt: job.attempt })
+    }
+    callHandler(run, (exit) => {
+      run.handlerEnded()
+      if (Exit.isSuccess(exit)) leave(exit.value)
+      else if (run.committed !== undefined) leave(run.committed)
+      else this.#fork(Effect.map(judge(run, exit.cause), leave))
+    })
+  }
+
+  /** Takes the runs that someone has asked to cancel, all of them each time. */
+  cancel(requested: ReadonlyArray<readonly [id: number, run: number]>): void {
+    this.#cancelled = new Map(requested)
+    for (const run of Array.from(this.#active)) if (this.isCancelled(run.job)) run.stop("cancel")
+  }
+
+  stopAll(reason: StopReason): void {
+    for (const run of Array.from(this.#active)) run.stop(reason)
+  }
+
+  stopThoseTimedOut(): void {
+    const now = this.#owner.now()
+    this.#nextTimeoutAt = Infinity
+    for (const run of Array.from(this.#active)) {
+      if (run.timesOutAt <= now) run.stop("timeout")
+      else this.#nextTimeoutAt = Math.min(this.#nextTimeoutAt, run.timesOutAt)
+    }
+  }
+
+  /** The progress and logs that have changed since the last call. */
+  takeUnshown(): ReadonlyArray<LiveState> {
+    const states = Array.from(this.#unshown, (run) => ({ job: run.job, progress: run.lastProgress, logs: run.logs }))
+    this.#unshown.clear()
+    return states
+  }
+}

@@ -1,0 +1,33 @@
+-- The public way in for any client, inside its own transaction. Its limits are those of domain/limits.ts.
+create or replace function cronqueue.enqueue(
+  type text, payload jsonb default '{}', tenant text default null, key text default null,
+  run_at timestamptz default null, priority int default null,
+  "user" text default null, feature text default null, batch bigint default null, notify text default null
+) returns bigint language plpgsql as $$
+declare
+  v_bytes constant int := octet_length(payload::text);
+  v_problem constant text := case
+    when coalesce(type, '') = '' then 'its type is empty. Name a job type.'
+    when key = '' then 'its key is empty. Pass null for no key.'
+    when greatest(length(type), length(tenant), length(key), length("user"), length(feature), length(notify)) > 200
+      then 'its type, tenant, key, user, feature and notify may have 200 characters each. Shorten them.'
+    when abs(priority::bigint) > 32767 then 'its priority must be from -32767 to 32767.'
+    when run_at < '1970-01-01Z' or run_at >= '9999-01-01Z' then 'its time must be a date from 1970 to 9998.'
+    when notify not in ('true', 'false') and notify !~ '^[^\s@,;<>]+@[^\s@,;<>]+$'
+      then 'its notify must be true or one e-mail address.'
+    when v_bytes > 1048576
+      then format('its payload is %s bytes and the limit is 1048576. Store the data elsewhere and pass its id.', v_bytes)
+    when jsonb_path_exists(payload, 'strict $.**{64} ? (@.type() == "object" || @.type() == "array")')
+      then 'its payload is nested more than 64 levels deep. Flatten it.'
+  end;
+  v_options constant jsonb := jsonb_strip_nulls(jsonb_build_object(
+    'key', key, 'at', run_at, 'priority', priority, 'batch', batch,
+    'meta', nullif(jsonb_strip_nulls(jsonb_build_object('user', "user", 'feature', feature,
+      'notify', case when notify = 'true' then 'true' else to_jsonb(nullif(notify, 'false')) end)), '{}')));
+begin
+  if v_problem is not null then
+    raise 'Cannot enqueue "%": %', left(type, 200), v_problem using errcode = 'CQ001';
+  end if;
+  return abs((cronqueue.add_jobs(type, null, jsonb_build_array(coalesce(payload, '{}')), array[tenant],
+    case when v_options <> '{}' then jsonb_build_array(v_options) end, 'sql'))[1]);
+end $$;

@@ -1,0 +1,86 @@
+import { execFileSync, fork, spawnSync } from "node:child_process"
+import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs"
+import { join } from "node:path"
+import { expect, it } from "@effect/vitest"
+import { Effect, Layer } from "effect"
+import { root } from "../../scripts/bundle.ts"
+import { Batches, Database, Engine, Job, Notifications } from "../../src/index.ts"
+import { TestEngine } from "../../src/testing/index.ts"
+import { freshPostgresUrl, hasPostgres } from "../support/databases.ts"
+import { until } from "../support/scenario.ts"
+
+/** The commit of the latest release. */
+const previousRelease = "457eba4"
+
+const hasRelease = spawnSync("git", ["cat-file", "-e", previousRelease], { cwd: root }).status === 0
+if (!hasRelease) console.warn(`Skipping the upgrade under a running worker: this copy lacks commit ${previousRelease}.`)
+
+/** Runs fixtures/previous-worker.ts on that release's sources, in a folder from which our packages are found. */
+const startPreviousWorker = (url: string) =>
+  Effect.acquireRelease(
+    Effect.sync(() => {
+      mkdirSync(join(root, "build"), { recursive: true })
+      const folder = mkdtempSync(join(root, "build/previous-"))
+      const archive = execFileSync("git", ["archive", previousRelease, "src"], { cwd: root, maxBuffer: 2 ** 26 })
+      execFileSync("tar", ["-x", "-C", folder], { input: archive })
+      copyFileSync(join(import.meta.dirname, "fixtures/previous-worker.ts"), join(folder, "worker.ts"))
+      const options = { execArgv: ["--import", "tsx"], env: { DATABASE_URL: url }, silent: true }
+      const child = fork(join(folder, "worker.ts"), options)
+      const heard = { messages: [] as Array<unknown>, output: "" }
+      child.on("message", (message) => heard.messages.push(message))
+      for (const stream of [child.stdout, child.stderr]) stream?.on("data", (text) => (heard.output += text))
+      return { folder, child, heard }
+    }),
+    ({ folder, child }) => Effect.sync(() => (child.kill("SIGKILL"), rmSync(folder, { recursive: true }))),
+  )
+
+it.live.skipIf(!hasPostgres || !hasRelease)(
+  "a worker of the previous release that runs through the migration stops claiming, and loses nothing",
+  () =>
+    Effect.gen(function* () {
+      const url = yield* freshPostgresUrl
+      const { child, heard } = yield* startPreviousWorker(url)
+      const whenHeard = (condition: () => boolean) =>
+        until(Effect.sync(() => (expect(child.exitCode, heard.output).toBeNull(), condition())))
+      yield* whenHeard(() => heard.messages.length === 5)
+
+      const [Work, Once] = [Job.make("work"), Job.make("once", { atMostOnce: true })]
+      const app = Layer.merge(
+        Work.toLayer(async () => "new"),
+        Once.toLayer(async () => "new"),
+      )
+      yield* Effect.gen(function* () {
+        yield* whenHeard(() => /restarts/.test(heard.output))
+        child.send("go on")
+        yield* whenHeard(() => heard.messages.length === 6)
+        const isOver = ({ type, state }: { type: string; state: string }) =>
+          type === "done" || /succeeded|failed/.test(state)
+        yield* until(
+          Effect.map(TestEngine.enqueued(), (jobs) => jobs.every(isOver) && jobs.some(({ type }) => type === "done")),
+        )
+
+        const runs = yield* TestEngine.runs()
+        const quick = runs.filter(({ payload }) => payload === "quick")
+        expect(heard.messages.at(-1)).toEqual({ enqueued: quick.length })
+        expect(new Set(quick.map(({ id }) => id)).size).toBe(quick.length)
+        expect(quick.at(-1)?.result).toBe("new")
+        const others = runs.filter(({ payload }) => payload !== "quick")
+        expect(
+          others
+            .map(({ type, payload, outcome, result }) => [type === "once" ? type : payload, outcome, result].join(" "))
+            .toSorted(),
+        ).toEqual([
+          "child succeeded new",
+          "fail failed ",
+          "once succeeded old",
+          "plain succeeded old",
+          "snooze snoozed ",
+          "snooze succeeded new",
+          "spawn succeeded old",
+        ])
+        expect(yield* Batches.list()).toMatchObject([{ state: "failed", total: 5, completed: 4, failed: 1, found: 2 }])
+        expect(yield* Notifications.list()).toMatchObject([{ kind: "batch.finished" }])
+        expect((yield* TestEngine.enqueued()).filter(({ type }) => type === "done")).toHaveLength(1)
+      }).pipe(Effect.provide(Layer.provide(Engine.layer(app), Database.postgres(url))))
+    }),
+)

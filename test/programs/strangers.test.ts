@@ -1,0 +1,117 @@
+import { describe, expect, it } from "@effect/vitest"
+import { Effect, Fiber, Latch, Layer, Schedule, Stream } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
+import { Batches, Engine, Job, Jobs } from "../../src/index.ts"
+import { withDeadline } from "../../src/services/database/deadline.ts"
+import { TestEngine } from "../../src/testing/index.ts"
+import { anyDatabase, hasPostgres, postgres } from "../support/databases.ts"
+import { scenarioOn, times, until } from "../support/scenario.ts"
+
+// What others do, or fail to do, delays only themselves. Most of these need real connections and so real time.
+
+const Work = Job.make("work")
+const Gated = Job.make("gated")
+const Done = Job.make("done")
+
+const succeeded = (count: number) =>
+  until(Effect.map(TestEngine.runs(), (runs) => runs.filter(({ outcome }) => outcome === "succeeded").length === count))
+
+/** Does `work` in a transaction that stays open, and gives the two ways to end it. */
+const leaveOpen = Effect.fnUntraced(function* <E, R>(work: Effect.Effect<unknown, E, R>) {
+  const sql = yield* SqlClient
+  const [isOpen, mayCommit] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+  const fiber = yield* Effect.forkChild(sql.withTransaction(Effect.all([work, isOpen.open, mayCommit.await])))
+  yield* isOpen.await
+  return { commit: Effect.andThen(mayCommit.open, Fiber.join(fiber)), rollBack: Fiber.interrupt(fiber) }
+})
+
+describe.skipIf(!hasPostgres)("an application's open transaction", () => {
+  const withEngine = <E>(
+    body: (gate: Latch.Latch) => Effect.Effect<unknown, E, SqlClient | Effect.Services<typeof Engine.now>>,
+  ) => {
+    const gate = Latch.makeUnsafe()
+    const app = Layer.merge(
+      Work.toLayer(async () => {}),
+      Gated.toLayer(() => gate.await),
+    )
+    return Effect.provide(body(gate), Layer.provideMerge(Engine.layer(app), postgres))
+  }
+  const running = (count: number) =>
+    until(Effect.map(Jobs.list({ state: "running" }), ({ items }) => items.length === count))
+  const unrelated = Work.enqueueMany(times(200, (payload) => ({ payload })))
+
+  it.live.each([
+    ["commit", 3],
+    ["rollBack", 2],
+  ] as const)("that adds to a batch holds up only the batch's end, which comes after its %s", ([end, total]) =>
+    withEngine((gate) =>
+      Effect.gen(function* () {
+        const items = times(2, () => Gated.request({}))
+        const { id } = yield* Batches.create({ name: "Import", items, followUp: Done.request({}) })
+        yield* running(2)
+        const transaction = yield* leaveOpen(Work.enqueue({}, { batch: id }))
+        yield* Effect.all([gate.open, unrelated, succeeded(202)])
+        expect(yield* Batches.get(id)).toMatchObject({ state: "running", completed: 2 })
+
+        yield* transaction[end]
+        yield* until(Effect.map(Batches.get(id), ({ state }) => state === "succeeded"))
+        expect(yield* Batches.get(id)).toMatchObject({ total, completed: total })
+        expect(yield* TestEngine.enqueued(Done)).toHaveLength(1)
+      }),
+    ),
+  )
+
+  it.live("that has locked a running job holds up only that job's outcome", () =>
+    withEngine((gate) =>
+      Effect.gen(function* () {
+        yield* Gated.enqueueMany(["a", "b", "c"].map((key) => ({ payload: "old", key })))
+        yield* running(3)
+        const { commit } = yield* leaveOpen(Gated.enqueue("new", { key: "b", replace: true }))
+        yield* Effect.all([gate.open, unrelated, succeeded(202)])
+        yield* Effect.andThen(commit, succeeded(204))
+        expect((yield* TestEngine.runs(Gated)).map(({ payload }) => payload)).toEqual(["old", "old", "old", "new"])
+      }),
+    ),
+  )
+
+  it.live("that has locked the oldest jobs of many tenants holds up no other tenant", () =>
+    Effect.gen(function* () {
+      const locked = yield* Work.enqueueMany(times(100, (n) => ({ payload: n, tenant: `z${n}` })))
+      yield* Work.enqueue("free", { tenant: "a" })
+      const { commit } = yield* leaveOpen(Jobs.cancel(locked.map(({ id }) => id)))
+      expect(yield* Engine.tick({ maxJobs: 1, types: ["work"] })).toMatchObject({ succeeded: 1 })
+      yield* commit
+    }).pipe(Effect.provide(Layer.provideMerge(Engine.manual(Work.toLayer(async () => {})), postgres))),
+  )
+})
+
+it.live.skipIf(!hasPostgres)("a statement past its deadline fails, in a transaction too, and the next one works", () =>
+  Effect.gen(function* () {
+    const sql = withDeadline(yield* SqlClient, "1 second")
+    const stuck = sql`select pg_sleep(600)::text`
+    for (const statement of [stuck, sql.withTransaction(stuck)]) {
+      expect((yield* Effect.flip(statement)).message).toMatch(/did not finish a statement within 1 s/)
+    }
+    const sleepers = sql`select 1 from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'`
+    yield* Effect.repeat(sleepers, { until: (rows) => rows.length === 0, schedule: Schedule.spaced("20 millis") })
+  }).pipe(Effect.provide(postgres)),
+)
+
+it.effect("a reader of events that has stalled makes no other reader miss any", () =>
+  scenarioOn(anyDatabase)(
+    Work.toLayer(async () => {}),
+    function* () {
+      let seen = 0
+      yield* Effect.forkChild(Stream.runForEach(Engine.events, () => Effect.never))
+      yield* Effect.forkChild(
+        Stream.runForEach(Engine.events, ({ _tag }) => Effect.sync(() => (seen += Number(_tag === "RunEnded")))),
+      )
+      yield* TestEngine.settle
+      // Each job makes two events, which is more than a reader may fall behind.
+      yield* Work.enqueueMany(times(6000, (payload) => ({ payload })))
+      yield* TestEngine.settle
+      expect(seen).toBe(6000)
+    },
+    { concurrency: 500 },
+  ),
+)
