@@ -46,6 +46,8 @@ const underLoad = (name: string, pgBouncer: boolean, episodes: readonly (readonl
   async play(world) {
     const random = randomFrom(name)
     const fleet = await startFleet(world, { schedules: true })
+    // A source whose first read is cut off is read again only a minute later, which is longer than a case waits.
+    await world.untilRow("the schedule to be seeded", 30_000, "select from cronqueue.schedule")
     await world.producer.call.startLoad()
     await sleep(2000)
     for (const names of episodes) await playEpisode(world, fleet, names, random)
