@@ -4,12 +4,12 @@ import { delimiter, join } from "node:path"
 import { freePort, serverHome, untilPrinted } from "../../test/support/postgres-server.ts"
 
 /** PgBouncer in transaction mode, in front of a loopback PostgreSQL. */
-export async function startPgBouncer(serverPort: number) {
+export async function startPgBouncer(serverPort: number, moreSettings: ReadonlyArray<string> = []) {
   const home = serverHome("cronqueue-pgbouncer-")
   const port = await freePort()
   const settings = [
     "[databases]",
-    `postgres = host=127.0.0.1 port=${serverPort} user=postgres`,
+    `* = host=127.0.0.1 port=${serverPort} user=postgres`,
     "[pgbouncer]",
     "listen_addr = 127.0.0.1",
     `listen_port = ${port}`,
@@ -19,6 +19,7 @@ export async function startPgBouncer(serverPort: number) {
     "max_client_conn = 500",
     // By default it refuses clients for 15 s after the server was down, which would make every restart that long.
     "server_login_retry = 1",
+    ...moreSettings,
   ]
   writeFileSync(join(home.cwd, "pgbouncer.ini"), settings.join("\n"))
   const env = { PATH: `${process.env.PATH}${delimiter}/usr/sbin` }

@@ -5,7 +5,7 @@ import { configJsonSchema } from "../../src/jobs/external/config/schema.ts"
 import { root } from "../bundle.ts"
 import { type JsonSchema, namedShapes, shape } from "./shape.ts"
 
-const variable = /\b(?:CRONQUEUE|DATABASE|MNB|NAV|OTEL|SCHEDULER)(?:_[A-Z0-9]+)+\b/g
+const variable = /\b(?:APP|CRONQUEUE|DATABASE|EMAIL|MNB|NAV|OTEL|SCHEDULER)(?:_[A-Z0-9]+)+\b/g
 const publicFunction = /function (cronqueue\.(?:enqueue|now)\([^]*?\) returns \w+)/g
 
 const variables = async () => {

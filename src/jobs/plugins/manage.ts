@@ -1,10 +1,11 @@
 import { Effect, Result } from "effect"
 import { Schedules, Source, Timing } from "../../index.ts"
+import { authWarnings } from "./db/auth-tables.ts"
 import { dropSchema, migrate } from "./db/plugin-schema.ts"
 import { PackageRefused } from "./shared/errors.ts"
 import { keyOf, sourceName } from "./shared/job-type.ts"
 import { checkPackage } from "./package/check.ts"
-import { handlerWarnings } from "./code/handler-warnings.ts"
+import { examineCode } from "./code/examine.ts"
 import { isNewer, type ScheduledJob } from "./package/manifest.ts"
 import type { PackageFiles } from "./package/read.ts"
 import { findSchedule, runsOf, settleInterrupted } from "./run/runs.ts"
@@ -50,6 +51,7 @@ export const list = settleInterrupted.pipe(Effect.andThen(Store.installedPlugins
 
 export const installFiles = Effect.fnUntraced(function* (files: PackageFiles) {
   const pkg = yield* checkPackage(files)
+  const codeWarnings = yield* examineCode(pkg)
   const { id, version } = pkg.manifest
   let previousVersion: string | null = null
   const requireNewer = Effect.gen(function* () {
@@ -63,7 +65,7 @@ export const installFiles = Effect.fnUntraced(function* (files: PackageFiles) {
   })
   const migrations = yield* migrate(pkg, { first: requireNewer, last: Store.savePackage(pkg) })
   yield* syncSchedules
-  const warnings = [...pkg.warnings, ...(yield* handlerWarnings(pkg))]
+  const warnings = [...pkg.warnings, ...codeWarnings, ...(yield* authWarnings(pkg))]
   const installation: Installation = Object.assign(yield* show(id), { previousVersion, migrations, warnings })
   return installation
 })

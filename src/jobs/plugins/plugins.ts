@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import * as Manage from "./manage.ts"
 import { checkPackage } from "./package/check.ts"
-import { handlerWarnings } from "./code/handler-warnings.ts"
+import { examineCode } from "./code/examine.ts"
 import { readArchive, readPath } from "./package/read.ts"
 import * as Runs from "./run/runs.ts"
 
@@ -18,7 +18,7 @@ export const install = (source: string | Uint8Array) => Effect.flatMap(read(sour
 export const check = Effect.fnUntraced(function* (source: string | Uint8Array) {
   const pkg = yield* checkPackage(yield* read(source))
   const { id, version, scheduledJobs: jobs } = pkg.manifest
-  const warnings = [...pkg.warnings, ...(yield* handlerWarnings(pkg))]
+  const warnings = [...pkg.warnings, ...(yield* examineCode(pkg))]
   return { id, version, jobs, migrationCount: pkg.migrations.length, templateCount: pkg.templates.size, warnings }
 })
 

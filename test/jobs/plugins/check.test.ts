@@ -105,14 +105,41 @@ describe("a manifest", () => {
     expect(await problem(plugin({}, { "manifest.json": '{\r\n"id": "demo",\r\n}' }))).toMatch(/not valid JSON.*line 3/)
   })
 
-  it("gets a warning for a missing export, a module that does not load and a misspelt key", async () => {
+  it("gets a warning for a missing export, a module that throws as it loads and a misspelt key", async () => {
     expect(await warnings(withJob({ handler: "toString", timeZone: "UTC", timeout: 30 }))).toEqual([
       { place: "scheduledJobs[0].timeZone", problem: 'is ignored. Did you mean "timezone"?' },
       { place: "scheduledJobs[0].timeout", problem: expect.stringMatching(/is ignored.*timeoutSeconds/) },
       { place: "scheduledJobs[0].handler", problem: expect.stringContaining('exports no function "toString"') },
     ])
-    expect(await warnings(plugin({}, { "server/jobs.ts": 'import "./gone.js"' }))).toEqual([
-      { place: "server/jobs", problem: expect.stringMatching(/could not be loaded.*gone\.js/) },
+    expect(await warnings(plugin({}, { "server/jobs.ts": 'throw new Error("No API key")' }))).toEqual([
+      { place: "server/jobs", problem: expect.stringMatching(/could not be loaded: No API key/) },
+    ])
+  })
+})
+
+describe("a plugin's code", () => {
+  const beside = { "src/lib/u.js": "export const u = 1", "src/types.ts": "export type T = 1" }
+  const withCode = (code: string, more = {}) =>
+    plugin({}, { ...beside, ...more, "server/jobs.ts": `${code}; export const work = async () => {}` })
+
+  it.each([
+    [
+      'import { u } from "../src/lib/u.js"; u',
+      /'\.\.\/src\/lib\/u\.js', imported by server\/jobs\.ts\..*into server\//,
+    ],
+    ['import "left-pad"', /left-pad.*node_modules\/ are not packed/],
+    ['import "bun:sqlite"', /bun:/],
+    ["Bun.env", /Bun is not defined/],
+    ["const broken = (", /ParseError/],
+  ])("is refused where it can never load: %s", async (code, reason) => {
+    expect(await problem(withCode(code))).toMatch(reason)
+  })
+
+  it("gets a warning for a file that it imports only later, and none for types", async () => {
+    const later = { "server/later.ts": 'export const load = () => import("../src/lib/u.js")' }
+    const code = 'import type { T } from "../src/types"; type U = import("../src/types").T; () => import("./later.js")'
+    expect(await warnings(withCode(code, later))).toEqual([
+      { place: "server/later.ts", problem: expect.stringContaining('will fail when it imports "../src/lib/u.js"') },
     ])
   })
 })

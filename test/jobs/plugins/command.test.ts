@@ -37,7 +37,7 @@ it("errors that a plugin leaves uncaught cost that run and not the server, and o
     late: `const { existsSync } = await import("node:fs")
       const timer = setInterval(() => { if (existsSync("go")) { clearInterval(timer); Promise.reject("too late") } }, 20)
       setInterval(() => {}, 1000)`,
-    fine: 'ctx.logger.info("hello"); return { summary: "Fine", data: { today: params.today ?? null } }',
+    fine: 'ctx.logger.info("hello"); return { summary: "Fine", data: { today: params.today ?? null, devMode: "devMode" in ctx } }',
   }
   const code = Object.entries(bodies).map(([name, body]) => `export async function ${name}(params, ctx) { ${body} }`)
   const scheduledJobs = Object.keys(bodies).map((id) => job({ id, handler: id, schedule: "0 0 29 2 *" }))
@@ -66,7 +66,7 @@ it("errors that a plugin leaves uncaught cost that run and not the server, and o
   expect(await project.json("plugins", "run", "demo", "fine")).toMatchObject({
     status: "success",
     summary: "Fine",
-    data: { today: null },
+    data: { today: null, devMode: false },
     error: null,
     logs: [{ level: "info", message: "hello" }],
   })
@@ -77,7 +77,7 @@ it("plugins dev runs a job as Racona's development server does, with the code as
   project = await makeProject()
   const folder = pluginRunning(
     `ctx.logger.info("hi")
-     return { data: { params, sent: await ctx.notifications.send({ userId: 1, title: "Title", message: "Text" }) } }`,
+     return { data: { params, devMode: ctx.devMode, sent: await ctx.notifications.send({ userId: 1, title: "Title", message: "Text" }) } }`,
   )
   const dev = project.start(["plugins", "dev", folder, "--port", "0"])
   const [url] = await dev.printed(/http:\/\/127\.0\.0\.1:\d+/)
@@ -90,7 +90,7 @@ it("plugins dev runs a job as Racona's development server does, with the code as
   const params = { jobId: "work", runId: 0, trigger: "manual", scheduledFor: expect.any(String) }
   const reply = (params: object) => ({
     success: true,
-    result: { data: { params, sent: { success: true } } },
+    result: { data: { params, devMode: true, sent: { success: true } } },
     logs: [{ level: "info", message: "hi" }],
     durationMs: expect.any(Number),
   })

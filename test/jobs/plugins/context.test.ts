@@ -17,6 +17,7 @@ const handlers = {
   imports: `return { data: { shared: first === second, level: Level.High, json: words.hello, late, hash: typeof createHash, pg: typeof Pool } }`,
   chatty: `ctx.logger.warn("x".repeat(1000)); ctx.logger.info("x".repeat(1001)); ctx.logger.error(new Error("boom"))
     ctx.logger.info({ a: 1 }); for (let n = 0; n < 200; n++) ctx.logger.info(n)`,
+  today: "return { summary: ctx.devMode ? params.today : 'the real date' }",
   returns: "return (globalThis as any).pluginResult",
   throws: "throw (globalThis as any).pluginResult",
 }
@@ -80,6 +81,11 @@ describe("a plugin's code", () => {
     expect(await running("returns", { summary: "s".repeat(1001), extra: 1 })).toEqual({ summary: "s".repeat(1000) })
     expect(await running("returns", { summary: "s", data: { big: 1n } })).toEqual({ summary: "s", truncated: true })
     expect(await running("returns", { summary: 5, data: "text" })).toBeNull()
+  })
+
+  it("is in devMode where a test gives it today", async () => {
+    expect(await kit.run("today", { today: "2030-01-15" })).toEqual({ summary: "2030-01-15" })
+    expect(await kit.run("today")).toEqual({ summary: "the real date" })
   })
 
   it("may throw what is not an Error", async () => {

@@ -35,7 +35,7 @@ describeOnBoth("a plugin's migrations", (database) => {
         "10_tags.sql",
         "1_notes.sql",
       ])
-      expect(yield* tablesOf("auth")).toEqual(["accounts", "user_roles", "users"])
+      expect(yield* tablesOf("auth")).toEqual(["users"])
       expect(
         yield* rows("select current_setting('timezone') = 'Asia/Tokyo' or current_schema <> 'public' as leaked"),
       ).toEqual([{ leaked: false }])
@@ -90,11 +90,30 @@ describeOnBoth("a plugin's migrations", (database) => {
 
 it.effect("installing leaves a host's auth tables as they are", () =>
   Effect.gen(function* () {
+    const query = { "server/admins.ts": 'export default `select from auth.users, "auth"."user_roles"`' }
     yield* rows("create schema auth")
     yield* rows("create table auth.users as select 'only' as name")
-    yield* Plugins.install(yield* Effect.promise(() => zip(packageFiles())))
+    yield* Plugins.install(yield* Effect.promise(() => zip(packageFiles({}, query))))
     expect(yield* rows("select * from auth.users")).toEqual([{ name: "only" }])
-    expect(yield* tablesOf("auth")).toEqual(["accounts", "user_roles", "users"])
+    expect(yield* tablesOf("auth")).toEqual(["user_roles", "users"])
+  }).pipe(engine()),
+)
+
+it.effect("installing creates only the auth tables that the plugin names", () =>
+  Effect.gen(function* () {
+    yield* Plugins.install(plugin({ id: "own" }, { "migrations/1.sql": "create table users (); select from users" }))
+    expect(yield* rows("select from pg_namespace where nspname = 'auth'")).toEqual([])
+    yield* Plugins.install(plugin({}, { "migrations/1.sql": "create table notes (n int references accounts)" }))
+    expect(yield* tablesOf("auth")).toEqual(["accounts"])
+  }).pipe(engine()),
+)
+
+it.effect("an update whose code cannot load is refused, and the installed version goes on", () =>
+  Effect.gen(function* () {
+    yield* Plugins.install(plugin())
+    yield* Effect.flip(Plugins.install(plugin({ version: "2.0.0" }, { "server/jobs.ts": 'import "./gone.js"' })))
+    expect(yield* Plugins.list).toMatchObject([{ version: "1.0.0" }])
+    expect((yield* runByHand()).status).toBe("success")
   }).pipe(engine()),
 )
 

@@ -124,7 +124,7 @@ it.effect("a failed run keeps its message and is never retried, and three in a r
 
 it.effect("a module that does not load, or lacks the export, costs only that run", () =>
   Effect.gen(function* () {
-    yield* Plugins.install(plugin({ id: "broken" }, { "server/jobs.ts": "export const work = (" }))
+    yield* Plugins.install(plugin({ id: "broken" }, { "server/jobs.ts": 'throw new Error("No API key")' }))
     yield* Plugins.install(plugin({ scheduledJobs: [job(), job({ id: "absent", handler: "absent" })] }))
     yield* TestEngine.advance("31 minutes")
     expect(yield* Plugins.runs("broken", "work")).toMatchObject([

@@ -1,3 +1,4 @@
+import type { Branding } from "../shared/branding.ts"
 import type { JobContext, Permission } from "../shared/contract.ts"
 import type { Template } from "../package/templates.ts"
 import { type FileStore, makeFiles } from "./files.ts"
@@ -9,6 +10,7 @@ export interface Host {
   readonly sendEmail: (email: RenderedEmail) => Promise<string>
   readonly notify: (notification: CheckedNotification) => Promise<void>
   readonly files: FileStore
+  readonly branding: Branding
 }
 
 /** What a context needs to know of a plugin. */
@@ -22,7 +24,7 @@ export interface Grants {
 export const makeContext = (
   { id, permissions, templates }: Grants,
   host: Host,
-  run: Pick<JobContext, "trigger" | "triggeredBy" | "logger" | "signal">,
+  run: Pick<JobContext, "trigger" | "triggeredBy" | "logger" | "signal" | "devMode">,
 ): JobContext => ({
   ...run,
   pluginId: id,
@@ -31,7 +33,7 @@ export const makeContext = (
   permissions: [],
   pluginPermissions: [...permissions],
   ...(permissions.includes("notifications") && {
-    email: makeEmail(id, templates, host.sendEmail),
+    email: makeEmail(id, templates, host.branding, host.sendEmail),
     notifications: makeNotifications(host.notify),
   }),
   ...(permissions.includes("file_access") && { files: makeFiles(host.files) }),

@@ -2,6 +2,7 @@ import { Schema } from "effect"
 import { messageOf } from "../../../index.ts"
 import type { LocalizedText, NotificationRequest, SendResult } from "../shared/contract.ts"
 import { render, type Template } from "../package/templates.ts"
+import type { Branding } from "../shared/branding.ts"
 import { Localized } from "../shared/localized.ts"
 
 /** An e-mail with its template filled in. */
@@ -61,6 +62,7 @@ const neverThrowing = (send: (request: unknown) => Promise<{ messageId?: string 
 export const makeEmail = (
   pluginId: string,
   templates: ReadonlyMap<string, Template>,
+  branding: Branding,
   deliver: (email: RenderedEmail) => Promise<string>,
 ) =>
   neverThrowing(async (request) => {
@@ -68,7 +70,7 @@ export const makeEmail = (
     const name = given.startsWith(`${pluginId}:`) ? given.slice(pluginId.length + 1) : given
     const template = templates.get(name)
     if (template === undefined) throw new Error(`Unknown template "${given}": add email-templates/${name}.json`)
-    const parts = await render(template, data ?? {}, locale ?? undefined)
+    const parts = await render(template, data ?? {}, branding, locale ?? undefined)
     const envelope = { to: [to].flat(), replyTo: replyTo ?? undefined, template: `${pluginId}:${name}` }
     return { messageId: await deliver({ ...envelope, ...parts }) }
   })

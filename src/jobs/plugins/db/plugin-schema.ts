@@ -3,44 +3,24 @@ import { SqlClient, type SqlError } from "effect/sql"
 import { messageOf } from "../../../index.ts"
 import { PackageRefused } from "../shared/errors.ts"
 import type { Migration, Package } from "../package/check.ts"
+import { authTablesOf, createAuthTables } from "./auth-tables.ts"
+import { createAbsent, timestamps } from "./create-absent.ts"
 import { openRunDatabase } from "./open.ts"
+import { runOutsideTransaction } from "./outside-transaction.ts"
 
 /** A checked id holds only `a-z`, `0-9` and `-`, so this name needs no quoting. */
 export const schemaOf = (pluginId: string) => `app__${pluginId.replaceAll("-", "_")}`
-
-const timestamps = "created_at timestamptz default now(), updated_at timestamptz default now()"
-
-/** Racona's own tables that plugins read and refer to. No key points at `users`, which may be the host's. */
-const authTables = {
-  users: `id serial primary key, full_name varchar(255), email varchar(255) unique,
-    email_verified boolean default false, username varchar(255), image text,
-    user_settings jsonb default '{}', ${timestamps}, deleted_at timestamptz`,
-  accounts: `id serial primary key, user_id integer not null, provider_id varchar(255),
-    provider_account_id varchar(255), is_active boolean default true, ${timestamps}`,
-  user_roles: "user_id integer not null, role_id integer not null, primary key (user_id, role_id)",
-}
 
 const ownTables = {
   kv_store: `key varchar(255) primary key, value jsonb not null, ${timestamps}`,
   migrations: "id serial primary key, filename varchar(255) not null unique, applied_at timestamptz default now()",
 }
 
-/** Looks before it creates: `if not exists` needs the right to create even where there is nothing to do. */
-const createAbsent = Effect.fnUntraced(function* (schema: string, tables: Record<string, string>) {
-  const sql = yield* SqlClient.SqlClient
-  const present = yield* sql<{ name: string | null }>`
-    select relname as name from pg_namespace n left join pg_class c on c.relnamespace = n.oid where nspname = ${schema}`
-  if (present.length === 0) yield* sql.unsafe(`create schema ${schema}`)
-  for (const [table, columns] of Object.entries(tables)) {
-    if (!present.some(({ name }) => name === table)) yield* sql.unsafe(`create table ${schema}.${table} (${columns})`)
-  }
-  return { isNew: present.length === 0 }
-})
-
 /** Creates the tables that a plugin takes for granted, and gives its migrations that have not run yet. */
-const prepare = Effect.fnUntraced(function* ({ manifest, migrations }: Package) {
+const prepare = Effect.fnUntraced(function* (pkg: Package) {
+  const { manifest, migrations } = pkg
   const sql = yield* SqlClient.SqlClient
-  yield* createAbsent("auth", authTables)
+  yield* createAuthTables(authTablesOf(pkg))
   if (!manifest.permissions.includes("database")) return { isNew: false, pending: [] }
   const schema = schemaOf(manifest.id)
   const { isNew } = yield* createAbsent(schema, ownTables)
@@ -104,10 +84,10 @@ const migrateFileByFile = Effect.fnUntraced(function* (pkg: Package) {
     const { db } = yield* openRunDatabase
     const send = async () => {
       const client = await db.connect()
-      await client.query(`set search_path to ${searchPath(schema)}`)
-      await client.query(file.sql)
+      await runOutsideTransaction(client, file.sql, searchPath(schema))
       await client.query(`insert into ${schema}.migrations (filename) values ($1)`, [file.filename])
-      await client.query("commit; reset search_path")
+      // The file may have left its own BEGIN open.
+      await client.query("commit")
       client.release()
     }
     yield* Effect.tryPromise({ try: send, catch: (cause) => failed(file, cause) })

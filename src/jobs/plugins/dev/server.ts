@@ -88,6 +88,7 @@ const routes = Effect.fnUntraced(function* (options: DevOptions) {
     const logs: Array<LogLine> = []
     const bench: Bench = {
       files,
+      devMode: true,
       onLog: (line) => {
         logs.push(line)
         print(`${prefix} ${line.message}`)

@@ -4,6 +4,7 @@ import { memoryFiles } from "../context/memory-files.ts"
 import type { CheckedNotification, RenderedEmail } from "../context/messages.ts"
 import type { JobContext, JobParams, JobResult, LogLine } from "../shared/contract.ts"
 import { type Bench, benchContext, grantsOf, migrateForDevelopment, runOnBench } from "./workbench.ts"
+import { authTables, createAuthTables } from "../db/auth-tables.ts"
 import { PluginNotFound } from "../shared/errors.ts"
 import { checkPackage } from "../package/check.ts"
 import { readPath } from "../package/read.ts"
@@ -19,6 +20,8 @@ export interface PluginContextOptions {
   readonly trigger?: JobContext["trigger"]
   /** Default null. */
   readonly triggeredBy?: number
+  /** Becomes `ctx.devMode`. Default: true only in a `run` that is given `today`. */
+  readonly devMode?: boolean
   /** Becomes `ctx.signal`. */
   readonly signal?: AbortSignal
 }
@@ -54,6 +57,7 @@ export const openTestContext = async (path: string, options: PluginContextOption
   const notifications: Array<CheckedNotification> = []
   const bench: Bench = {
     files: memoryFiles(),
+    devMode: options.devMode ?? false,
     onLog: (line) => logs.push(line),
     onEmail: (email) => emails.push(email),
     onNotification: (notification) => notifications.push(notification),
@@ -62,6 +66,8 @@ export const openTestContext = async (path: string, options: PluginContextOption
   const scope = Scope.makeUnsafe()
   const close = () => Effect.runPromise(Effect.andThen(Scope.close(scope, Exit.void), runtime.disposeEffect))
   const open = Effect.gen(function* () {
+    // A test may fill any of them, whether or not the plugin names it.
+    yield* createAuthTables(authTables)
     yield* migrateForDevelopment(pkg, fixtures ? path : undefined)
     return {
       code: yield* openCode(pkg.files),
@@ -78,7 +84,10 @@ export const openTestContext = async (path: string, options: PluginContextOption
     const job = scheduledJobs.find((job) => job.id === jobId)
     if (job === undefined)
       throw new PluginNotFound({ plugin: id, job: jobId, known: scheduledJobs.map((job) => job.id) })
-    const ending = await runtime.runPromise(runOnBench({ pkg, code, job }, bench, { trigger, ...params }))
+    const devMode = options.devMode ?? params?.today !== undefined
+    const ending = await runtime.runPromise(
+      runOnBench({ pkg, code, job }, { ...bench, devMode }, { trigger, ...params }),
+    )
     if (ending.status === "failed") throw new Error(ending.error)
     return ending.result
   }

@@ -5,6 +5,7 @@ import { join } from "node:path"
 import type { FileStore } from "../context/files.ts"
 import { type Grants, makeContext } from "../context/make.ts"
 import type { CheckedNotification, RenderedEmail } from "../context/messages.ts"
+import { branding } from "../shared/branding.ts"
 import type { JobContext, JobParams, LogLine } from "../shared/contract.ts"
 import { openRunDatabase } from "../db/open.ts"
 import { migrate } from "../db/plugin-schema.ts"
@@ -22,6 +23,8 @@ export interface Bench {
   readonly onEmail: (email: RenderedEmail) => void
   readonly onNotification: (notification: CheckedNotification) => void
   readonly files: FileStore
+  /** Becomes `ctx.devMode`. */
+  readonly devMode: boolean
 }
 
 export const grantsOf = ({ manifest, templates }: Package): Grants => ({ ...manifest, templates })
@@ -58,7 +61,8 @@ export const benchContext = Effect.fnUntraced(function* (
     return randomUUID()
   }
   const notify = async (notification: CheckedNotification) => bench.onNotification(notification)
-  return makeContext(grants, { db, files: bench.files, sendEmail, notify }, { ...run, logger })
+  const host = { db, files: bench.files, branding: yield* branding, sendEmail, notify }
+  return makeContext(grants, host, { ...run, logger, ...(bench.devMode && { devMode: true }) })
 })
 
 /** Runs a job by hand. Its timeout aborts the signal, but the handler is awaited to its end. */

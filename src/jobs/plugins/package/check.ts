@@ -1,5 +1,6 @@
 import { Clock, Effect, Result, Schema } from "effect"
 import { messageOf } from "../../../index.ts"
+import { branding, defaultAppUrl } from "../shared/branding.ts"
 import { type Fault, PackageRefused } from "../shared/errors.ts"
 import { settings } from "../shared/settings.ts"
 import { checkManifest, type Manifest } from "./manifest.ts"
@@ -104,6 +105,11 @@ export const checkPackage = Effect.fnUntraced(function* (files: PackageFiles) {
   const warnings = [...report.warnings, ...failures(templates)]
   if (!ownsSchema && migrations.length > 0) {
     warnings.push({ place: "migrations", problem: 'will not run without the "database" permission.' })
+  }
+  const linking = successes(templates).find(([, { locales }]) => JSON.stringify(locales).includes("{{appUrl}}"))
+  if (linking !== undefined && (yield* branding).chosen["appUrl"] === undefined) {
+    const problem = `uses {{appUrl}}, which is ${defaultAppUrl} until you set APP_URL.`
+    warnings.push({ place: `email-templates/${linking[0]}.json`, problem })
   }
   return {
     manifest,

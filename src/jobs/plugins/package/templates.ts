@@ -1,4 +1,5 @@
 import { Schema } from "effect"
+import type { Branding } from "../shared/branding.ts"
 
 const Keys = Schema.optional(Schema.Array(Schema.String))
 
@@ -38,8 +39,14 @@ const withoutScripts = async (html: string) => {
 }
 
 /** Fills in a template's `{{key}}` places. Throws where required data or the locale is missing. */
-export const render = async (template: Template, data: Readonly<Record<string, unknown>>, locale = fallbackLocale) => {
-  const values = new Map(Object.entries(data).filter(([, value]) => value !== undefined && value !== null))
+export const render = async (
+  template: Template,
+  data: Readonly<Record<string, unknown>>,
+  { chosen, fallback }: Branding,
+  locale = fallbackLocale,
+) => {
+  const given = [fallback, data, chosen].flatMap((source) => Object.entries(source))
+  const values = new Map(given.filter(([, value]) => value !== undefined && value !== null))
   const missing = template.requiredData?.filter((key) => !values.has(key)) ?? []
   if (missing.length > 0) throw new Error(`The template's required data is missing: ${missing.join(", ")}`)
 

@@ -2,6 +2,7 @@ import { Data, Effect, Fiber, Option, RcMap } from "effect"
 import type { SqlClient } from "effect/sql"
 import { type Cronqueue, JobError, Jobs, Notifications, Outbox, type Run } from "../../../index.ts"
 import { type Host, makeContext } from "../context/make.ts"
+import { branding } from "../shared/branding.ts"
 import type { JobParams, LogLine } from "../shared/contract.ts"
 import { openRunDatabase } from "../db/open.ts"
 import { templatesOf } from "../package/check.ts"
@@ -48,6 +49,7 @@ const openHost = Effect.fnUntraced(function* (pluginId: string) {
   const engine = <A, E>(effect: Effect.Effect<A, E, Cronqueue>) => call(Effect.provideContext(effect, services))
   const host: Host = {
     db,
+    branding: yield* branding,
     files: yield* storedFiles(pluginId, call),
     sendEmail: async ({ to, subject, text, html, replyTo }) =>
       (await engine(Outbox.add({ to, subject, text, html, replyTo }))).messageId,

@@ -146,6 +146,8 @@ export interface JobContext {
   readonly logger: Logger
   /** Aborts at the timeout, on a cancel and at shutdown. */
   readonly signal: AbortSignal
+  /** True on the development server, where `params.today` may be set. Absent in production. */
+  readonly devMode?: boolean
   /** Only with the `notifications` permission. */
   readonly email?: { send(request: EmailRequest): Promise<SendResult> }
   /** Only with the `notifications` permission. */
