@@ -1,6 +1,7 @@
-import { ByteSize, Effect, Fiber, type PlatformError, Stream } from "effect"
+import { ByteSize, Effect, Fiber, type PlatformError, Scope, Stream } from "effect"
 import { ChildProcess } from "effect/process"
 import { JobError } from "../../index.ts"
+import { endWithEngine } from "./guardian.ts"
 
 /** A program to run, with no shell. */
 export interface Program {
@@ -53,6 +54,8 @@ const execute = (
 ) =>
   Effect.gen(function* () {
     const [name, ...args] = program.command
+    // Closed after the program has ended, so that it is guarded through its last two seconds as well.
+    const guarded = yield* Scope.fork(yield* Effect.scope)
     const child = yield* ChildProcess.make(name, args, {
       cwd: program.cwd,
       env: program.env,
@@ -60,6 +63,7 @@ const execute = (
       forceKillAfter: "2 seconds",
       stdin: Stream.succeed(new TextEncoder().encode(input)),
     })
+    yield* Scope.provide(endWithEngine(child.pid), guarded)
     let lastComplaint = ""
     const stdout = yield* Effect.forkScoped(readStdout(child.stdout))
     const stderr = yield* Effect.forkScoped(forEachLine(child.stderr, (line) => onStderr((lastComplaint = line))))

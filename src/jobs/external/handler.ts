@@ -1,6 +1,6 @@
 import { Duration, Effect, FileSystem, Predicate, Result, Schedule } from "effect"
 import { join } from "node:path"
-import { Job, type Run } from "../../index.ts"
+import { Job, JobError, Jobs, messageOf, type Run } from "../../index.ts"
 import { type Program, runProgram } from "./command.ts"
 import type { HandlerConfig } from "./config/schema.ts"
 import type { Target } from "./target.ts"
@@ -51,8 +51,11 @@ const runCommand = Effect.fnUntraced(function* (program: Program, payload: unkno
 const callWebhook = Effect.fnUntraced(function* (address: Address, payload: unknown, run: Run) {
   const { id, type, tenant, attempt, scheduledFor, window } = run
   const body = JSON.stringify({ id, type, tenant, attempt, scheduledFor, payload, window: window ?? undefined })
-  // The id is the same on every attempt, so that the receiver can tell a repeat.
-  const reply = yield* callAddress(address, { id: `job_${id}`, body, maxBytes: maxResultBytes })
+  const key = yield* Effect.mapError(
+    Jobs.idempotencyKey(id),
+    (cause) => new JobError({ class: "other", code: cause._tag, message: messageOf(cause), cause }),
+  )
+  const reply = yield* callAddress(address, { id: key, body, maxBytes: maxResultBytes })
   if (!reply.whole) return run.log("The reply was ignored: it is over 1 MB, or it broke off.", "warn")
   return takeResult(reply.text, run, reply.text.trimStart().startsWith("{"))
 })

@@ -109,12 +109,13 @@ export const runBinary = (binary: Binary): void => {
 
   let signalledAt: number | undefined
   for (const [signal, code] of [
+    ["SIGHUP", 129],
     ["SIGINT", 130],
     ["SIGTERM", 143],
   ] as const) {
     process.on(signal, () => {
       // npm passes on a Ctrl-C that the terminal has already sent, so only a later signal means "now".
-      if (signalledAt !== undefined && Date.now() - signalledAt > 1000) process.exit(code)
+      if (signal !== "SIGHUP" && signalledAt !== undefined && Date.now() - signalledAt > 1000) process.exit(code)
       signalledAt ??= Date.now()
       process.exitCode ??= code
       fiber.interruptUnsafe()

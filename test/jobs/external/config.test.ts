@@ -1,6 +1,8 @@
 import { Result } from "effect"
 import { readFileSync } from "node:fs"
+import { Webhook } from "standardwebhooks"
 import { describe, expect, it } from "vitest"
+import { webhookHeaders } from "../../../src/jobs/external/signature.ts"
 import { parseConfig } from "../../../src/jobs/external/config/parse.ts"
 import { configJsonSchema } from "../../../src/jobs/external/config/schema.ts"
 
@@ -123,5 +125,23 @@ handlers:
       readFileSync(new URL("../../../cronqueue.schema.json", import.meta.url), "utf8"),
     )
     expect(shipped).toEqual(configJsonSchema())
+  })
+})
+
+describe("a webhook's secret", () => {
+  const faultsWith = (SECRET: string) => faultsOf("handlers:\n  a: { url: http://a, secret: '${SECRET}' }", { SECRET })
+
+  it.each(["mysecret1", "mysecret12", "bXlzZWNyZR==", "abcd=", "whsec_bXlzZWNyZQ", "whsec_"])(
+    "is refused with the form that is needed: %s",
+    (secret) => expect(String(faultsWith(secret))).toContain("Expected whsec_ and then base64"),
+  )
+
+  it.each([
+    ["mysecret", undefined],
+    ["whsec_bXlzZWNyZQ==\n", undefined],
+    ["my-secret!", { format: "raw" } as const],
+  ])("gives a signature that the reference library verifies: %j", (secret, format) => {
+    expect(faultsWith(secret)).toEqual([])
+    expect(new Webhook(secret, format).verify("{}", webhookHeaders({ id: "a", body: "{}", secret }))).toEqual({})
   })
 })

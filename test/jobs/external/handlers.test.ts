@@ -202,6 +202,7 @@ describe("a webhook handler", () => {
     const scheduledFor = job?.runAt.toISOString()
     expect(verify(body)).toEqual({ id: job?.id, type: "hook", tenant: "acme", attempt: 1, scheduledFor, payload })
     expect(() => verify(body.replace("acme", "evil"))).toThrow("signature")
+    expect(headers["webhook-id"]).toMatch(new RegExp(`^job_${job?.id}_[0-9a-f]{24}$`))
     expect(headers.authorization).toBe(`Basic ${btoa("user:hunter2")}`)
     expect(job).toMatchObject({ state: "succeeded", summary: "kész", result: { n: 1 } })
   })

@@ -14,8 +14,10 @@ function* addressFaults({ url, secret, headers = {} }: TargetConfig, path: Path)
     yield { path: [...path, "url"], message: "Expected an address that starts with http:// or https://" }
   }
   if (secret !== undefined && signingKey(secret).length === 0) {
-    const remedy = "Make one with: echo whsec_$(openssl rand -base64 32)"
-    yield { path: [...path, "secret"], message: `It is empty, or what follows whsec_ is not base64. ${remedy}` }
+    const message =
+      "A receiver could not verify with it. Expected whsec_ and then base64, padded with = to a multiple of 4 characters. " +
+      "Make one with: echo whsec_$(openssl rand -base64 32)"
+    yield { path: [...path, "secret"], message }
   }
   for (const [name, value] of Object.entries(headers)) {
     if (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t\x20-\x7e]*$/.test(value)) continue
