@@ -15,21 +15,23 @@ const previousRelease = "457eba4"
 const hasRelease = spawnSync("git", ["cat-file", "-e", previousRelease], { cwd: root }).status === 0
 if (!hasRelease) console.warn(`Skipping the upgrade under a running worker: this copy lacks commit ${previousRelease}.`)
 
-/** Runs fixtures/previous-worker.ts on that release's sources, in a folder from which our packages are found. */
-const startPreviousWorker = (url: string) =>
+/** Runs a program in fixtures/ on that release's sources, in a folder from which our packages are found. */
+const startPrevious = (program: string, url: string) =>
   Effect.acquireRelease(
     Effect.sync(() => {
       mkdirSync(join(root, "build"), { recursive: true })
       const folder = mkdtempSync(join(root, "build/previous-"))
       const archive = execFileSync("git", ["archive", previousRelease, "src"], { cwd: root, maxBuffer: 2 ** 26 })
       execFileSync("tar", ["-x", "-C", folder], { input: archive })
-      copyFileSync(join(import.meta.dirname, "fixtures/previous-worker.ts"), join(folder, "worker.ts"))
+      copyFileSync(join(import.meta.dirname, "fixtures", program), join(folder, program))
       const options = { execArgv: ["--import", "tsx"], env: { DATABASE_URL: url }, silent: true }
-      const child = fork(join(folder, "worker.ts"), options)
+      const child = fork(join(folder, program), options)
       const heard = { messages: [] as Array<unknown>, output: "" }
       child.on("message", (message) => heard.messages.push(message))
       for (const stream of [child.stdout, child.stderr]) stream?.on("data", (text) => (heard.output += text))
-      return { folder, child, heard }
+      const whenHeard = (condition: () => boolean) =>
+        until(Effect.sync(() => (expect(child.exitCode, heard.output).toBeNull(), condition())))
+      return { folder, child, heard, whenHeard }
     }),
     ({ folder, child }) => Effect.sync(() => (child.kill("SIGKILL"), rmSync(folder, { recursive: true }))),
   )
@@ -39,9 +41,7 @@ it.live.skipIf(!hasPostgres || !hasRelease)(
   () =>
     Effect.gen(function* () {
       const url = yield* freshPostgresUrl
-      const { child, heard } = yield* startPreviousWorker(url)
-      const whenHeard = (condition: () => boolean) =>
-        until(Effect.sync(() => (expect(child.exitCode, heard.output).toBeNull(), condition())))
+      const { child, heard, whenHeard } = yield* startPrevious("previous-worker.ts", url)
       yield* whenHeard(() => heard.messages.length === 5)
 
       const [Work, Once] = [Job.make("work"), Job.make("once", { atMostOnce: true })]
@@ -82,5 +82,30 @@ it.live.skipIf(!hasPostgres || !hasRelease)(
         expect(yield* Notifications.list()).toMatchObject([{ kind: "batch.finished" }])
         expect((yield* TestEngine.enqueued()).filter(({ type }) => type === "done")).toHaveLength(1)
       }).pipe(Effect.provide(Layer.provide(Engine.layer(app), Database.postgres(url))))
+    }),
+)
+
+it.live.skipIf(!hasPostgres || !hasRelease)(
+  "a batch that the previous release makes after the migration waits for its items, and can be cancelled by it",
+  () =>
+    Effect.gen(function* () {
+      const url = yield* freshPostgresUrl
+      const { child, heard, whenHeard } = yield* startPrevious("previous-client.ts", url)
+      const nextAnswer = Effect.gen(function* () {
+        const place = heard.messages.length
+        child.send("go on")
+        yield* whenHeard(() => heard.messages.length > place)
+        return heard.messages[place]
+      })
+      yield* whenHeard(() => heard.messages.length === 1)
+
+      const app = Job.make("work").toLayer(async () => {})
+      yield* Effect.gen(function* () {
+        expect.soft(yield* nextAnswer).toMatchObject({ state: "running", total: 3 })
+        expect(yield* Engine.tick()).toMatchObject({ succeeded: 2 })
+        expect.soft(yield* nextAnswer).toMatchObject({ state: "cancelled", total: 3, completed: 2, skipped: 1 })
+        expect(yield* Notifications.list()).toMatchObject([{ data: { state: "cancelled" } }])
+        expect(yield* TestEngine.enqueued(Job.make("done"))).toEqual([])
+      }).pipe(Effect.provide(Layer.provide(Engine.manual(app), Database.postgres(url))))
     }),
 )

@@ -38,6 +38,25 @@ end $$;
 create or replace function cronqueue.withdraw(p_ids bigint[], p_outcome text, p_details jsonb) returns text
 language plpgsql as $$
 begin
+  -- That version cancels a batch's items first and the batch after them. By then the door would have finished it.
+  if p_details ->> 'reason' = 'Its batch was cancelled.' then
+    update cronqueue.batch set state = 'cancelling', cancel_requested = true
+    where id = any(array(select batch_id from cronqueue.job where id = any(p_ids))) and state in ('open', 'running');
+  end if;
   perform cronqueue.end_jobs(p_ids, jsonb_build_object('outcome', p_outcome, 'details', p_details));
   return '[]';
 end $$;
+
+-- That version finishes a batch by the counts in its row, which lack the items that are still in batch_change. So it
+-- would finish a new batch before any item has run. Our own finish_batch has always added them up first.
+create or replace function cronqueue.refuse_early_finish() returns trigger language plpgsql as $$
+begin
+  -- This waits for any transaction that is adding items, as that version always did.
+  perform from cronqueue.batch where id = old.id for update;
+  if not exists (select from cronqueue.batch_change where batch_id = old.id and total > 0) then return new; end if;
+  perform cronqueue.settle_batch_or_announce(old.id);
+  return null;
+end $$;
+
+create or replace trigger refuse_early_finish before update of finished_at on cronqueue.batch
+  for each row when (old.finished_at is null and new.finished_at is not null) execute function cronqueue.refuse_early_finish();
