@@ -2,6 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Batches, Engine, Hook, Job, JobError, Jobs, Notifications } from "../../../src/index.ts"
+import { storeLiveStates } from "../../../src/services/queue/lease/running.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { describeOnBoth } from "../../support/databases.ts"
 import { describeCore, scenarioOn, secondsAt, times } from "../../support/scenario.ts"
@@ -66,6 +67,21 @@ describeCore("an outcome that cannot be stored", (database) => {
 
 describeOnBoth("a worker", (database) => {
   const scenario = scenarioOn(database)
+
+  it.effect("whose report of progress arrives after the run was set aside leaves its outcome as it is", () =>
+    scenario(
+      Work.toLayer(() => Effect.fail(refusal)),
+      function* () {
+        yield* raiseOn("history", "insert", "true")
+        const { id } = yield* Work.enqueue({})
+        yield* TestEngine.settle
+        yield* storeLiveStates([{ job: { id, run: 1 }, progress: { done: 1 }, logs: undefined }])
+        yield* stopRaising
+        yield* TestEngine.advance("1 second")
+        expect(yield* states).toEqual(["failed"])
+      },
+    ),
+  )
 
   it.effect("that can store nothing gives up its lease, and its jobs are rescued", () =>
     scenario(

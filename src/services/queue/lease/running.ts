@@ -15,19 +15,22 @@ export const storeCheckpoint = (job: ClaimedJob, checkpoint: string) =>
   )
 
 export interface LiveState {
-  readonly job: ClaimedJob
+  readonly job: Pick<ClaimedJob, "id" | "run">
   readonly progress: Progress | undefined
   readonly logs: ReadonlyArray<LogLine> | undefined
 }
 
-/** Shows running jobs' progress and logs. A row that its handler's transaction has locked is passed over. */
+/**
+ * Shows running jobs' progress and logs. A row that its handler's transaction has locked is passed over, and so is a job
+ * that has been set aside, which keeps its outcome in the same column.
+ */
 export const storeLiveStates = (states: ReadonlyArray<LiveState>) =>
   Cronqueue.use(({ sql }) => {
     const rows = states.map(({ job, ...live }) => ({ id: job.id, run: job.run, live }))
     return Effect.asVoid(sql`
       update cronqueue.job j set live = given.live
       from jsonb_to_recordset(${json(rows)}) given(id bigint, run int, live jsonb),
-        lateral (select id from cronqueue.job where id = given.id and run = given.run and worker_id is not null
+        lateral (select id from cronqueue.job where id = given.id and run = given.run and state = 'running'
           for update skip locked) owned
       where j.id = owned.id`)
   })
