@@ -12,6 +12,7 @@ import { scenarioOn, times, until } from "../support/scenario.ts"
 const Work = Job.make("work")
 const Gated = Job.make("gated")
 const Done = Job.make("done")
+const OneByOne = Job.make("one_by_one", { concurrency: { perTenant: 1 } })
 
 const succeeded = (count: number) =>
   until(Effect.map(TestEngine.runs(), (runs) => runs.filter(({ outcome }) => outcome === "succeeded").length === count))
@@ -30,9 +31,10 @@ describe.skipIf(!hasPostgres)("an application's open transaction", () => {
     body: (gate: Latch.Latch) => Effect.Effect<unknown, E, SqlClient | Effect.Services<typeof Engine.now>>,
   ) => {
     const gate = Latch.makeUnsafe()
-    const app = Layer.merge(
+    const app = Layer.mergeAll(
       Work.toLayer(async () => {}),
       Gated.toLayer(() => gate.await),
+      OneByOne.toLayer(() => gate.await),
     )
     return Effect.provide(body(gate), Layer.provideMerge(Engine.layer(app), postgres))
   }
@@ -57,6 +59,57 @@ describe.skipIf(!hasPostgres)("an application's open transaction", () => {
         yield* until(Effect.map(Batches.get(id), ({ state }) => state === "succeeded"))
         expect(yield* Batches.get(id)).toMatchObject({ total, completed: total })
         expect(yield* TestEngine.enqueued(Done)).toHaveLength(1)
+      }),
+    ),
+  )
+
+  const openBatch = (name: string) => Effect.map(Batches.create({ name, open: true }), ({ id }) => id)
+  const addTo = (batches: ReadonlyArray<number>) => Work.enqueueMany(batches.map((batch) => ({ payload: {}, batch })))
+  const batchEnds = (id: number) => until(Effect.map(Batches.get(id), ({ state }) => state === "succeeded"))
+
+  it.live("that adds to hundreds of batches holds up the end of no other", () =>
+    withEngine(() =>
+      Effect.gen(function* () {
+        const many = yield* Effect.forEach(times(220, String), openBatch)
+        const other = yield* openBatch("Other")
+        const [long, short] = [yield* leaveOpen(addTo(many)), yield* leaveOpen(addTo([other]))]
+        yield* SqlClient.use((sql) => sql.withTransaction(Effect.forEach([...many, other], Batches.close)))
+        yield* Effect.andThen(short.rollBack, batchEnds(other))
+        expect(yield* Batches.list({ state: "running", limit: 500 })).toHaveLength(many.length)
+        yield* long.rollBack
+      }),
+    ),
+  )
+
+  it.live("that delayed two batches lets one end although the other cannot, and status says why", () =>
+    withEngine(() =>
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        yield* sql`alter table cronqueue.batch add constraint audited check (name <> 'Stuck' or finished_at is null)`
+        const [stuck, other] = [yield* openBatch("Stuck"), yield* openBatch("Other")]
+        const { rollBack } = yield* leaveOpen(addTo([stuck, other]))
+        yield* Effect.forEach([stuck, other], Batches.close)
+        yield* Effect.andThen(rollBack, batchEnds(other))
+        yield* until(
+          Effect.map(Engine.status, ({ problems }) => problems.some(({ message }) => /audited/.test(message))),
+        )
+      }),
+    ),
+  )
+
+  it.live.each([
+    ["oldest", 0],
+    ["most urgent", 1],
+  ] as const)("that has locked a tenant's %s held job holds up none of its others", ([, priority]) =>
+    withEngine((gate) =>
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        yield* Effect.andThen(OneByOne.enqueue("first"), running(1))
+        yield* OneByOne.enqueueMany([{ payload: "old", key: "k", priority }, { payload: "a" }, { payload: "b" }])
+        yield* until(Effect.map(sql`select 1 from cronqueue.job where hold is not null`, (held) => held.length === 3))
+        const { commit } = yield* leaveOpen(OneByOne.enqueue("new", { key: "k", replace: true }))
+        yield* Effect.all([gate.open, succeeded(3), commit, succeeded(4)])
+        expect((yield* TestEngine.runs()).map(({ payload }) => payload)).toEqual(["first", "a", "b", "new"])
       }),
     ),
   )

@@ -86,25 +86,16 @@ begin
   end if;
 end $$;
 
--- The Janitor's part. It waits a moment for each batch, since it is usually another worker that has it.
--- Returns whether all are settled.
-create or replace function cronqueue.settle_batches() returns boolean language plpgsql set lock_timeout = '100ms' as $$
-declare
-  v_id bigint;
-  v_all_settled boolean := true;
+-- The Janitor's part. It can wait a moment for the batch, since it is usually another worker that has it.
+create or replace function cronqueue.settle_batch_later(p_id bigint, p_may_wait boolean) returns boolean language plpgsql
+set lock_timeout = '100ms' as $$
 begin
-  for v_id in select distinct batch_id from cronqueue.batch_change order by batch_id loop
-    begin
-      perform from cronqueue.batch where id = v_id for no key update;
-      if cronqueue.add_up_batch(v_id) then
-        perform from cronqueue.batch where id = v_id for update;
-        if not cronqueue.settle_batch(v_id) then v_all_settled := false; end if;
-      end if;
-    exception when lock_not_available then
-      v_all_settled := false;
-    end;
-  end loop;
-  return v_all_settled;
+  if cronqueue.settle_batch(p_id) then return true; end if;
+  if not p_may_wait then return false; end if;
+  perform from cronqueue.batch where id = p_id for update;
+  return cronqueue.settle_batch(p_id);
+exception when lock_not_available then
+  return false;
 end $$;
 
 -- What some runs add to their batches' counts.

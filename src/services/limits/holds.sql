@@ -107,11 +107,12 @@ begin
 
   v_holds := cronqueue.possible_holds(t, v_job.tenant, v_job.limit_key);
   foreach v_hold in array v_holds loop
-    -- Room that has come free a moment ago belongs to an older job that is still held.
+    -- Room that has come free a moment ago belongs to an older job that is still held, unless someone has locked it.
     if (cronqueue.hold_room(t, v_hold)).room <= 0 or v_job.rescues = 0 and exists (
       select from cronqueue.job
       where type = t.name and hold = v_hold and band = v_job.band and priority = v_job.priority and tenant = v_job.tenant
-        and (run_at, id) < (v_job.run_at, p_id))
+        and (run_at, id) < (v_job.run_at, p_id)
+      for update skip locked)
     then
       c := cronqueue.hold_jobs(c, t.name, v_job.tenant, v_hold, p_id);
       return;

@@ -30,7 +30,7 @@ begin
 end $$;
 
 -- Releases up to p_most jobs of a hold, in the claim's order: by band and priority, then the tenant whose turn it is,
--- then the oldest. Returns how many.
+-- then the oldest. Jobs that another transaction has locked are passed over at each step. Returns how many.
 create or replace function cronqueue.release_jobs(p_type text, p_hold text, p_last_tenant text, p_most int) returns int
 language plpgsql as $$
 declare
@@ -38,11 +38,11 @@ declare
   v_released int;
 begin
   select band, priority, tenant into v_next from cronqueue.job where type = p_type and hold = p_hold
-  order by band desc, priority desc, tenant desc limit 1;
+  order by band desc, priority desc, tenant desc limit 1 for update skip locked;
   v_next.tenant := coalesce((
     select tenant from cronqueue.job
     where type = p_type and hold = p_hold and band = v_next.band and priority = v_next.priority and tenant < p_last_tenant
-    order by tenant desc limit 1), v_next.tenant);
+    order by tenant desc limit 1 for update skip locked), v_next.tenant);
 
   update cronqueue.job set hold = null where ctid = any(array(
     select ctid from cronqueue.job
