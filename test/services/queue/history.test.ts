@@ -291,6 +291,22 @@ describe.skipIf(!hasPostgres)("partitions on a server", () => {
     ),
   )
 
+  it.effect("one that cannot be dropped is emptied row by row, and other pruning goes on", () =>
+    scenario(
+      app,
+      function* () {
+        yield* busyPeriod
+        yield* finishOne
+        yield* Batches.create({ name: "empty" })
+        const [partition] = yield* run<{ name: string }>("select name from cronqueue.history_partitions()")
+        yield* run(`create view public.report as select * from ${partition!.name}`)
+        yield* passAfter("33 days")
+        expect([yield* partitionCount, yield* idsInHistory, yield* Batches.list()]).toEqual([1, [], []])
+      },
+      month,
+    ),
+  )
+
   it.effect("instances that prune at once add and drop each partition once", () =>
     scenario(
       app,
@@ -368,7 +384,11 @@ describe.skipIf(!hasPostgres)("partitions on a server", () => {
         expect(yield* filesOf("cronqueue.history_from_0")).toEqual(files)
         // This is part of the statement with which 0.1.0 prunes, which on partitions would delete recent runs too.
         yield* Effect.flip(run("delete from cronqueue.audit where at < now()"))
-        expect(yield* countOf(`has_table_privilege('${role}', 'cronqueue.history', 'delete') may where may`)).toBe(1)
+        // A worker of 0.1.0 that runs under this role needs them to store its outcomes.
+        for (const table of ["history", "large_payload", "hold_review", "batch_change", "hook"]) {
+          const allowed = `has_table_privilege('${role}', 'cronqueue.${table}', 'delete') may where may`
+          expect(yield* countOf(allowed), table).toBe(1)
+        }
 
         yield* run(`grant select, insert, update, delete on all tables in schema cronqueue to ${role}`)
         yield* run(`grant usage on all sequences in schema cronqueue to ${role}`)

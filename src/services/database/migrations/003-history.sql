@@ -50,7 +50,7 @@ create table cronqueue.dropped_range (
   next_id bigint not null -- the first id after the range
 );
 
--- A change to the partitions that took too long, and is not to be tried again for a while.
+-- A change to the partitions that failed, and is not to be tried again for a while.
 create table cronqueue.postponed_change (
   name text primary key,
   until timestamptz not null
@@ -94,8 +94,10 @@ begin
     create table cronqueue.history_default partition of cronqueue.history default;
   end if;
 
-  -- Whoever could use the old table can use the new ones, whichever role runs this migration.
-  foreach v_table in array array['history', 'history_default', 'large_payload', 'sweep', 'dropped_range', 'postponed_change'] loop
+  -- Whoever could use the old table can use the new ones, the previous step's too, whichever role runs this migration.
+  foreach v_table in array array['history', 'history_default', 'large_payload', 'sweep', 'dropped_range', 'postponed_change',
+    'hold_review', 'batch_change', 'hook']
+  loop
     execute format('alter table cronqueue.%I owner to %s', v_table, v_owner);
     for v_grant in
       select privilege_type, case when grantee = 0 then 'public' else grantee::regrole::text end as grantee

@@ -1,6 +1,9 @@
 import { Duration, Effect } from "effect"
 import type { Statement } from "effect/sql"
+import type { SqlError } from "effect/sql/SqlError"
+import { messageOf } from "../../../domain/failure.ts"
 import { Cronqueue, transaction } from "../../cronqueue.ts"
+import { troubleOf } from "../../database/errors.ts"
 import { interval } from "../../database/values.ts"
 import { ago } from "../../sweep.ts"
 
@@ -39,6 +42,7 @@ const postpone = (change: Change, wait: Duration.Input) =>
  *
  * A change locks all of history, and no job can finish while that lock is held or even asked for. So it gives up after
  * a moment behind a reader, or after a few seconds of its own work, and every instance then leaves it for a while.
+ * It also gives up when the database refuses, as for a partition that someone's view depends on. Pruning goes on.
  */
 const attempt = Effect.fnUntraced(function* <Row>(change: Change, statement: Statement.Statement<Row>) {
   const { sql } = yield* Cronqueue
@@ -46,13 +50,14 @@ const attempt = Effect.fnUntraced(function* <Row>(change: Change, statement: Sta
     yield* sql`select 1 from cronqueue.postponed_change where name = ${change} and until > cronqueue.now()`
   if (postponed.length > 0) return undefined
   const limits = sql`select set_config('lock_timeout', '250ms', true), set_config('statement_timeout', '3s', true)`
-  const tooSlow = `It took too long to ${change} a partition of history. Old runs are deleted row by row, and the next try is in an hour.`
+  const giveUp = (error: SqlError) =>
+    Effect.logWarning(
+      `Could not ${change} a partition of history: ${messageOf(error)}. Old runs are deleted row by row, and the next try is in an hour.`,
+    ).pipe(Effect.andThen(postpone(change, "1 hour")))
   return yield* transaction(Effect.andThen(limits, statement)).pipe(
     Effect.map((rows) => rows[0]),
-    Effect.catchReasons("SqlError", {
-      LockTimeoutError: () => postpone(change, "50 seconds"),
-      StatementTimeoutError: () => Effect.andThen(Effect.logWarning(tooSlow), postpone(change, "1 hour")),
-    }),
+    Effect.catchReason("SqlError", "LockTimeoutError", () => postpone(change, "50 seconds")),
+    Effect.catchIf((error) => troubleOf(error) !== "outage", giveUp),
   )
 })
 
