@@ -1,18 +1,24 @@
 import { Effect, Layer, Stream } from "effect"
-import type { SqlClient } from "effect/sql/SqlClient"
+import { SqlClient } from "effect/sql/SqlClient"
 import { type EngineEvent, isEngineEvent } from "../domain/events.ts"
 import { Cronqueue } from "../services/cronqueue.ts"
 import { Precedence } from "../services/handler.ts"
 import type { EngineOptions } from "../services/settings.ts"
 import { assemble, type EngineLayer, type StartError } from "./assemble.ts"
 import { serve } from "./serve.ts"
+import { openClaimPool } from "./worker/connections.ts"
 
 /**
  * Runs an app's handlers, sources and steps for as long as the Layer lives.
  * It builds the app first, starts last and stops first, so a handler's services outlive its runs.
  */
 export const layer = <A, E, R>(app: Layer.Layer<A, E, R>, options: EngineOptions = {}): EngineLayer<A, E, R> =>
-  Layer.provideMerge(Layer.effectDiscard(serve), assemble(app, options, "serve"))
+  SqlClient.use(openClaimPool).pipe(
+    Effect.map((claimPool) =>
+      Layer.provideMerge(Layer.effectDiscard(serve(claimPool)), assemble(app, options, "serve")),
+    ),
+    Layer.unwrap,
+  )
 
 /** Like `layer`, but jobs run only during `Engine.tick`. */
 export const manual = <A, E, R>(app: Layer.Layer<A, E, R>, options: EngineOptions = {}): EngineLayer<A, E, R> =>

@@ -1,14 +1,15 @@
-import { Effect } from "effect"
+import { Effect, Scope } from "effect"
 import { MaintenanceKind, StepKind } from "../services/host-step.ts"
 import { dispatcher } from "./actors/dispatcher.ts"
 import { stepLoop, stepsActor } from "./actors/step-loop.ts"
-import { supervise } from "./actors/supervise.ts"
+import { type ActorFibers, type ActorName, supervise } from "./actors/supervise.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
 import { delivery, hookUpkeep, recovery, settling } from "./steps/housekeeping.ts"
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
-import { asEngine } from "./worker/worker.ts"
-import { startWorker } from "./actors/start.ts"
+import type { ClaimPool } from "./worker/connections.ts"
+import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
+import { startActors } from "./actors/start.ts"
 
 /** Its chores have a loop each, so that a long stretch of pruning does not delay a rescue. */
 const janitor = Effect.raceAllFirst(
@@ -17,25 +18,36 @@ const janitor = Effect.raceAllFirst(
   ),
 )
 
-/** Starts one instance's actors. When the Scope closes they stop in reverse order, the Dispatcher first. */
-export const serve = Effect.gen(function* () {
-  const { worker, fibers } = yield* startWorker("serve")
-  const { registry } = worker.engine
+const longestWaitOfChores = "500 millis"
 
+const startChores = Effect.fnUntraced(function* ({ engine: { registry }, underWay }: Worker, fibers: ActorFibers) {
+  const chore = <R>(name: ActorName, actor: Effect.Effect<never, unknown, R | Scope.Scope>) =>
+    supervise(name, fibers, Effect.andThen(underWay.await, actor))
+  if (!underWay.isOpen()) yield* Effect.forkScoped(Effect.delay(underWay.open, longestWaitOfChores))
+
+  const { scheduler, reconciler } = yield* makeScheduleSteps
+  yield* chore("Janitor", janitor)
+  yield* chore("Courier", stepsActor([delivery], { timeout: "2 minutes" }))
+  yield* chore("Reconciler", stepsActor(reconciler, { timeout: "10 minutes" }))
+  yield* chore("Scheduler", stepsActor(scheduler, { timeout: "20 seconds" }))
+  if (registry.all(StepKind).size + registry.all(MaintenanceKind).size > 0) {
+    const hostSteps = stepLoop(["Poll"], (conditions) =>
+      conditions.master ? runHostSteps(conditions) : Effect.undefined,
+    )
+    yield* chore("HostSteps", hostSteps)
+  }
+})
+
+/** Takes a lease and starts one instance's actors. */
+export const serve = Effect.fnUntraced(function* (claimPool?: ClaimPool) {
+  const worker = yield* openWorker("serve", claimPool)
+  const fibers: ActorFibers = new Map()
+  // The Dispatcher starts first, so that the others start while the database works on its first claim. It also has to
+  // stop first, so they go into a Scope that is made before it.
+  const stopsLater = yield* Effect.flatMap(Effect.scope, Scope.fork)
   yield* Effect.gen(function* () {
-    const { scheduler, reconciler } = yield* makeScheduleSteps
-    yield* supervise("Janitor", fibers, janitor)
-    yield* supervise("Courier", fibers, stepsActor([delivery], { timeout: "2 minutes" }))
-    yield* supervise("Reconciler", fibers, stepsActor(reconciler, { timeout: "10 minutes" }))
-    yield* supervise("Scheduler", fibers, stepsActor(scheduler, { timeout: "20 seconds" }))
-    if (registry.all(StepKind).size + registry.all(MaintenanceKind).size > 0) {
-      const hostSteps = stepLoop(["Poll"], (conditions) =>
-        conditions.master ? runHostSteps(conditions) : Effect.undefined,
-      )
-      yield* supervise("HostSteps", fibers, hostSteps)
-    }
     yield* supervise("Dispatcher", fibers, Effect.andThen(dispatcher(worker), Effect.never))
+    yield* Scope.provide(Effect.andThen(startActors(worker, fibers), startChores(worker, fibers)), stopsLater)
   }).pipe(asEngine(worker.engine))
-
   return { worker, fibers }
 })

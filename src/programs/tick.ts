@@ -15,8 +15,8 @@ import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { type Conditions, type EngineStep, noteFailure, readConditions, runStep } from "./steps/step.ts"
 import { Watched } from "./worker/watched.ts"
-import { startWorker } from "./actors/start.ts"
-import { asEngine, type Worker } from "./worker/worker.ts"
+import { startActors } from "./actors/start.ts"
+import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
 
 /** How one pass differs from what the `Budget` Layer says. */
 export interface TickOptions {
@@ -168,7 +168,8 @@ export const tick = (options: TickOptions = {}): Effect.Effect<PassSummary, Pass
       "a pass",
     )
     if (invalid !== undefined) return yield* invalid
-    const { worker } = yield* inStep("taking a lease")(startWorker("pass"))
+    const worker = yield* inStep("taking a lease")(openWorker("pass"))
+    yield* startActors(worker, new Map())
     return yield* asEngine(worker.engine)(pass(worker, options))
   }).pipe(
     Effect.scoped,

@@ -1,4 +1,4 @@
-import { type Context, Metric } from "effect"
+import { Context, Metric } from "effect"
 import type { Outcome } from "../domain/outcome.ts"
 
 // Labelled by job type and outcome only, so the number of series is bounded by the handlers.
@@ -20,7 +20,11 @@ const metricsOf = (type: string) => ({
 })
 
 /** Counts the runs whose outcome has been stored. */
-export const makeRunMetrics = (context: Context.Context<never>) => {
+export const makeRunMetrics = (services: Context.Context<never>) => {
+  // Each update looks these two up, which is quicker where there is nothing else.
+  const context = Context.make(Metric.MetricRegistry, Context.get(services, Metric.MetricRegistry)).pipe(
+    Context.add(Metric.CurrentMetricAttributes, Context.get(services, Metric.CurrentMetricAttributes)),
+  )
   const byType = new Map<string, ReturnType<typeof metricsOf>>()
   return (type: string, outcome: Outcome, waitMs: number, runMs: number): void => {
     let metrics = byType.get(type)

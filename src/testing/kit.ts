@@ -9,7 +9,7 @@ import { makeIdleWatch } from "./simulated-time.ts"
 /** Moves the test's clock and the database's together. */
 export class SetTime extends Context.Service<SetTime, (time: number) => Effect.Effect<void>>()("cronqueue/SetTime") {}
 
-interface Instance extends Effect.Success<typeof serve> {
+interface Instance extends Effect.Success<ReturnType<typeof serve>> {
   readonly scope: Scope.Closeable
 }
 
@@ -59,7 +59,7 @@ export const makeKit = Effect.fnUntraced(function* (count: number) {
     for (const index of all) {
       if (instances.has(index)) continue
       const scope = yield* Scope.make()
-      instances.set(index, { scope, ...(yield* Effect.orDie(run(Scope.provide(serve, scope)))) })
+      instances.set(index, { scope, ...(yield* Effect.orDie(run(Scope.provide(serve(), scope)))) })
     }
     yield* settle
   })

@@ -1,12 +1,11 @@
 import { Effect, FiberHandle } from "effect"
+import { Cronqueue } from "../../services/cronqueue.ts"
 import { claimJobs } from "../../services/queue/claim/claim.ts"
 import { ClaimedJobs } from "../worker/claimed-jobs.ts"
 import { Floors } from "../worker/floors.ts"
 import { Watched } from "../worker/watched.ts"
 import { disownUnknown, statementTimeout, type Worker } from "../worker/worker.ts"
 
-/** Quick jobs never wait, so the event loop is given a turn for the claim and the outcomes that are in flight. */
-const startsBetweenYields = 250
 const longestSitMs = 250
 const firstContendedWaitMs = 5
 const longestContendedWaitMs = 1000
@@ -39,11 +38,13 @@ class Prospect extends Watched {
   }
 }
 
+/** Starts jobs that have just been claimed, and ends each burst of starts once the event loop has had a turn. */
 const startJobs = ({ runs, outcomes }: Worker, claimed: ClaimedJobs) =>
   Effect.gen(function* () {
-    yield* Watched.until([claimed, runs, outcomes], () => claimed.canStart)
-    claimed.startSome(startsBetweenYields)
-    yield* Effect.yieldNow
+    yield* Watched.until([claimed, runs, outcomes], () => claimed.canStart || claimed.burst.hasBegun)
+    claimed.startSome()
+    yield* Watched.tellingOnce([claimed, runs, outcomes], Effect.yieldNow)
+    claimed.burst.end()
   }).pipe(Effect.forever)
 
 /** Gives back jobs that were fetched ahead if they have not started soon. */
@@ -76,6 +77,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   let claimNumber = 0
   let contendedWaitMs = firstContendedWaitMs
   let expectsWorkSoon = false
+  let sawEndOfBacklog = false
 
   const shouldClaim = () =>
     (prospect.mayFindWork || claimed.hasReservedSlot) && lease.isValid && jobsLeft > 0 && claimed.wanted > 0
@@ -97,7 +99,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
       pass_used_by_band: usedByBand,
       turns,
       floors: floors.byType,
-    }).pipe(Effect.timeout(statementTimeout))
+    }).pipe(Effect.provideService(Cronqueue, worker.forClaims), Effect.timeout(statementTimeout))
     if (claim === undefined) return prospect.wake()
     lease.claimAccountedFor()
 
@@ -107,6 +109,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     if (stop !== undefined) for (const { band } of claim.jobs) if (band !== null) usedByBand[band]!++
     expectsWorkSoon = claim.contended || (claim.limitWaitMs ?? Infinity) <= longestLimitWaitInPassMs
     if (claim.more) prospect.wake()
+    sawEndOfBacklog ||= !claim.more
     claimed.add(claim)
     floors.noteClaimed(claim.jobs.length)
     if (claim.expired) yield* bus.publish({ _tag: "JobsExpired" })
@@ -120,6 +123,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   })
 
   const claimJobsUntilOver = Effect.gen(function* () {
+    yield* worker.claimsConnected
     while (true) {
       yield* Watched.until([prospect, claimed, lease, runs, outcomes], () => shouldClaim() || isOver())
       // Slots that free up together are filled by one claim.
@@ -136,6 +140,12 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
       }
     }
   })
+
+  const noticeFirstLull = Watched.until(
+    [claimed, runs, outcomes],
+    () => sawEndOfBacklog && claimed.size + runs.size + outcomes.size === 0,
+  )
+  yield* Effect.forkScoped(Effect.andThen(noticeFirstLull, worker.underWay.open))
 
   return yield* Effect.raceAllFirst([
     startJobs(worker, claimed),

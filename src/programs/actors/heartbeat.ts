@@ -24,6 +24,8 @@ export const heartbeat = Effect.fnUntraced(function* (worker: Worker, hearing: H
   const inTime = Effect.timeout(Math.max(periodMs, 2000))
   const wake = Latch.makeUnsafe()
   yield* bus.watch(settings.polls ? ["CancelRequested"] : ["CancelRequested", "Poll"], () => wake.openUnsafe())
+  // Taking the lease has counted as the first renewal.
+  if (!worker.underWay.isOpen()) yield* Effect.raceFirst(worker.underWay.await, wake.await)
 
   while (true) {
     if (canStoreNothing(worker)) {

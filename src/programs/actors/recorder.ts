@@ -1,9 +1,11 @@
 import { Effect } from "effect"
 import { describeError, messageOf } from "../../domain/failure.ts"
+import { Cronqueue } from "../../services/cronqueue.ts"
 import { troubleOf } from "../../services/database/errors.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import { setAside, storeEndings } from "../../services/queue/finish/finish.ts"
 import { startWaitingSlots } from "../../services/schedules/freed.ts"
+import { warmUp } from "../worker/connections.ts"
 import type { Group } from "../worker/outcomes.ts"
 import { Watched } from "../worker/watched.ts"
 import { statementTimeout, type Worker } from "../worker/worker.ts"
@@ -12,6 +14,8 @@ const mostAtOnce = 3000
 /** While handlers are still running, fewer outcomes than this wait a moment for company. */
 const worthWriting = 1500
 const lingerMs = 10
+/** Jobs that wait for a slot promise more company, and each statement takes time from them. */
+const lingerInBacklogMs = 25
 /** How long outcomes wait for another transaction's lock before they are set apart, and how long once they are. */
 const freshLockWaitMs = 100
 const apartLockWaitMs = 20
@@ -30,6 +34,7 @@ const nextBatch = (fresh: ReadonlyArray<Ending>) => {
 /** Gives the endings that were accepted. In an outage it fails, so the Recorder restarts with backoff and sends them again. */
 const tryToStore = (worker: Worker, endings: ReadonlyArray<Ending>, lockWaitMs: number) =>
   storeEndings(endings, worker.now(), lockWaitMs).pipe(
+    Effect.provideService(Cronqueue, worker.forOutcomes),
     Effect.timeout(statementTimeout),
     Effect.tap(({ freedSchedules }) => startWaitingSlots(freedSchedules)),
     Effect.map(({ accepted }) => ({ accepted })),
@@ -48,7 +53,10 @@ const storeFresh = (worker: Worker) =>
     // A limited job's end lets another start, so that one never waits.
     const mayLinger = worker.engine.settings.polls && !outcomes.fresh.some(({ job }) => job.limited)
     const isEnough = () => outcomes.fresh.length >= worthWriting || (runs.size === 0 && !outcomes.moreWillStart)
-    if (mayLinger && !isEnough()) yield* Effect.timeoutOption(Watched.until([outcomes, runs], isEnough), lingerMs)
+    if (mayLinger && !isEnough()) {
+      const waitMs = outcomes.moreWillStart ? lingerInBacklogMs : lingerMs
+      yield* Effect.timeoutOption(Watched.until([outcomes, runs], isEnough), waitMs)
+    }
 
     const batch = nextBatch(outcomes.fresh)
     const result = yield* tryToStore(worker, batch, freshLockWaitMs)
@@ -101,5 +109,10 @@ const storeThoseSetApart = (worker: Worker) =>
     else yield* giveUpOn(worker, group, result.trouble, result.error)
   }).pipe(Effect.forever)
 
+/** Has the door compiled and planned while the first jobs are being claimed, so that their outcomes do not wait for it. */
+const warmUpDoor = ({ underWay, forOutcomes: { sql } }: Worker) =>
+  underWay.isOpen() ? Effect.void : warmUp(sql`select cronqueue.end_runs(row(0, '{}', '{}', '{}', '{}', '{}'))::text`)
+
 /** Stores outcomes, many to a statement. Those that meet trouble are tried on the side, and hold up no others. */
-export const recorder = (worker: Worker) => Effect.raceFirst(storeFresh(worker), storeThoseSetApart(worker))
+export const recorder = (worker: Worker) =>
+  Effect.andThen(warmUpDoor(worker), Effect.raceFirst(storeFresh(worker), storeThoseSetApart(worker)))

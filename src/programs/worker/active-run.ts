@@ -78,11 +78,11 @@ export class ActiveRun implements Run, RunInProgress {
   #followUps: Array<JobRequest> | undefined
   #controller: AbortController | undefined
 
-  constructor(job: ClaimedJob, handler: BoundHandler, owner: RunOwner) {
+  constructor(job: ClaimedJob, handler: BoundHandler, owner: RunOwner, startedAt: number) {
     this.job = job
     this.handler = handler
     this.#owner = owner
-    this.startedAt = owner.now()
+    this.startedAt = startedAt
   }
 
   get id() {

@@ -2,6 +2,7 @@ import { Cause, Effect, Exit, Tracer } from "effect"
 import { JobError } from "../../domain/errors.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import * as Entitlements from "../../services/people/entitlements.ts"
+import { payloadOf } from "../../services/queue/claim/claim.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import type { ActiveRun } from "./active-run.ts"
 
@@ -82,8 +83,8 @@ export const callHandler = (run: ActiveRun, onExit: (exit: Exit.Exit<Ending, unk
 
   const decoded = orDefect(() =>
     payloadCodec === undefined
-      ? Effect.succeed(job.payload)
-      : Effect.catchEager(payloadCodec.decode(job.payload), invalidPayload),
+      ? Effect.succeed(payloadOf(job))
+      : Effect.catchEager(payloadCodec.decode(payloadOf(job)), invalidPayload),
   )
   if (Exit.isExit(decoded) && Exit.isSuccess(decoded) && feature === undefined && !handler.traced) {
     const started = orDefect(() => run.callHandler(decoded.value))

@@ -1,6 +1,7 @@
 import { concurrencyOf } from "../../domain/job-definition.ts"
 import { Prefetch } from "../../domain/prefetch.ts"
 import type { Claim, ClaimedJob } from "../../services/queue/claim/claim.ts"
+import { Burst } from "./burst.ts"
 import { Watched } from "./watched.ts"
 import type { Worker } from "./worker.ts"
 
@@ -8,6 +9,7 @@ const mostPerClaim = 1500
 
 /** The jobs that a Dispatcher has claimed and not started, and the arithmetic of what to claim and start next. */
 export class ClaimedJobs extends Watched {
+  readonly burst = new Burst()
   readonly #worker: Worker
   readonly #concurrency: number
   readonly #prefetch = new Prefetch()
@@ -21,6 +23,7 @@ export class ClaimedJobs extends Watched {
   /** Slots kept free of prefetched jobs, because limited or rescued ones are waiting for them. */
   #reserved = 0
   #started = 0
+  #isStarting = false
   readonly #perInstance = new Map<string, number>()
 
   constructor(worker: Worker) {
@@ -116,14 +119,20 @@ export class ClaimedJobs extends Watched {
     this.changed()
   }
 
-  /** Starts as many as there are slots for, and `most` at most. */
-  startSome(most: number): void {
+  /** Starts as many as there are slots for, as far as the burst allows. */
+  startSome(): void {
+    // A handler that ends at once comes back here from inside the loop, which will go on by itself.
+    if (this.#isStarting) return
+    this.#isStarting = true
     const { lease, runs, outcomes } = this.#worker
-    for (let count = 0; count < most && this.canStart; count++) {
+    while (this.canStart) {
+      const now = this.#worker.now()
+      if (!this.burst.admits(now)) break
       const job = this.#take()
-      if (lease.covers(job) && !runs.isCancelled(job)) runs.start(job, this.#ended)
+      if (lease.covers(job, now) && !runs.isCancelled(job)) runs.start(job, now, this.#ended)
       else outcomes.giveBack([job])
     }
+    this.#isStarting = false
     this.changed()
   }
 
@@ -172,5 +181,6 @@ export class ClaimedJobs extends Watched {
 
   readonly #ended = (job: ClaimedJob, runMs: number): void => {
     if (!job.limited) this.#prefetch.observe(runMs)
+    if (this.canStart) this.startSome()
   }
 }

@@ -3,7 +3,7 @@ import { surveyFloors } from "../../services/queue/claim/claim.ts"
 import { Watched } from "./watched.ts"
 
 /** Fewer dead index entries than this cost a claim nothing worth saving. */
-const jobsBeforeFirstSurvey = 5000
+const jobsBeforeFirstSurvey = 20_000
 /** A survey that is quicker than this has met few dead entries, so claims need no floors. */
 const slowSurveyMs = 3
 const shortestRestMs = 250

@@ -48,8 +48,8 @@ export class Lease extends Watched {
     return this.#mayOwnUnknownJobs
   }
 
-  covers(job: ClaimedJob): boolean {
-    return this.isValid && job.workerId === this.#identity.id && this.leftMs > 0
+  covers(job: ClaimedJob, now: number): boolean {
+    return this.isValid && job.workerId === this.#identity.id && now < this.#renewedAt + this.#trustedMs
   }
 
   /** `sentAt` is when the renewal was sent, since the database's count may have begun then. */

@@ -70,17 +70,17 @@ export class Runs extends Watched {
     return this.#cancelled.get(id) === run
   }
 
-  /** Runs a job, and hands its ending to `Outcomes`. `onEnd` learns how long it took. */
-  start(job: ClaimedJob, onEnd: (job: ClaimedJob, runMs: number) => void): void {
+  /** Runs a job, and hands its ending to `Outcomes`. `onEnd` learns how long it took, once its slot is free. */
+  start(job: ClaimedJob, now: number, onEnd: (job: ClaimedJob, runMs: number) => void): void {
     const { bus } = this.#owner.engine
-    const run = new ActiveRun(job, this.#handlers.get(job.type)!, this.#owner)
+    const run = new ActiveRun(job, this.#handlers.get(job.type)!, this.#owner, now)
     const leave = (ending: Ending) => {
-      onEnd(job, ending.endedAt - ending.startedAt)
       // In this order, so that whoever is woken never finds the job in neither place.
       if (run.committed === undefined) this.#outcomes.add(ending)
       else this.#outcomes.storedByHandler(ending)
       this.#active.delete(run)
       this.#unshown.delete(run)
+      onEnd(job, ending.endedAt - ending.startedAt)
       this.changed()
     }
 

@@ -8,9 +8,22 @@ interface Waiter {
 export class Watched {
   // Replaced rather than changed, because a waiter that is woken may start or stop waiting at once.
   #waiters: ReadonlyArray<Waiter> = []
+  #isMuted = false
 
   protected changed(): void {
-    for (const waiter of this.#waiters) waiter.check()
+    if (!this.#isMuted) for (const waiter of this.#waiters) waiter.check()
+  }
+
+  /** Tells of all the changes during `effect` at its end. Checking every waiter costs more than a quick job does. */
+  static tellingOnce(owners: ReadonlyArray<Watched>, effect: Effect.Effect<void>): Effect.Effect<void> {
+    const mute = Effect.sync(() => {
+      for (const owner of owners) owner.#isMuted = true
+    })
+    const tell = Effect.sync(() => {
+      for (const owner of owners) owner.#isMuted = false
+      for (const owner of owners) owner.changed()
+    })
+    return Effect.ensuring(Effect.andThen(mute, effect), tell)
   }
 
   /** Waits until a condition holds that depends only on these owners' state. */

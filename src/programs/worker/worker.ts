@@ -1,7 +1,5 @@
-import { Clock, Context, Effect, Layer } from "effect"
-import { SqlClient } from "effect/sql/SqlClient"
+import { Clock, Effect, Latch } from "effect"
 import { Cronqueue, type EngineParts } from "../../services/cronqueue.ts"
-import { isPostgres, ownPool } from "../../services/database/postgres.ts"
 import { CurrentRun } from "../../services/handler.ts"
 import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
 import {
@@ -13,8 +11,8 @@ import {
   type WorkerMode,
 } from "../../services/queue/lease/workers.ts"
 import { declaredSources } from "../../services/schedules/registered-source.ts"
-import { Simulation } from "../../services/settings.ts"
 import { bindHandlers } from "./bound-handlers.ts"
+import { type ClaimPool, openConnections, type OwnConnections } from "./connections.ts"
 import { Lease } from "./lease.ts"
 import { Outcomes } from "./outcomes.ts"
 import { Runs } from "./runs.ts"
@@ -23,25 +21,20 @@ import { makeTell } from "./tell.ts"
 import { Watched } from "./watched.ts"
 
 /** What outlives the actors: a lease, the handlers that run under it, and their outcomes until these are stored. */
-export interface Worker extends Surroundings {
+export interface Worker extends Surroundings, OwnConnections {
   readonly mode: WorkerMode
   readonly lease: Lease
   readonly runs: Runs
   readonly outcomes: Outcomes
+  /**
+   * Opens when the jobs that were due at the start have run, or after half a second. Chores wait for it, because
+   * the connections that they open would slow those first jobs down.
+   */
+  readonly underWay: Latch.Latch
 }
-
-/** Two for each actor, as one may be left hanging in a transaction. They open only as they are needed. */
-const ownConnections = 16
 
 /** How long an actor on a job's path waits for a statement before it takes the connection for dead. */
 export const statementTimeout = "10 seconds"
-
-/** The engine on connections that handlers cannot exhaust. The embedded database has only the one. */
-const onOwnConnections = Effect.fnUntraced(function* (host: EngineParts) {
-  if (!isPostgres(host.sql) || (yield* Simulation) !== undefined) return host
-  const pool = yield* Layer.build(ownPool(host.sql, ownConnections))
-  return { ...host, sql: Context.get(pool, SqlClient) }
-})
 
 /** Runs the engine's own work: on its own connections, outside any run, and without a span for each statement. */
 export const asEngine =
@@ -57,18 +50,23 @@ export const asEngine =
 export const takeLease = (mode: WorkerMode) =>
   Cronqueue.use(({ registry }) => registerWorker(mode, declaredSources(registry)))
 
-export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode) {
+export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode, claimPool?: ClaimPool) {
   const host = yield* Cronqueue
-  const engine = yield* onOwnConnections(host)
+  const connections = yield* openConnections(host, claimPool)
+  const { engine } = connections
   const clock = yield* Clock.Clock
   const surroundings: Surroundings = { host, engine, now: () => Number(clock.monotonicTimeNanosUnsafe()) / 1e6 }
 
   return yield* Effect.gen(function* () {
-    const identity = yield* Effect.andThen(removeEarlierWorkers, takeLease(mode))
+    // At start-up the host has a connection open. A pass may be run from inside one of its transactions.
+    const registrar = mode === "serve" ? host : engine
+    const identity = yield* Effect.andThen(removeEarlierWorkers, takeLease(mode)).pipe(asEngine(registrar))
     const outcomes = new Outcomes(surroundings.now, yield* makeTell(engine.bus))
     const fork = Effect.runForkWith(yield* Effect.context<Cronqueue>())
     const runs = new Runs(surroundings, yield* bindHandlers(host), outcomes, fork)
-    const worker: Worker = { ...surroundings, mode, lease: new Lease(identity, surroundings), runs, outcomes }
+    const lease = new Lease(identity, surroundings)
+    const underWay = Latch.makeUnsafe(mode === "pass" || engine === host)
+    const worker: Worker = { ...surroundings, ...connections, mode, lease, runs, outcomes, underWay }
     return worker
   }).pipe(asEngine(engine))
 })

@@ -93,36 +93,33 @@ export const print: ({ schema, steps }: MigrationSet) => string = ({ schema, ste
 end $migrate$;`
 }
 
-const tableExists = (table: string) =>
-  SqlClient.use((sql) => Effect.map(sql`select 1 where to_regclass(${table}) is not null`, (rows) => rows.length > 0))
-
-const lacksFunctions = Effect.fnUntraced(function* ({ schema, functions }: MigrationSet) {
-  if (functions === undefined) return false
-  if (!(yield* tableExists(functionsTable(schema)))) return true
-  const sql = yield* SqlClient
-  return (yield* sql.unsafe(currentFunctions(schema, functions))).length === 0
-})
-
-const versionOf = Effect.fnUntraced(function* ({ schema, steps }: MigrationSet) {
+/** How many of the set's steps the database has recorded, and whether it has yet to get the set's functions. */
+const stateOf = Effect.fnUntraced(function* ({ schema, steps, functions }: MigrationSet) {
   const sql = yield* SqlClient
   const table = `${quoteName(schema)}.migration`
-  if (!(yield* tableExists(table))) return 0
-  const [row] = yield* sql.unsafe<{ version: number | null; minimum: number | null }>(
-    `select max(version) as version, max(minimum_version) as minimum from ${table}`,
+  const [[hasSteps, hasFunctions] = []] = yield* sql`
+    select to_regclass(${table}) is not null, to_regclass(${functionsTable(schema)}) is not null`.values
+  if (!hasSteps) return { version: 0, lacksFunctions: functions !== undefined }
+
+  const areCurrent =
+    functions !== undefined && hasFunctions ? `exists (${currentFunctions(schema, functions)})` : "false"
+  const [row] = yield* sql.unsafe<{ version: number | null; minimum: number | null; current: boolean }>(
+    `select max(version) as version, max(minimum_version) as minimum, ${areCurrent} as current from ${table}`,
   ).withoutTransform
   const minimum = row?.minimum ?? 0
   if (minimum > steps.length) {
     return yield* new SchemaMismatch({ schema, needed: minimum, found: steps.length, behind: "build" })
   }
-  return row?.version ?? 0
+  return { version: row?.version ?? 0, lacksFunctions: functions !== undefined && row?.current !== true }
 })
 
 /** Applies what is missing, and gives the names of the steps that were. */
 export const run = Effect.fnUntraced(function* (
   set: MigrationSet,
 ): Effect.fn.Return<ReadonlyArray<string>, SqlError | SchemaMismatch, SqlClient> {
-  const missing = set.steps.slice(yield* versionOf(set))
-  if (missing.length > 0 || (yield* lacksFunctions(set))) {
+  const { version, lacksFunctions } = yield* stateOf(set)
+  const missing = set.steps.slice(version)
+  if (missing.length > 0 || lacksFunctions) {
     yield* SqlClient.use((sql) => sql.unsafe(print(set)).unprepared)
   }
   return missing.map((step) => step.name)
@@ -130,10 +127,10 @@ export const run = Effect.fnUntraced(function* (
 
 export const ensure = Effect.fnUntraced(function* (set: MigrationSet) {
   if (yield* AutoMigrate) return yield* Effect.asVoid(run(set))
-  const found = yield* versionOf(set)
+  const { version: found, lacksFunctions } = yield* stateOf(set)
   const behind = { schema: set.schema, needed: set.steps.length, found, behind: "database" } as const
   if (found < set.steps.length) return yield* new SchemaMismatch(behind)
-  if (yield* lacksFunctions(set)) return yield* new SchemaMismatch({ ...behind, functions: true })
+  if (lacksFunctions) return yield* new SchemaMismatch({ ...behind, functions: true })
 })
 
 /** Migrates at start-up or, in an engine with `migrate: false`, refuses to start until someone has. */

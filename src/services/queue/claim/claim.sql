@@ -162,32 +162,53 @@ begin
   end loop;
 end $$;
 
+-- Takes the oldest jobs of one type and tenant, in the current band and priority.
+create or replace function cronqueue.take_oldest(inout c cronqueue.claim_state, p_type text, p_tenant text) language plpgsql as $$
+declare
+  v_floor constant timestamptz := cronqueue.floor_of(c.floors, p_type);
+begin
+  c := cronqueue.start_jobs(c, p_limited => false, p_rows => array(
+    select place from cronqueue.claimable
+    where type = p_type and band = c.band and priority = c.priority and tenant = p_tenant and run_at >= v_floor
+    order by run_at, id limit c.wanted for update skip locked));
+  -- Any that are left were passed over because another transaction has them locked.
+  if c.wanted > 0 then
+    c.contended := c.contended or (select id from cronqueue.claimable
+      where type = p_type and band = c.band and priority = c.priority and tenant = p_tenant and run_at >= v_floor
+      order by run_at desc limit 1) is not null;
+  end if;
+end $$;
+
 -- Takes jobs that have not been rescued, in the documented order.
 create or replace function cronqueue.take_ordinary(inout c cronqueue.claim_state) language plpgsql as $$
 declare
-  v_found record;
+  v_top record;
 begin
-  -- Two jobs of each type are enough to tell an empty queue, and a single job, from a backlog.
-  select coalesce(array_agg(distinct t.name), '{}') as types, count(*) as jobs, max(job.band) as top_band,
-    array_agg(job.place) as places
-  into v_found
-  from unnest(c.types) t(name), lateral (
-    select band, place from cronqueue.claimable where type = t.name and run_at >= cronqueue.floor_of(c.floors, t.name)
-    order by band desc limit 2) job;
-  if v_found.jobs = 0 then return; end if;
+  -- Each type's last entry in the index shows that it has jobs, and its highest band. Where just one type has any, we
+  -- also look whether they differ in band, priority or tenant.
+  select *, cardinality(types) = 1 and types[1] <> all(c.limited_types) and not cronqueue.is_paused(top.tenant) and (
+      select other.id from cronqueue.claimable other
+      where type = types[1] and (other.band, other.priority, other.tenant) < (top.band, top.priority, top.tenant)
+        and run_at >= cronqueue.floor_of(c.floors, types[1])
+      order by other.band desc, other.priority desc, other.tenant desc limit 1) is null as are_all_alike
+  into v_top
+  from (
+    select array_agg(t.name) as types, max(band) as band, max(priority) as priority, max(tenant) as tenant
+    from unnest(c.types) t(name), lateral (
+      select band, priority, tenant from cronqueue.claimable where type = t.name and run_at >= cronqueue.floor_of(c.floors, t.name)
+      order by band desc, priority desc, tenant desc limit 1) last) top;
+  if v_top.types is null then return; end if;
   c.stage := 'ordinary';
+  c.types := v_top.types;
 
-  -- A single job with no limit has no order to keep. Skipping the walk starts it sooner on an idle queue.
-  if v_found.jobs = 1 and v_found.types[1] <> all(c.limited_types) then
-    c.band := v_found.top_band;
-    v_found.places := array(select place from cronqueue.claimable j
-      where place = any(v_found.places) and not cronqueue.is_paused(j.tenant) for update skip locked);
-    c := cronqueue.start_jobs(c, v_found.places, false);
-    if cardinality(v_found.places) = 1 then return; end if;
+  -- Jobs that are all alike and have no limit leave nothing to choose, so the walk is skipped.
+  if v_top.are_all_alike then
+    c.band := v_top.band;
+    c.priority := v_top.priority;
+    c := cronqueue.take_oldest(c, v_top.types[1], v_top.tenant);
+  else
+    c := cronqueue.take_bands(c, v_top.band);
   end if;
-
-  c.types := v_found.types;
-  c := cronqueue.take_bands(c, v_found.top_band);
 end $$;
 
 -- Makes scheduled jobs ready when their time has come. Many at once are spread over several claims.

@@ -15,7 +15,9 @@ export interface ClaimedJob {
   readonly attempt: number
   readonly type: string
   readonly tenant: string | null
+  /** Read it with `payloadOf`. A large one stays text until its run starts, so the next claim does not wait for it. */
   readonly payload: unknown
+  readonly largePayload: string | undefined
   readonly runAt: number
   /** How long it had been due when it was claimed. */
   readonly waitedMs: number
@@ -29,6 +31,9 @@ export interface ClaimedJob {
   readonly meta: JobMeta
   readonly checkpoint: unknown
 }
+
+export const payloadOf = ({ payload, largePayload }: ClaimedJob): unknown =>
+  largePayload === undefined ? payload : JSON.parse(largePayload)
 
 export interface WorkerIdentity {
   readonly id: number
@@ -119,7 +124,8 @@ const jobsOf = (block: Block, workerId: number, now: number, largePayloads: Read
     attempt: attempts[row]!,
     type: types[row]!,
     tenant: tenants[row] || null,
-    payload: extras[row]?.[4] ? JSON.parse(largePayloads.get(id) ?? "null") : payloads[row],
+    payload: payloads[row],
+    largePayload: largePayloads.get(id),
     runAt: runAts[row]!,
     waitedMs: Math.max(0, now - runAts[row]!),
     stage,

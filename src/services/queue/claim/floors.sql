@@ -12,13 +12,15 @@ begin
     select coalesce(jsonb_object_agg(t.name, least(cronqueue.now() - c_margin, (
       -- Each step jumps to the oldest job of the next band, priority and tenant.
       with recursive head as (
-        (select band, priority, tenant, run_at from cronqueue.claimable where type = t.name
+        (select type, band, priority, tenant, run_at from cronqueue.claimable where type = t.name
           order by band, priority, tenant, run_at limit 1)
         union all
         select next.* from head, lateral (
-          select band, priority, tenant, run_at from cronqueue.claimable
-          where type = t.name and (type, band, priority, tenant) > (t.name, head.band, head.priority, head.tenant)
-          order by type, band, priority, tenant, run_at limit 1) next)
+          select type, band, priority, tenant, run_at from cronqueue.claimable
+          where (type, band, priority, tenant) > (head.type, head.band, head.priority, head.tenant)
+          order by type, band, priority, tenant, run_at limit 1) next
+        -- Inside the step, this condition would make every step read the type's jobs from the first.
+        where next.type = t.name)
       select min(run_at) from head))), '{}')::text
     from cronqueue.job_type t
     -- A job that is released from a hold comes back with its old time, so such types have no floor.

@@ -10,7 +10,12 @@ declare
   v_now constant timestamptz := cronqueue.now();
   v_worker constant int := e.worker;
   v_endings constant jsonb := nullif(e.endings, '{}');
+  v_forgetful_types text[];
+  v_watchful_types text[];
 begin
+  select array_agg(name) filter (where keep_successes_ms = 0), array_agg(name) filter (where notify_failure = 'oncePerCause')
+  into v_forgetful_types, v_watchful_types from cronqueue.job_type;
+
   -- e.ids is sorted, so width_bucket finds a job's place in the other lists. A join could do that too, but it costs 26
   -- times as much when the statistics are those of an empty queue. Each sub-select is worked out once for all rows.
   with leaving as (
@@ -18,48 +23,55 @@ begin
     where id = any(p_leaving) and replacement is null
       -- The fence: a worker's outcome counts only while the row still has its id and its run.
       and (v_worker is null or worker_id = v_worker and run = (select e.runs)[width_bucket(id, (select e.ids))])
-    returning *, false as job_goes_on),
-  runs as (
-    select id, created_at, run_at, run + (started_at is null)::int as run, attempts, worker_id, priority, type, tenant,
-      unique_key, limit_key, limited, batch_id, parent_id, schedule_id, meta, job_goes_on, outcome,
+    returning id, created_at, run_at, started_at, run, attempts, worker_id, width_bucket(id, (select e.ids)) as place,
+      priority, limited, false as job_goes_on, type, tenant, cronqueue.ending_of(v_endings, id) as ending,
+      batch_id, schedule_id, meta, payload, parent_id, unique_key, limit_key, live),
+  staying as not materialized (
+    select id, created_at, run_at, started_at, run, attempts, worker_id, width_bucket(id, (select e.ids)),
+      priority, limited, true, type, tenant, cronqueue.ending_of(v_endings, id), batch_id, schedule_id, meta,
+      case when cronqueue.is_final(cronqueue.outcome_of(cronqueue.ending_of(v_endings, id))) then cronqueue.payload_of(id, payload) end,
+      parent_id, unique_key, limit_key, live
+    from cronqueue.job where id = any(p_staying)),
+  runs as not materialized (
+    select *, cronqueue.outcome_of(ending) as outcome, (select e.started)[place] as started_ago, (select e.ended)[place] as ended_ago,
       -- A type may keep no successes. A job that has earlier runs still needs this one, or their outcome would pass for its own.
-      outcome = 'succeeded' and type in (select name from cronqueue.job_type where keep_successes_ms = 0)
-        and run = 1 and batch_id is null and not job_goes_on as is_forgotten,
-      coalesce(v_now - cronqueue.ms((select e.started)[place]), started_at) as started_at,
-      coalesce(v_now - cronqueue.ms((select e.ended)[place]), v_now) as finished_at,
-      case when not job_goes_on then payload when cronqueue.is_final(outcome) then cronqueue.payload_of(id, payload) end as payload,
-      -- Where no worker speaks for the run, we keep the log that it had shown so far.
-      case when v_worker is null then coalesce(live - '{progress,setAside}'::text[], '{}') || (ending -> 'details')
-        else ending -> 'details' end as details
-    from (select * from leaving union all select *, true from cronqueue.job where id = any(p_staying)) job,
-      lateral (select coalesce(v_endings -> job.id::text, v_endings -> 'rest') as ending,
-        width_bucket(job.id, (select e.ids)) as place) given,
-      lateral (select cronqueue.outcome_of(ending) as outcome) named),
+      v_forgetful_types is not null and type = any(v_forgetful_types) and cronqueue.outcome_of(ending) = 'succeeded'
+        and run = 1 and batch_id is null and not job_goes_on as is_forgotten
+    from (select * from leaving union all select * from staying) job),
   kept as (
     insert into cronqueue.history (id, run, created_at, run_at, started_at, finished_at, attempts, worker_id, priority,
       outcome, type, tenant, payload, unique_key, batch_id, parent_id, schedule_id, meta, details)
-    select id, run, created_at, run_at, started_at, finished_at, attempts, worker_id, priority,
-      outcome, type, tenant, payload, unique_key, batch_id, parent_id, schedule_id, meta, details
-    from runs where outcome <> 'unstarted' and not is_forgotten),
+    select id, run + (started_at is null)::int, created_at, run_at,
+      coalesce(v_now - cronqueue.ms(started_ago), started_at), coalesce(v_now - cronqueue.ms(ended_ago), v_now),
+      attempts, worker_id, priority, outcome, type, tenant, payload, unique_key, batch_id, parent_id, schedule_id, meta,
+      -- Where no worker speaks for the run, we keep the log that it had shown so far.
+      case when v_worker is null then coalesce(live - '{progress,setAside}'::text[], '{}') || (ending -> 'details')
+        else ending -> 'details' end
+    from runs where not is_forgotten and (ending is null or outcome <> 'unstarted')),
   forgotten as (
-    delete from cronqueue.large_payload where job_id = any(array(select id from runs where is_forgotten and payload is null))),
+    delete from cronqueue.large_payload
+    where v_forgetful_types is not null and job_id = any(array(select id from runs where is_forgotten and payload is null))),
+  by_type as (
+    select type, array_agg(id) as ids,
+      count(*) filter (where ending is null or outcome = 'succeeded') as succeeded,
+      count(*) filter (where ending is not null and outcome = 'failed') as failed,
+      count(*) filter (where ending is not null and outcome = 'retried') as retried,
+      sum(cronqueue.ms_between(run_at, v_now) - started_ago) filter (where ending is null or cronqueue.is_charted(outcome)) as wait_ms,
+      sum(started_ago - ended_ago) filter (where ending is null or cronqueue.is_charted(outcome)) as run_ms,
+      array_agg(row(id, type, tenant, limit_key, batch_id, schedule_id, meta, outcome,
+        (ending -> 'details') - '{logs,result}'::text[], job_goes_on)::cronqueue.ended_run)
+        filter (where limited or batch_id is not null or schedule_id is not null or meta ? 'notify' or type = any(v_watchful_types)
+          or ending is not null and (outcome <> 'succeeded' or ending -> 'details' ? 'found')) as notable
+    from runs group by type),
   -- The charts' totals. Each connection has rows of its own, so no transaction waits for another.
   charted as (
     insert into cronqueue.minute_total as m (minute, type, backend, succeeded, failed, retried, wait_ms, run_ms)
-    select date_trunc('minute', v_now), type, pg_backend_pid(), count(*) filter (where outcome = 'succeeded'),
-      count(*) filter (where outcome = 'failed'), count(*) filter (where outcome = 'retried'),
-      greatest(0, date_part('epoch', sum(started_at - run_at)) * 1000), date_part('epoch', sum(finished_at - started_at)) * 1000
-    from runs where outcome in ('succeeded', 'failed', 'retried') group by type
+    select date_trunc('minute', v_now), type, pg_backend_pid(), succeeded, failed, retried, greatest(0, wait_ms), greatest(0, run_ms)
+    from by_type where succeeded + failed + retried > 0
     on conflict (minute, type, backend) do update
     set succeeded = m.succeeded + excluded.succeeded, failed = m.failed + excluded.failed,
       retried = m.retried + excluded.retried, wait_ms = m.wait_ms + excluded.wait_ms, run_ms = m.run_ms + excluded.run_ms)
-  select coalesce(array_agg(id), '{}'),
-    array_agg(row(id, type, tenant, limit_key, batch_id, schedule_id, meta, outcome, details - '{logs,result}'::text[],
-      job_goes_on)::cronqueue.ended_run)
-    filter (where outcome <> 'succeeded' or limited or batch_id is not null or schedule_id is not null
-      or meta ? 'notify' or details ? 'found'
-      or type in (select name from cronqueue.job_type where notify_failure = 'oncePerCause'))
-  into ids, notable from runs;
+  select array(select unnest(t.ids) from by_type t), array(select unnest(t.notable) from by_type t) into ids, notable;
 end $$;
 
 -- Makes a locked job wait for its next run.
@@ -103,7 +115,7 @@ declare
 begin
   if e.endings <> '{}' then
     v_leaving := array(select id from unnest(e.ids) id
-      where cronqueue.is_final(cronqueue.outcome_of(coalesce(e.endings -> id::text, e.endings -> 'rest'))));
+      where cronqueue.is_final(cronqueue.outcome_of(cronqueue.ending_of(e.endings, id))));
   end if;
   select * into v_accepted, v_notable from cronqueue.write_history(e, v_leaving, '{}');
 
@@ -115,13 +127,13 @@ begin
       order by id for update);
     -- A cancel may have cleared a replacement since we looked. Now that the rows are locked, nothing can change.
     v_leaving := array(select id from cronqueue.job where id = any(v_staying) and replacement is null
-      and cronqueue.is_final(cronqueue.outcome_of(coalesce(e.endings -> id::text, e.endings -> 'rest'))));
+      and cronqueue.is_final(cronqueue.outcome_of(cronqueue.ending_of(e.endings, id))));
     v_staying := array(select unnest(v_staying) except select unnest(v_leaving));
     v_written := cronqueue.write_history(e, v_leaving, v_staying);
     v_accepted := v_accepted || v_written.ids;
     v_notable := v_notable || v_written.notable;
     foreach v_id in array v_staying loop
-      perform cronqueue.put_back(v_id, coalesce(e.endings -> v_id::text, e.endings -> 'rest'),
+      perform cronqueue.put_back(v_id, cronqueue.ending_of(e.endings, v_id),
         cronqueue.now() - cronqueue.ms(coalesce(e.ended[width_bucket(v_id, e.ids)], 0)));
     end loop;
     if cardinality(v_staying) > 0 then perform cronqueue.announce('JobsAvailable'); end if;
@@ -135,7 +147,7 @@ begin
     end loop;
     if found then perform cronqueue.announce('JobsAvailable'); end if;
   end if;
-  if v_notable is not null then perform cronqueue.after_runs(v_notable); end if;
+  if cardinality(v_notable) > 0 then perform cronqueue.after_runs(v_notable); end if;
   return v_accepted;
 end $$;
 
