@@ -50,7 +50,10 @@ export type { Entry } from "./domain/schedules/entry.ts"
 export type { Timing as CheckedTiming, TimingInput } from "./domain/schedules/timing.ts"
 export type { SyncReport } from "./services/schedules/reconcile.ts"
 export type { SourceInfo, SourceOptions } from "./services/schedules/source.ts"
-export type { LedgerEntry, ScheduleFilter, ScheduleInfo, ScheduleRef } from "./services/schedules/views.ts"
+export type { SlotCause } from "./domain/schedules/causes.ts"
+export type { Backfill, BackfillCount, BackfillRange } from "./services/schedules/backfills.ts"
+export type { LedgerEntry } from "./services/schedules/ledger-view.ts"
+export type { ScheduleFilter, ScheduleInfo, ScheduleRef } from "./services/schedules/views.ts"
 
 /** Each tenant's share of the starts. */
 export * as Tenants from "./public/tenants.ts"

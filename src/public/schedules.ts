@@ -1,5 +1,8 @@
 export {
   backfill,
+  backfills,
+  cancelBackfill,
+  countBackfill,
   get,
   ledger,
   list,

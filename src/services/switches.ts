@@ -24,7 +24,12 @@ const changed = announce({ _tag: "SwitchesChanged" })
 /** Turns `master`, `maintenance` or a named switch on or off, on every instance. */
 export const set = Effect.fnUntraced(function* (name: string, on: boolean) {
   const { sql } = yield* Cronqueue
+  // No slot fires under these two, so the ledger learns only afterwards why slots were missed.
   yield* sql`
+    with ended as (
+      insert into cronqueue.standstill (cause, since, until)
+      select case name when 'master' then 'master_off' else name end, changed_at, cronqueue.now() from cronqueue.switch
+      where name = ${name} and enabled <> ${on} and (name, enabled) in (('master', false), ('maintenance', true)))
     insert into cronqueue.switch as s (name, enabled) values (${name}, ${on})
     on conflict (name) do update set enabled = excluded.enabled, changed_at = cronqueue.now()
     where s.enabled <> excluded.enabled`

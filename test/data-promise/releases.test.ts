@@ -1,5 +1,5 @@
 import { describe, expect, it } from "@effect/vitest"
-import { Effect } from "effect"
+import { Effect, Predicate } from "effect"
 import { ApiClient } from "../../src/http.ts"
 import { Batches, Jobs, Schedules, Switches } from "../../src/index.ts"
 import { InvoicesApi, TaxApi } from "../../src/jobs/office/index.ts"
@@ -45,6 +45,14 @@ const carryOn = Effect.fnUntraced(function* ({ nav, m2m, passwords, sent }: Outs
   expect(m2m.requests).toHaveLength(1)
 })
 
+/** A later release may know more reasons why something waits, but has to give all those that were given then. */
+const withRoomForReasons = (answer: unknown): unknown => {
+  if (!Predicate.isObject(answer)) return answer
+  const { why, reasons } = answer
+  if (Array.isArray(reasons)) return { ...answer, reasons: expect.arrayContaining(reasons) }
+  return why === undefined ? answer : { ...answer, why: withRoomForReasons(why) }
+}
+
 describe.each(releases())("a database of $version", ({ answers, steps, restore }) => {
   it("was made by migration steps that have not been edited since", () => {
     expect(stepHashes(), "A released step never changes. Append a new one.").toMatchObject(steps)
@@ -57,7 +65,7 @@ describe.each(releases())("a database of $version", ({ answers, steps, restore }
         const outside = yield* startOutside
         yield* Effect.gen(function* () {
           for (const [path, answer] of Object.entries(answers)) {
-            expect({ [path]: yield* read(path) }).toMatchObject({ [path]: answer })
+            expect({ [path]: yield* read(path) }).toMatchObject({ [path]: withRoomForReasons(answer) })
           }
           yield* carryOn(outside)
         }).pipe(Effect.provide(engineOn(outside, { start: storyEnd, manual: true })))

@@ -1,4 +1,5 @@
 import type { Reason } from "./reasons.tsx"
+import { slotCauseText } from "./slot-causes.ts"
 
 type Wording = (facts: Reason["facts"]) => readonly [message: string, remedy?: string]
 
@@ -84,10 +85,16 @@ const health: Record<string, Wording> = {
   ],
 }
 
-const slotLost =
-  (cause: string, remedy: string): Wording =>
-  ({ at }) => [`A legutóbbi időpont (${at}) kimaradt: ${cause}.`, remedy]
 const backfill = "A Pótlás gombbal utólag lefuttatható."
+const slotCauses = new Map(Object.entries(slotCauseText.hu))
+const slotLost =
+  (usualCause: string, remedy: string): Wording =>
+  ({ at, cause, name }) => {
+    const named = slotCauses.get(String(cause))?.(String(name))
+    return named === undefined
+      ? [`A legutóbbi időpont (${at}) kimaradt: ${usualCause}.`, remedy]
+      : [`A legutóbbi időpont (${at}) kimaradt. ${named}`, backfill]
+  }
 
 const schedules: Record<string, Wording> = {
   slot_missed: slotLost("nem futott példány, amely időben elindította volna", backfill),
@@ -98,6 +105,8 @@ const schedules: Record<string, Wording> = {
   slot_expired: slotLost("a nap végéig nem indult el", backfill),
   slot_inactive: slotLost("az ütemezés inaktív volt", backfill),
   slot_switched_off: slotLost("ki volt kapcsolva", backfill),
+  backfill_running: ({ done, slots }) => [`Pótlás van folyamatban: ${done} / ${slots} időpont kész.`],
+  backfill_paused: ({ done, slots }) => [`Egy pótlás szünetel: ${done} / ${slots} időpont kész.`],
   slots_queued: ({ slots }) => [`${slots} időpont vár az előző feladat végére.`],
   slot_overdue: ({ at }) => [`Már el kellett volna indulnia (${at}), de nem fut példány.`, startEngine],
   schedule_retired: ({ source }) => [`A forrása (${source}) már nem tartalmazza.`, "Vegye fel újra a forrásba."],

@@ -1,11 +1,12 @@
 import { countSlots, nextSlot, slotFromEnd } from "./slots.ts"
 import type { Timing } from "./timing.ts"
-import { MINUTE, startOfDay, startOfNextDay } from "./zone.ts"
+import { MINUTE, SECOND, startOfDay, startOfNextDay } from "./zone.ts"
 
 export const CATCH_UPS = ["once", "skip", "all"] as const
 export const OVERLAPS = ["skip", "queue", "allow", "replace"] as const
 export const SCHEDULE_STATES = ["active", "inactive", "paused", "retired"] as const
 export const SLOT_OUTCOMES = ["ran", "queued", "missed", "overlap", "inactive", "switched_off", "expired"] as const
+export const BACKFILL_STATES = ["waiting", "running", "paused", "finished", "cancelled"] as const
 
 export type CatchUp = (typeof CATCH_UPS)[number]
 export type Overlap = (typeof OVERLAPS)[number]
@@ -13,8 +14,13 @@ export type Overlap = (typeof OVERLAPS)[number]
 export type SlotOutcome = (typeof SLOT_OUTCOMES)[number]
 export type Expiry = "keep" | "drop" | "replace"
 
+export const isBackfillUnfinished = ({ state }: { readonly state: (typeof BACKFILL_STATES)[number] }) =>
+  state !== "finished" && state !== "cancelled"
+
 /** Work that is later than this may be skipped or expire. */
 export const LATE = 5 * MINUTE
+/** A slot is not on time after this. It is longer than the gap between two passes from a crontab. */
+export const OVERDUE = 90 * SECOND
 export const DEFAULT_CATCH_UP_LIMIT = 100
 
 /** Neighbouring slots with one outcome. */
@@ -78,6 +84,24 @@ export const joinSpans = (before: Span, after: Span): Span => ({
   last: after.last,
   slots: before.slots + after.slots,
 })
+
+/** A span's slots before `since`, from there up to `until`, and after that. A part with no slot is undefined. */
+export const splitSpan = <S extends Span>(span: S, timing: Timing, since: number, until: number) => {
+  const partUpTo = (first: number, end: number): S | undefined => {
+    const limit = Math.min(end, span.last)
+    if (first > limit) return undefined
+    if (first === span.first && limit === span.last) return span
+    const more = countSlots(timing, first, limit)
+    return { ...span, first, last: more === 0 ? first : slotFromEnd(timing, first, limit), slots: more + 1 }
+  }
+  const firstAfter = (time: number) =>
+    time < span.first ? span.first : time >= span.last ? Infinity : nextSlot(timing, time)
+  return {
+    before: partUpTo(span.first, since - 1),
+    within: partUpTo(firstAfter(since - 1), until),
+    after: partUpTo(firstAfter(until), span.last),
+  }
+}
 
 const admit = ({ overlap, lastJob, queued }: DueSchedule): SlotOutcome => {
   if (overlap === "allow" || overlap === "replace") return "ran"

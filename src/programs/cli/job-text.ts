@@ -1,5 +1,5 @@
 import type { LocalizedText } from "../../services/operations/views/fields.ts"
-import type { JobDetail, JobRun, RunLogLine } from "../../services/operations/views/jobs.ts"
+import type { JobDetail, JobRun, JobSummary, RunLogLine } from "../../services/operations/views/jobs.ts"
 import type { Why } from "../../services/operations/views/why.ts"
 import { details, progressLine } from "./kit/output.ts"
 import { formatDuration, formatTime } from "./kit/time.ts"
@@ -29,6 +29,10 @@ const progressText = ({ progress }: JobDetail) =>
   progress &&
   `${progress.total === undefined ? progress.done : progressLine(progress.done, progress.total)} ${progress.message ?? ""}`
 
+/** What made a schedule's job, and who asked for it. */
+export const triggerText = ({ trigger, triggeredBy, backfill }: JobSummary) =>
+  trigger && `${backfill ? "backfill" : trigger}${triggeredBy === null ? "" : `, by ${triggeredBy}`}`
+
 export const jobText = (job: JobDetail): ReadonlyArray<string> => [
   details({
     Job: job.id,
@@ -43,6 +47,7 @@ export const jobText = (job: JobDetail): ReadonlyArray<string> => [
     Finished: job.finishedAt,
     Schedule: job.scheduleId,
     Slot: job.scheduledFor && formatTime(job.scheduledFor),
+    Trigger: triggerText(job),
     Batch: job.batchId,
     Parent: job.parentId,
     User: job.user,

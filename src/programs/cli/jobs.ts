@@ -1,8 +1,8 @@
 import { Effect, Predicate, Record } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
-import { JobState } from "../../services/operations/views/jobs.ts"
+import { JobState, type JobSummary } from "../../services/operations/views/jobs.ts"
 import { JobsApi } from "../http/api/jobs.ts"
-import { inEnglish, jobText, whyText } from "./job-text.ts"
+import { inEnglish, jobText, triggerText, whyText } from "./job-text.ts"
 import { CommandFailed } from "./kit/errors.ts"
 import { idArgument, numberFlag, optional, textArgument, textFlag, toggleFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
@@ -37,6 +37,10 @@ const list = Command.make(
           state: (job) => job.state,
           attempts: (job) => job.attempts,
           "run at": (job) => job.runAt,
+          ...(jobs.some(({ trigger }) => trigger !== null) && {
+            slot: (job: JobSummary) => job.scheduledFor,
+            trigger: triggerText,
+          }),
           note: (job) => job.error ?? (job.summary && inEnglish(job.summary)),
         },
         filtered ? "No job matches." : "No jobs yet. Add one with: cronqueue enqueue TYPE",

@@ -1,31 +1,19 @@
 import { Effect, Struct } from "effect"
 import { Command, Flag } from "effect/cli"
+import { causeInWords } from "../../domain/schedules/causes.ts"
 import { SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
 import { inLocale } from "../../domain/text.ts"
 import { type LedgerEntry, type ScheduleDetail, SchedulesApi, type SourceInfo } from "../http/api/schedules.ts"
+import { backfill, backfills, backfillsText, cancelBackfill } from "./backfills.ts"
 import { whyText } from "./job-text.ts"
-import { numberFlag, optional, textArgument, textFlag, timeFlag } from "./kit/flags.ts"
+import { numberFlag, optional, textArgument, textFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
 import { count, details, print, table } from "./kit/output.ts"
 import { allPages } from "./kit/pages.ts"
-import { formatTime } from "./kit/time.ts"
+import { formatDuration, formatTime } from "./kit/time.ts"
+import { open, schedule, seededApi } from "./named-schedule.ts"
 
-const schedule = textArgument("schedule", "Its id or its name, as `schedules list` shows them")
 const source = textArgument("source", "Its name, as `schedules sources` shows it")
-
-/** Before the first pass, the configured schedules would not be there to see. A read token may only look. */
-const seededApi = Effect.tap(apiClient(SchedulesApi), (api) =>
-  Effect.catchTag(api.seed(), "Forbidden", () => Effect.void),
-)
-
-/** The client, and the schedule that a person named. */
-const open = Effect.fnUntraced(function* (named: string) {
-  const api = yield* seededApi
-  const { id, name } = yield* /^[1-9]\d{0,14}$/.test(named)
-    ? api.get({ params: { id: Number(named) }, query: { ledger: 0 } })
-    : api.find({ query: { name: named } })
-  return { api, name, params: { id } }
-})
 
 const list = Command.make(
   "list",
@@ -59,6 +47,17 @@ const list = Command.make(
   }),
 ).pipe(Command.withDescription("List schedules"))
 
+const outcomeText = ({ outcome, backfilled, lateSeconds }: LedgerEntry) => {
+  if (backfilled) return "backfilled"
+  return lateSeconds === null ? outcome.replace("_", " ") : `ran ${formatDuration(lateSeconds * 1000)} late`
+}
+
+const noteText = ({ cause, members, note, jobError }: LedgerEntry) => {
+  const because = cause && `${causeInWords(cause).replace(/^./, (letter) => letter.toUpperCase())}.`
+  const failures = members && members.failed > 0 && `Failed for ${members.failed} of ${count(members.jobs, "member")}.`
+  return [because, failures || (cause?.code !== "group_empty" && note), jobError].filter(Boolean).join(" ")
+}
+
 const ledgerText = (ledger: ReadonlyArray<LedgerEntry>, zone: string) =>
   table(
     ledger,
@@ -66,9 +65,9 @@ const ledgerText = (ledger: ReadonlyArray<LedgerEntry>, zone: string) =>
       slot: ({ from }) => formatTime(from, zone),
       until: ({ to, slots }) => (slots > 1 ? formatTime(to, zone) : null),
       slots: ({ slots }) => slots,
-      outcome: ({ outcome }) => outcome.replace("_", " "),
+      outcome: outcomeText,
       job: ({ jobId, jobState }) => jobId && `${jobId} ${jobState ?? ""}`,
-      note: ({ note, jobError }) => note ?? jobError,
+      note: noteText,
     },
     "No slot has come yet.",
   )
@@ -93,6 +92,7 @@ const scheduleText = (found: ScheduleDetail) => [
   "",
   ...[whyText(`Schedule ${found.id}`, found.why)].flat(),
   "",
+  ...(found.backfills.length === 0 ? [] : [backfillsText(found.backfills), ""]),
   ledgerText(found.ledger, found.timing.zone),
 ]
 
@@ -139,16 +139,6 @@ const run = Command.make(
     yield* print({ jobIds }, () => `Enqueued ${made} for ${name}. Its next slot stays as it is.`)
   }),
 ).pipe(Command.withDescription("Run a schedule now"))
-
-const backfill = Command.make(
-  "backfill",
-  { schedule, from: timeFlag("from", "The start of the range"), to: timeFlag("to", "Its end, which is included") },
-  Effect.fnUntraced(function* ({ from, to, ...given }) {
-    const { api, name, params } = yield* open(given.schedule)
-    const result = yield* api.backfill({ params, payload: { from, to } })
-    yield* print(result, () => `${count(result.slots, "slot")} of ${name} will run, one at a time and in order.`)
-  }),
-).pipe(Command.withDescription("Run a range of past slots, in order"))
 
 const sourcesText = (found: ReadonlyArray<SourceInfo>) => [
   table(
@@ -205,6 +195,8 @@ export const schedules = Command.make("schedules").pipe(
     change("resume", "Resumed", "Turn a schedule on from its next slot"),
     run,
     backfill,
+    backfills,
+    cancelBackfill,
     change("remove", "Removed", "Stop a schedule that was made at run time"),
     sources,
     refresh,

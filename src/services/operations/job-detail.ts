@@ -13,8 +13,6 @@ export const getJob = Effect.fnUntraced(function* (id: number) {
   if (!Number.isSafeInteger(id)) return yield* new JobNotFound({ id })
   const [job] = yield* sql<Omit<JobDetail, "runs">>`
     select ${summaryColumns(sql)}, meta->>'user' as "user", meta->>'feature' as feature,
-      (meta->'slot'->>'scheduledFor')::timestamptz as "scheduledFor", meta->'slot'->>'trigger' as trigger,
-      meta->'slot'->>'triggeredBy' as "triggeredBy",
       ending->'result' as result, ending->'resultCut' is not null as "resultCut",
       (ending->>'found')::float8 as found, ending->>'reason' as reason,
       checkpoint, coalesce(cancel_requested, false) as "cancelRequested", worker_id as "workerId",

@@ -37,4 +37,6 @@ export const summaryColumns = (sql: Sql, brief = false) => sql`
   details->'error'->>'message' as error, details->'error'->'localized' as "localizedError",
   case when finished_at is not null then details->'summary' end as summary,
   unique_key as key, priority, created_at as "createdAt", started_at as "startedAt", finished_at as "finishedAt",
+  (meta->'slot'->>'scheduledFor')::timestamptz as "scheduledFor", meta->'slot'->>'trigger' as trigger,
+  meta->'slot'->>'triggeredBy' as "triggeredBy", meta->'slot'->'backfill' is not null as backfill,
   batch_id::float8 as "batchId", schedule_id::float8 as "scheduleId", parent_id::float8 as "parentId"`

@@ -59,6 +59,15 @@ const cancelReplaced = Effect.fnUntraced(function* (runs: ReadonlyArray<PlannedR
   )
 })
 
+/** A tenant that has left a group has no further run to clear its failures, which would stand against the schedule. */
+const forgiveFormerMembers = Effect.fnUntraced(function* ({ id, members }: LoadedSchedule) {
+  if (members === undefined) return
+  const { sql } = yield* Cronqueue
+  yield* sql`
+    update cronqueue.schedule_result set failures = 0
+    where schedule_id = ${id} and failures > 0 and tenant not in (select jsonb_array_elements_text(${json(members)}))`
+})
+
 /**
  * Accounts for every due slot of these schedules: their jobs, their ledger entries and their next slots are written
  * together. The caller holds their locks, in a transaction.
@@ -75,7 +84,7 @@ export const fireSchedules = Effect.fnUntraced(function* (schedules: ReadonlyArr
   const runs = plans.flatMap(({ run }) => run ?? [])
   const jobIds = yield* startRuns(runs)
   yield* writeLedger(
-    plans.flatMap(({ schedule, spans, run }) => ledgerRows(schedule.id, schedule.timing, spans, run, jobIds)),
+    plans.flatMap(({ schedule, spans, run }) => ledgerRows(schedule, schedule.timing, spans, run, jobIds)),
   )
   const moves = plans.map(({ schedule, nextAt, spans }) => ({
     id: schedule.id,
@@ -87,5 +96,6 @@ export const fireSchedules = Effect.fnUntraced(function* (schedules: ReadonlyArr
     set next_at = to_timestamp(move.next / 1000), last_slot = to_timestamp(move.last / 1000), error = null, retry_at = null
     from jsonb_to_recordset(${json(moves)}) as move(id bigint, next float8, last float8)
     where s.id = move.id`
+  for (const { schedule } of runs) yield* forgiveFormerMembers(schedule)
   yield* cancelReplaced(runs, [...jobIds.values()].flat())
 })

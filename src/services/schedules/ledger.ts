@@ -1,25 +1,35 @@
 import { Effect, Equal } from "effect"
-import { joinSpans, type Span } from "../../domain/schedules/plan.ts"
+import type { ExplainedSpan } from "../../domain/schedules/causes.ts"
+import { joinSpans } from "../../domain/schedules/plan.ts"
 import { nextSlot, type Timing } from "../../domain/schedules/timing.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
 
 /** A span of one schedule's slots, as the ledger holds it. */
-export interface LedgerRow extends Span {
+export interface LedgerRow extends ExplainedSpan {
   readonly scheduleId: number
   readonly timing: Timing
   readonly jobId?: number | undefined
   readonly note?: string | undefined
+  readonly backfilled?: boolean | undefined
+  /** Of a group's slot, whose first job is `jobId`. */
+  readonly members?: { readonly jobs: number; readonly skipped: number; readonly lastJobId: number } | undefined
 }
 
 /** The columns of a `LedgerRow`, from the ledger under the name `l`. */
 export const ledgerColumns = `
-  l.schedule_id::float8 as "scheduleId", l.outcome, l.slots::float8 as slots, l.timing, l.note,
+  l.schedule_id::float8 as "scheduleId", l.outcome, l.slots::float8 as slots, l.timing, l.note, l.cause,
   extract(epoch from l.first_slot)::float8 * 1000 as first, extract(epoch from l.last_slot)::float8 * 1000 as last`
+
+/** The jobs of the ledger entry `l` that have not succeeded. Write it after `from`; more conditions may follow. */
+export const jobsOfEntry = `
+  cronqueue.unsuccessful_jobs(l.schedule_id, l.job_id, coalesce((l.members->>'lastJobId')::bigint, l.job_id))
+  where slot = l.first_slot`
 
 const continues = (before: LedgerRow, after: LedgerRow) =>
   before.outcome === after.outcome &&
-  (before.note ?? undefined) === after.note &&
+  (before.note ?? undefined) === (after.note ?? undefined) &&
+  Equal.equals(before.cause ?? null, after.cause ?? null) &&
   Equal.equals(before.timing, after.timing) &&
   nextSlot(after.timing, before.last) === after.first
 
@@ -64,9 +74,11 @@ export const writeLedger = Effect.fnUntraced(function* (
       where schedule_id = gone.id and first_slot = to_timestamp(gone.first / 1000)`
   }
   yield* sql`
-    insert into cronqueue.ledger (schedule_id, first_slot, last_slot, slots, outcome, timing, job_id, note)
+    insert into cronqueue.ledger
+      (schedule_id, first_slot, last_slot, slots, outcome, timing, job_id, note, cause, members, backfilled, made_at)
     select "scheduleId", to_timestamp(first / 1000), to_timestamp(last / 1000), slots, outcome,
-      case when "jobId" is null then timing end, "jobId", note
-    from jsonb_to_recordset(${json(rows)}) as span(
-      "scheduleId" bigint, first float8, last float8, slots bigint, outcome text, timing jsonb, "jobId" bigint, note text)`
+      case when "jobId" is null then timing end, "jobId", note, cause, members, backfilled is true,
+      case when "jobId" is not null then cronqueue.now() end
+    from jsonb_to_recordset(${json(rows)}) as span("scheduleId" bigint, first float8, last float8, slots bigint,
+      outcome text, timing jsonb, "jobId" bigint, note text, cause jsonb, members jsonb, backfilled boolean)`
 })

@@ -42,7 +42,7 @@ begin
   end if;
   -- A slot whose job expired did not run after all. A group's entry stands for all its members, and stays.
   if run.outcome = 'expired' then
-    update cronqueue.ledger set outcome = 'expired'
+    update cronqueue.ledger set outcome = 'expired', cause = coalesce(cronqueue.pause_holding(run.type, run.tenant), cause)
     where schedule_id = run.schedule_id and first_slot = v_slot and job_id = run.id and note is null;
   end if;
 end $$;
@@ -73,7 +73,7 @@ begin
   -- Slots that were waiting for these jobs can start. Working out a slot takes a calendar, so that is the caller's part.
   v_ids := array(select distinct schedule_id from unnest(p_runs) run
     where not job_goes_on and (exists (select from cronqueue.ledger where schedule_id = run.schedule_id and outcome = 'queued')
-      or exists (select from cronqueue.backfill where schedule_id = run.schedule_id)));
+      or exists (select from cronqueue.backfill_request where schedule_id = run.schedule_id and closed_at is null)));
   if cardinality(v_ids) > 0 then
     perform cronqueue.announce('SchedulesChanged', p_for_caller => jsonb_build_object('freedSchedules', v_ids));
   end if;

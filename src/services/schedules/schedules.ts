@@ -1,46 +1,22 @@
 import { Effect } from "effect"
 import type { JobDefinition } from "../../domain/job-definition.ts"
 import { type Entry, RUNTIME_SOURCE } from "../../domain/schedules/entry.ts"
-import { InvalidSchedule, ScheduleBusy, ScheduleNotFound } from "../../domain/schedules/errors.ts"
-import { slotFromEnd } from "../../domain/schedules/slots.ts"
-import { countSlots } from "../../domain/schedules/timing.ts"
+import { ScheduleBusy } from "../../domain/schedules/errors.ts"
 import { announce, Cronqueue, transaction } from "../cronqueue.ts"
-import { json } from "../database/values.ts"
 import type { JobType } from "../queue/job.ts"
-import { liveJobs, loadSchedules } from "./load.ts"
+import { changing, loadRunnable, refuse } from "./changing.ts"
+import { liveJobs } from "./load.ts"
 import { prepareEntry } from "./prepare.ts"
 import { startRuns, tenantsOf } from "./runs.ts"
-import { lockSchedules, passOverDueSlots, retireSchedules, saveEntries } from "./store.ts"
-import { get, type ScheduleInfo, type ScheduleRef } from "./views.ts"
+import { passOverDueSlots, retireSchedules, saveEntries } from "./store.ts"
+import { get, type ScheduleRef } from "./views.ts"
 
-export { get, ledger, list } from "./views.ts"
-export type { LedgerEntry, ScheduleInfo as Info } from "./views.ts"
+export { backfill, backfills, cancelBackfill, countBackfill } from "./backfills.ts"
+export { ledger, type LedgerEntry } from "./ledger-view.ts"
+export { get, list, type ScheduleInfo as Info } from "./views.ts"
 export { why } from "./why.ts"
 
-const MAX_BACKFILL = 10_000
-const LONGEST_GAP_MS = 30 * 366 * 86_400_000
-
-const refuse = (field: string, message: string) => new InvalidSchedule({ field, message })
-
-/** Runs with the schedule locked, so that no slot of it fires meanwhile. */
-const changing = <A, E>(ref: ScheduleRef, change: (schedule: ScheduleInfo) => Effect.Effect<A, E, Cronqueue>) =>
-  transaction(
-    Effect.gen(function* () {
-      const { id } = yield* get(ref)
-      yield* lockSchedules([id])
-      const result = yield* change(yield* get(id))
-      yield* announce({ _tag: "SchedulesChanged" })
-      return result
-    }),
-  )
-
-const loadRunnable = Effect.fnUntraced(function* ({ id, name, state }: ScheduleInfo) {
-  if (state === "retired") return yield* refuse("schedule", `Cannot run "${name}": its source no longer lists it.`)
-  const { schedules, now } = yield* loadSchedules([id])
-  return schedules[0] ? { schedule: schedules[0], now } : yield* new ScheduleNotFound({ schedule: name })
-})
-
-/** Turns a schedule off until `resume`, whatever its source says. A job that it has already made still runs. */
+/** Turns a schedule off until `resume`, whatever its source says, and holds its backfills. A job that it has already made still runs. */
 export const pause = (ref: ScheduleRef) =>
   changing(
     ref,
@@ -58,7 +34,7 @@ export const resume = (ref: ScheduleRef) =>
     Effect.fnUntraced(function* ({ id, paused }) {
       const { sql } = yield* Cronqueue
       if (paused) {
-        yield* passOverDueSlots([id], { switchedOff: true })
+        yield* passOverDueSlots([id])
         yield* sql`
           with cleared as (update cronqueue.schedule_result set failures = 0 where schedule_id = ${id})
           update cronqueue.schedule set paused_at = null where id = ${id}`
@@ -82,36 +58,6 @@ export const runNow = (ref: ScheduleRef, { by }: { readonly by?: string | undefi
       }
       const made = yield* startRuns([{ schedule, slot: now, tenants: yield* tenantsOf(schedule), manual: { by } }])
       return { jobIds: made.get(info.id) ?? [] }
-    }),
-  )
-
-/** Runs the past slots from `from` to `to`, both included, one at a time and in order. They never expire. */
-export const backfill = (
-  ref: ScheduleRef,
-  { from, to, by }: { readonly from: Date; readonly to: Date; readonly by?: string | undefined },
-) =>
-  changing(
-    ref,
-    Effect.fnUntraced(function* (info) {
-      const { sql } = yield* Cronqueue
-      const { schedule, now } = yield* loadRunnable(info)
-      if (schedule.options.backfill === false) {
-        return yield* refuse("schedule", `"${info.name}" does not allow backfills. Run it now instead.`)
-      }
-      const [before, until] = [from.getTime() - 1, Math.min(to.getTime(), now)]
-      if (!(before >= -1 && before < until)) {
-        return yield* refuse("from", "A backfill must start in the past, after 1970, and not after its end.")
-      }
-      const slots = countSlots(info.timing, before, until)
-      if (slots === 0) return yield* refuse("from", `"${info.name}" has no past slot in that range. Widen it.`)
-      if (slots > MAX_BACKFILL) {
-        return yield* refuse("to", `That range has ${slots} slots, and a backfill may have ${MAX_BACKFILL}. Split it.`)
-      }
-      const previous = new Date(slotFromEnd(info.timing, before - LONGEST_GAP_MS, before))
-      yield* sql`
-        insert into cronqueue.backfill (schedule_id, timing, previous_slot, until, requested_by)
-        values (${info.id}, ${json(info.timing)}, ${previous}, ${new Date(until)}, ${by ?? null})`
-      return { slots }
     }),
   )
 

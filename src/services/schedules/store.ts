@@ -17,7 +17,7 @@ export const lockSchedules = (ids: ReadonlyArray<number>) =>
 /** Enters the due slots of schedules that are off in the ledger, so that no later change can bring them back. */
 export const passOverDueSlots = Effect.fnUntraced(function* (
   ids: ReadonlyArray<number>,
-  off: { readonly active: false } | { readonly switchedOff: true },
+  off?: { readonly active: false },
 ) {
   const loaded = yield* loadSchedules(ids)
   yield* fireSchedules(
@@ -72,6 +72,15 @@ export const saveEntries = Effect.fnUntraced(function* (
     const after = Math.max(time, old?.lastSlot?.getTime() ?? 0)
     return { ...entry, next: keepsSlot ? null : old?.nextAt ? nextSlot(entry.timing, after) : firstSlot(entry, after) }
   })
+  const released = entries.flatMap(({ key, held }) =>
+    stored.get(key)?.held && !held ? (stored.get(key)?.id ?? []) : [],
+  )
+  if (released.length > 0) {
+    yield* sql`
+      insert into cronqueue.standstill (schedule_id, cause, since, until)
+      select id, 'source_inactive', next_at, cronqueue.now() from cronqueue.schedule
+      where id = any(${numbers(released)}) and next_at <= cronqueue.now()`
+  }
   if (settling.size > 0) {
     const { schedules } = yield* loadSchedules([...settling.keys()])
     const asChanged = schedules.map((old): LoadedSchedule => {
@@ -108,7 +117,8 @@ export const retireSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<n
     ), unqueued as (
       update cronqueue.ledger set outcome = 'inactive' where schedule_id = any(${numbers(ids)}) and outcome = 'queued'
     )
-    delete from cronqueue.backfill where schedule_id = any(${numbers(ids)})`
+    update cronqueue.backfill_request set cancelled = true, closed_at = cronqueue.now()
+    where schedule_id = any(${numbers(ids)}) and closed_at is null`
   yield* callWithEvents(sql`cronqueue.cancel_waiting_jobs_of(${numbers(ids)})`)
 })
 
@@ -131,6 +141,6 @@ export const forgetSlots = (ids: ReadonlyArray<number>) =>
   Cronqueue.use(
     ({ sql }) => sql`
       with ledger as (delete from cronqueue.ledger where schedule_id = any(${numbers(ids)})),
-        backfill as (delete from cronqueue.backfill where schedule_id = any(${numbers(ids)}))
+        backfill as (delete from cronqueue.backfill_request where schedule_id = any(${numbers(ids)}))
       delete from cronqueue.schedule_result where schedule_id = any(${numbers(ids)})`,
   )

@@ -49,14 +49,18 @@ export const healSchedules = Effect.gen(function* () {
 export const pruneSchedules = Effect.gen(function* () {
   const { sql, settings } = yield* Cronqueue
   const horizon = sql`cronqueue.now() - ${interval(settings.retention)}`
-  // A schedule's newest entry stays, so that a yearly one still shows its last slot.
+  // A schedule's newest entry stays, so that a yearly one still shows its last slot. An old slot that was backfilled
+  // stays for as long as its job does.
   const entries = yield* sql`
     delete from cronqueue.ledger where ctid = any(array(
       select ctid from cronqueue.ledger l
-      where last_slot < ${horizon} and outcome <> 'queued'
+      where last_slot < ${horizon} and outcome <> 'queued' and not (backfilled and made_at >= ${horizon})
         and exists (select from cronqueue.ledger where schedule_id = l.schedule_id and first_slot > l.first_slot)
       limit ${BITE} for update skip locked))
     returning 1`
+  yield* sql`
+    with backfills as (delete from cronqueue.backfill_request where closed_at < ${horizon})
+    delete from cronqueue.standstill where until < ${horizon}`
   const retired = yield* sql<{ id: number }>`
     delete from cronqueue.schedule where id = any(array(
       select id from cronqueue.schedule where retired_at < ${horizon} and paused_at is null

@@ -1,15 +1,13 @@
-import { Effect, Struct } from "effect"
+import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Statement } from "effect/sql"
 import type { FinalOutcome } from "../../domain/outcome.ts"
 import { scheduleName } from "../../domain/schedules/entry.ts"
 import { InvalidSchedule, ScheduleNotFound } from "../../domain/schedules/errors.ts"
-import type { CatchUp, Overlap, SCHEDULE_STATES, SlotOutcome } from "../../domain/schedules/plan.ts"
+import type { CatchUp, Overlap, SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
 import type { Timing } from "../../domain/schedules/timing.ts"
 import { isStorable, type Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
-import { numbers } from "../database/values.ts"
-import type { JobState } from "../operations/views/jobs.ts"
 
 /** A schedule's id, its name (`source/key`, or a key that only one source has), or its source and key. */
 export type ScheduleRef = number | string | { readonly source: string; readonly key: string }
@@ -32,11 +30,13 @@ export interface ScheduleInfo {
   readonly payload: unknown
   readonly catchUp: CatchUp
   readonly overlap: Overlap
+  readonly allowsBackfill: boolean
   readonly nextAt: Date | null
   /** The latest slot in the ledger. */
   readonly lastSlot: Date | null
   /** When its last job ended. */
   readonly lastRunAt: Date | null
+  /** Of its last job. For a group that has a failing member, of that member's last job. */
   readonly lastOutcome: FinalOutcome | null
   readonly lastJobId: number | null
   /** The last slot that succeeded. */
@@ -62,20 +62,6 @@ export interface ScheduleFilter {
   readonly limit?: number | undefined
 }
 
-/** Neighbouring slots with one outcome. */
-export interface LedgerEntry {
-  readonly from: Date
-  readonly to: Date
-  readonly slots: number
-  readonly outcome: SlotOutcome
-  /** For a group, the first of the slot's jobs. */
-  readonly jobId: number | null
-  /** Null once the job has been pruned. */
-  readonly jobState: JobState | null
-  readonly jobError: string | null
-  readonly note: string | null
-}
-
 const stateOf = `
   case when s.retired_at is not null then 'retired' when s.paused_at is not null then 'paused'
        when s.active then 'active' else 'inactive' end`
@@ -86,15 +72,17 @@ const select = Effect.fnUntraced(function* (where: Statement.Fragment, limit: nu
     select s.id::float8, source, key, type, nullif(s.tenant, '') as tenant, options->>'group' as "group",
       options->'description' as description, ${sql.literal(stateOf)} as state, active, paused_at is not null as paused,
       timing, payload, coalesce(options->>'catchUp', 'once') as "catchUp",
-      coalesce(options->>'overlap', 'skip') as overlap,
+      coalesce(options->>'overlap', 'skip') as overlap, options->'backfill' is distinct from 'false' as "allowsBackfill",
       case when isfinite(next_at) and not held then next_at end as "nextAt", last_slot as "lastSlot",
-      r.finished_at as "lastRunAt", r.outcome as "lastOutcome", r.job_id::float8 as "lastJobId",
+      r.latest as "lastRunAt", r.outcome as "lastOutcome", r.job_id::float8 as "lastJobId",
       r.succeeded as "lastSuccessAt", coalesce(r.worst, 0) as failures, error
     from (select * from cronqueue.schedule s where ${where} order by id limit ${limit ?? null}::int) s
     left join lateral (
-      select *, max(succeeded_slot) over () as succeeded, max(failures) over () as worst from cronqueue.schedule_result
+      select *, max(succeeded_slot) over () as succeeded, max(failures) over () as worst,
+        max(finished_at) over () as latest
+      from cronqueue.schedule_result
       where schedule_id = s.id and (s.options->>'group' is not null or tenant = s.tenant)
-      order by finished_at desc, job_id desc limit 1) r on true
+      order by failures desc, finished_at desc, job_id desc limit 1) r on true
     order by s.id`
   return rows.map(({ id, ...row }): ScheduleInfo => ({ id, name: scheduleName(row), ...row }))
 })
@@ -144,28 +132,4 @@ export const get = Effect.fnUntraced(function* (
     field: "name",
     message: `Several schedules are called "${asked}". Name one: ${choices}.`,
   })
-})
-
-/** The latest entries of each of these schedules' ledgers, newest first. */
-export const ledgersOf = (ids: ReadonlyArray<number>, limit: number, before?: Date) =>
-  Cronqueue.use(
-    ({ sql }) => sql<LedgerEntry & { readonly scheduleId: number }>`
-      select wanted::float8 as "scheduleId", first_slot as "from", last_slot as "to", slots::float8, l.outcome,
-        job_id::float8 as "jobId", note, run.details->'error'->>'message' as "jobError",
-        coalesce((select state::text from cronqueue.job where id = l.job_id), run.outcome) as "jobState"
-      from unnest(${numbers(ids)}) as wanted,
-        lateral (select * from cronqueue.ledger
-                 where schedule_id = wanted and first_slot < coalesce(${before ?? null}::timestamptz, 'infinity')
-                 order by first_slot desc limit ${limit}) l
-        left join lateral (select * from cronqueue.history where id = l.job_id order by run desc limit 1) run on true
-      order by wanted, first_slot desc`,
-  )
-
-/** What became of a schedule's slots, newest first: 50 entries unless `limit` says otherwise. */
-export const ledger = Effect.fnUntraced(function* (
-  ref: ScheduleRef,
-  { limit = 50, before }: { readonly limit?: number | undefined; readonly before?: Date | undefined } = {},
-): Effect.fn.Return<ReadonlyArray<LedgerEntry>, ScheduleNotFound | InvalidSchedule | SqlError, Cronqueue> {
-  const entries = yield* ledgersOf([(yield* get(ref)).id], limit, before)
-  return entries.map((entry) => Struct.omit(entry, ["scheduleId"]))
 })

@@ -1,35 +1,44 @@
 import { Effect } from "effect"
-import type { SlotOutcome } from "../../domain/schedules/plan.ts"
+import { causeInWords, type SlotCause } from "../../domain/schedules/causes.ts"
+import { isBackfillUnfinished, OVERDUE, type SlotOutcome } from "../../domain/schedules/plan.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { inMaintenance, masterOff, reason, startEngine, timeText } from "../operations/views/reasons.ts"
 import type { Reason, Why } from "../operations/views/why.ts"
+import { type Backfill, backfillsOf } from "./backfills.ts"
 import { cannotFire, sourceFaults, sourceUndeclared } from "./findings.ts"
+import { type LedgerEntry, ledgersOf } from "./ledger-view.ts"
 import * as Source from "./source.ts"
-import { get, type LedgerEntry, ledgersOf, type ScheduleInfo, type ScheduleRef } from "./views.ts"
+import { get, type ScheduleInfo, type ScheduleRef } from "./views.ts"
 
-// Longer than the gap between two passes from a crontab.
-const OVERDUE_MS = 90_000
+const useBackfill = "A backfill runs past slots."
 
 const notRun: Partial<Record<SlotOutcome, readonly [cause: string, remedy: string]>> = {
   missed: ["no instance was there to fire it in time", 'With catchUp: "all", every missed slot runs.'],
   overlap: ["the job before it was unfinished", "Make the job quicker, or choose another overlap."],
   expired: ["it had not started by the end of its day", 'With expiry: "keep", the job type runs however late.'],
-  inactive: ["it was inactive", "A backfill runs past slots."],
-  switched_off: ["it was switched off", "A backfill runs past slots."],
+  inactive: ["it was inactive", useBackfill],
+  switched_off: ["it was switched off", useBackfill],
 }
 
-const fromLedger = (entry: LedgerEntry | undefined): Array<Reason> => {
+const fromLedger = (entry: LedgerEntry | undefined, { allowsBackfill }: ScheduleInfo): Array<Reason> => {
   if (entry === undefined) return []
-  const { outcome, slots } = entry
+  const { outcome, slots, cause } = entry
   const at = timeText(entry.to)
   if (outcome === "queued") {
     return [reason("slots_queued", `Slots that wait for the job before them: ${slots}.`, null, { slots })]
   }
-  const [cause, remedy] = notRun[outcome] ?? []
-  if (cause === undefined) return []
-  const note = entry.note === null ? "" : ` ${entry.note}`
+  const usual = notRun[outcome]
+  if (usual === undefined) return []
+  // The usual remedies are about the schedule's own settings, which are not at fault where something else hindered it.
+  const [words, remedy] = cause === null ? usual : [causeInWords(cause), useBackfill]
+  const note = entry.note === null || cause !== null ? "" : ` ${entry.note}`
   return [
-    reason(`slot_${outcome}`, `Its last slot, ${at}, did not run: ${cause}.${note}`, remedy ?? null, { at, slots }),
+    reason(
+      `slot_${outcome}`,
+      `Its last slot, ${at}, did not run: ${words}.${note}`,
+      remedy === useBackfill && !allowsBackfill ? null : remedy,
+      { at, slots, ...(cause && { cause: cause.code, name: cause.name }) },
+    ),
   ]
 }
 
@@ -47,6 +56,19 @@ const fromSwitch = (name: string): Reason => {
   return reason("switch_off", `The switch "${name}" is off.`, `Run \`cronqueue switch ${name} on\`.`, { name })
 }
 
+const fromPause = ({ code, name }: SlotCause): Reason =>
+  code === "type_paused"
+    ? reason(code, `The type "${name}" is paused.`, "Resume the type.", { type: name })
+    : reason(code, `The tenant "${name}" is paused.`, "Resume the tenant.", { tenant: name })
+
+const fromBackfill = ({ id, state, done, slots }: Backfill): Reason =>
+  reason(
+    state === "paused" ? "backfill_paused" : "backfill_running",
+    `Its backfill ${id} has run ${done} of ${slots} slots${state === "paused" ? ", and is held" : ""}.`,
+    "Cancel it if it is a mistake.",
+    { backfillId: id, done, slots },
+  )
+
 const fromSource = ({ key }: ScheduleInfo, source: Source.SourceInfo | undefined): Array<Reason | false> =>
   source === undefined
     ? []
@@ -60,15 +82,19 @@ export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
   const { sql } = yield* Cronqueue
   const schedule = yield* get(ref)
   const { id, type, nextAt, failures, lastJobId, state } = schedule
-  const rows = yield* sql<{ now: Date; blocking: Array<string>; jobId: number | null }>`
+  const rows = yield* sql<{ now: Date; blocking: Array<string>; pauses: Array<SlotCause>; jobId: number | null }>`
     select cronqueue.now() as now,
       (select min(id)::float8 from cronqueue.job where schedule_id = ${id}) as "jobId",
       array(select name from cronqueue.switch where enabled = (name = 'maintenance') and (name in ('master', 'maintenance')
-              or name = (select switch from cronqueue.job_type where name = ${type}))) as blocking`
-  const { now, blocking, jobId } = rows[0]!
+              or name = (select switch from cronqueue.job_type where name = ${type}))) as blocking,
+      (select coalesce(jsonb_agg(pause), '[]') from (
+        select distinct cronqueue.pause_holding(${type}, tenant) as pause
+        from (select ${schedule.tenant ?? ""}::text as tenant union select tenant from cronqueue.job where schedule_id = ${id}) tenants
+        order by 1 limit 10) found where pause is not null) as pauses`
+  const { now, blocking, pauses, jobId } = rows[0]!
   const source = (yield* Source.list).findLast(({ name }) => name === schedule.source)
   const at = nextAt && timeText(nextAt)
-  const isOverdue = nextAt !== null && now.getTime() - nextAt.getTime() > OVERDUE_MS
+  const isOverdue = nextAt !== null && now.getTime() - nextAt.getTime() > OVERDUE
 
   const obstacles = [
     ...fromState(schedule),
@@ -81,7 +107,8 @@ export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
       reason("slot_overdue", `Its slot at ${at} is overdue: no engine is running.`, startEngine, { at }),
     jobId !== null &&
       reason("job_unfinished", `Its job ${jobId} is unfinished.`, `Run \`cronqueue why ${jobId}\`.`, { jobId }),
-    ...fromLedger((yield* ledgersOf([id], 1))[0]),
+    ...fromLedger((yield* ledgersOf([id], 1))[0], schedule),
+    ...(yield* backfillsOf(id)).filter(isBackfillUnfinished).map(fromBackfill),
     failures > 0 &&
       reason("runs_failing", `Failed runs in a row: ${failures}.`, `Run \`cronqueue jobs show ${lastJobId}\`.`, {
         failures,
@@ -89,6 +116,6 @@ export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
       }),
     state === "active" && at !== null && !isOverdue && reason("next_slot", `Its next slot is at ${at}.`, null, { at }),
   ].filter((found) => found !== false)
-  const answer: Why = { state, reasons: [...obstacles, ...rest] }
+  const answer: Why = { state, reasons: [...obstacles, ...pauses.map(fromPause), ...rest] }
   return answer
 })

@@ -34,6 +34,7 @@ const functions: ReadonlyArray<string> = [
   textFile(import.meta.url, "../notifications/job-notices.sql"),
   textFile(import.meta.url, "../batches/batches.sql"),
   textFile(import.meta.url, "../batches/finish-batch.sql"),
+  textFile(import.meta.url, "../schedules/slot-jobs.sql"),
   textFile(import.meta.url, "../schedules/outcomes.sql"),
   textFile(import.meta.url, "consequences.sql"),
   textFile(import.meta.url, "legacy.sql"),
@@ -49,6 +50,11 @@ export const engine: MigrationSet = {
     {
       name: "history",
       sql: textFile(import.meta.url, "../database/migrations/003-history.sql"),
+      breaksOlderBuilds: true,
+    },
+    {
+      name: "backfills",
+      sql: textFile(import.meta.url, "../database/migrations/004-backfills.sql"),
       breaksOlderBuilds: true,
     },
   ],

@@ -95,9 +95,12 @@ it("an operator lists, pauses, explains, runs and backfills a schedule by its na
   expect((await served.run("why", "nightly")).stdout).toContain("An operator has paused it.")
   expect(await served.json("schedules", "run", "nightly")).toEqual({ jobIds: [expect.any(Number)] })
   expect((await served.run("schedules", "run", "nightly")).stderr).toContain("is unfinished")
-  expect(await served.json("schedules", "backfill", "noon", "--from", "2026-01-01", "--to", "2026-01-04")).toEqual({
-    slots: 3,
-  })
+  const backfill = ["schedules", "backfill", "noon", "--from", "2026-01-01", "--to", "2026-01-04"]
+  expect(await served.json(...backfill, "--dry-run")).toEqual({ slots: 3, leftOut: 0 })
+  expect(await served.json(...backfill)).toMatchObject({ slots: 3, done: 0 })
+  expect((await served.run("schedules", "backfills", "noon")).stdout).toMatch(/waiting.+0 of 3/)
+  expect(await served.json("schedules", "cancel-backfill", "noon")).toMatchObject([{ state: "cancelled" }])
+  expect(await served.run("schedules", "backfills", "noon", "--watch")).toMatchObject({ code: 1 })
   expect(await served.json("schedules", "show", "config/nightly")).toMatchObject({
     state: "paused",
     ledger: expect.any(Array),

@@ -54,7 +54,7 @@ describeOnBoth("the scheduler", (database) => {
     return Effect.gen(function* () {
       yield* TestEngine.settle
       const range = { from: new Date("2027-01-03T08:00Z"), to: new Date("2027-01-03T08:30Z"), by: "anna" }
-      expect(yield* Schedules.backfill("a", range)).toEqual({ slots: 3 })
+      expect(yield* Schedules.backfill("a", range)).toMatchObject({ slots: 3 })
       yield* TestEngine.advance("25 minutes")
       expect(world.runs).toMatchObject([
         { from: "03 07:45", slot: "03 08:00", trigger: "manual", by: "anna" },

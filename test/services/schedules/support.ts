@@ -30,7 +30,10 @@ export const makeWorld = (
   {
     job = {},
     source = {},
-  }: { job?: { expiry?: "keep" | "drop" | "replace"; switch?: string }; source?: SourceOptions } = {},
+  }: {
+    job?: { expiry?: "keep" | "drop" | "replace"; switch?: string; keepSuccesses?: number }
+    source?: SourceOptions
+  } = {},
 ) => {
   const Task = Job.make("task", { payload: Payload, attempts: { other: 1 }, timeout: "30 days", ...job })
   const world = {
@@ -38,6 +41,7 @@ export const makeWorld = (
     entries: entries as ReadonlyArray<Work> | Effect.Effect<never, unknown>,
     reads: 0,
     failing: false,
+    failingTenant: undefined as string | undefined,
     runs: [] as Array<{
       slot: string | null
       from: string | null
@@ -61,7 +65,7 @@ export const makeWorld = (
           scheduleId,
         })
         if (minutes !== undefined) yield* Effect.sleep(minutes * 60_000)
-        if (world.failing) yield* Effect.die(new Error("The printer is on fire"))
+        if (world.failing || tenant === world.failingTenant) yield* Effect.die(new Error("The printer is on fire"))
       }),
     ),
     source: Source.make(
@@ -80,7 +84,12 @@ export const makeWorld = (
 /** A schedule's ledger, oldest first, as `11 10:15 ran` or `11 10:30 missed x3`. */
 export const ledgerOf = (ref: ScheduleRef) =>
   Effect.map(Schedules.ledger(ref, { limit: 1000 }), (entries) =>
-    entries.toReversed().map(({ from, outcome, slots }) => `${short(from)} ${outcome}${slots > 1 ? ` x${slots}` : ""}`),
+    entries
+      .toReversed()
+      .map(
+        ({ from, outcome, slots, backfilled }) =>
+          `${short(from)} ${backfilled ? "backfilled" : outcome}${slots > 1 ? ` x${slots}` : ""}`,
+      ),
   )
 
 export const reasonsOf = (ref: ScheduleRef) =>

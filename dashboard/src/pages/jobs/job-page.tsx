@@ -111,7 +111,10 @@ function JobFacts({ job }: { job: JobDetail }) {
           [text.slot, job.scheduledFor && <Moment at={job.scheduledFor} />],
           [
             text.trigger,
-            job.trigger && [labelOf(text.triggers, job.trigger), job.triggeredBy].filter(Boolean).join(" · "),
+            job.trigger &&
+              [labelOf(text.triggers, job.backfill ? "backfill" : job.trigger), job.triggeredBy]
+                .filter(Boolean)
+                .join(" · "),
           ],
           [text.attempts, job.attempts],
           [text.priority, job.priority],

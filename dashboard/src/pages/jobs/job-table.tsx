@@ -1,4 +1,4 @@
-import { useLocalize, useText } from "../../i18n/catalog.ts"
+import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { millisBetween, useFormat } from "../../i18n/format.ts"
 import { href } from "../../lib/address.ts"
@@ -44,6 +44,13 @@ export function JobTable({
     ) : (
       localize(summary) || previewOf(payload)
     )
+  const slotOf = ({ scheduledFor, trigger, backfill }: Job) =>
+    scheduledFor &&
+    trigger && (
+      <div className="muted small">
+        {labelOf(text.triggerNames, backfill ? "backfill" : trigger)} · {format.dayAndClock(scheduledFor)}
+      </div>
+    )
   return (
     <Table
       label={text.job}
@@ -57,6 +64,7 @@ export function JobTable({
           cell: (job) => (
             <TwoLines below={noteOn(job)}>
               <JobLink job={job} />
+              {slotOf(job)}
             </TwoLines>
           ),
         },

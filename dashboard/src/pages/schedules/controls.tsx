@@ -1,11 +1,10 @@
-import { History, Play } from "lucide-react"
+import { Play } from "lucide-react"
 import { call } from "../../api/client.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { href } from "../../lib/address.ts"
-import { ActionButton, DialogButton, Toggle } from "../../ui/actions.tsx"
+import { ActionButton, Toggle } from "../../ui/actions.tsx"
 import { Badge } from "../../ui/badge.tsx"
-import { Field } from "../../ui/inputs.tsx"
 import { useQueuedToast } from "../jobs/enqueue.tsx"
 import type { Schedule } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
@@ -46,28 +45,5 @@ export function RunNowButton({ schedule: { id, name }, inRow }: { schedule: Sche
     <ActionButton label={text.runNamed(name)} icon={Play} iconOnly variant="quiet" action={run} />
   ) : (
     <ActionButton label={common.runNow} icon={Play} variant="primary" action={run} />
-  )
-}
-
-export function BackfillButton({ schedule: { id } }: { schedule: Schedule }) {
-  const text = useText(scheduleText)
-  const common = useText(commonText)
-  const backfill = async (field: (name: string) => string) => {
-    const body = { from: new Date(field("from")).toISOString(), to: new Date(field("to")).toISOString() }
-    return { message: text.backfilled((await call("POST /schedules/:id/backfill", { params: { id }, body })).slots) }
-  }
-  return (
-    <DialogButton
-      button={{ label: text.backfill, icon: History }}
-      title={text.backfill}
-      submitLabel={text.backfill}
-      action={backfill}
-    >
-      <p className="muted">{text.backfillHint}</p>
-      <div className="row">
-        <Field label={common.from} name="from" type="datetime-local" required />
-        <Field label={common.to} name="to" type="datetime-local" required />
-      </div>
-    </DialogButton>
   )
 }

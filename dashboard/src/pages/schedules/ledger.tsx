@@ -1,11 +1,12 @@
 import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
+import { useFormat } from "../../i18n/format.ts"
 import { href } from "../../lib/address.ts"
 import { Badge } from "../../ui/badge.tsx"
 import { State } from "../../ui/state.tsx"
 import { Event } from "../../ui/timeline.tsx"
 import { ErrorText } from "../jobs/error-text.tsx"
-import { type LedgerEntry, succeeded, toneOfEntry, useSpan } from "./slots.tsx"
+import { type LedgerEntry, succeeded, toneOfEntry, useExplanation, useSpan } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
 
 type Stretch = [newest: LedgerEntry, ...older: LedgerEntry[]]
@@ -14,7 +15,9 @@ const endedAlike = (a: LedgerEntry, b: LedgerEntry) =>
   (a.jobState === "succeeded" || a.jobState === "failed") &&
   a.jobState === b.jobState &&
   a.jobError === b.jobError &&
-  a.note === b.note
+  a.backfilled === b.backfilled &&
+  (a.lateSeconds === null) === (b.lateSeconds === null) &&
+  JSON.stringify([a.members, a.cause]) === JSON.stringify([b.members, b.cause])
 
 /** Folds neighbouring runs that ended alike, so that last night's gap is not a hundred rows down. */
 function stretchesOf(ledger: readonly LedgerEntry[]): Stretch[] {
@@ -46,19 +49,17 @@ export function Ledger({ ledger }: { ledger: readonly LedgerEntry[] }) {
 
 function OneEntry({ entry }: { entry: LedgerEntry }) {
   const text = useText(scheduleText)
-  const common = useText(commonText)
   const span = useSpan()
-  const { outcome, slots, jobId, jobState } = entry
+  const format = useFormat()
+  const { outcome, slots, jobState, backfilled, lateSeconds } = entry
   const tone = toneOfEntry(entry)
   const beside = (
     <>
       {outcome === "ran" && jobState ? <State state={jobState} /> : <Badge tone={tone}>{text.outcomes[outcome]}</Badge>}
+      {backfilled && <Badge tone="accent">{text.backfilled}</Badge>}
+      {lateSeconds !== null && <Badge tone="warn">{text.lateBy(format.duration(lateSeconds * 1000))}</Badge>}
       {slots > 1 && <span className="muted small">{text.slotCount(slots)}</span>}
-      {jobId && (
-        <a className="link small push" href={href(["jobs", jobId])}>
-          {common.job(jobId)}
-        </a>
-      )}
+      <EntryJob entry={entry} />
     </>
   )
   return (
@@ -77,9 +78,14 @@ function AlikeRuns({ stretch }: { stretch: Stretch }) {
       tone={toneOfEntry(newest)}
       title={span((stretch.at(-1) ?? newest).from, newest.to)}
       beside={
-        <Badge tone={toneOfEntry(newest)}>
-          {(succeeded(newest) ? text.succeededRuns : text.failedRuns)(stretch.length)}
-        </Badge>
+        <>
+          <Badge tone={toneOfEntry(newest)}>
+            {(succeeded(newest) ? text.succeededRuns : text.failedRuns)(stretch.length)}
+          </Badge>
+          {newest.backfilled && <Badge tone="accent">{text.backfilled}</Badge>}
+          {newest.lateSeconds !== null && <Badge tone="warn">{text.late}</Badge>}
+          {!succeeded(newest) && <EntryJob entry={newest} />}
+        </>
       }
     >
       <Explanation entry={newest} />
@@ -99,8 +105,20 @@ function AlikeRuns({ stretch }: { stretch: Stretch }) {
   )
 }
 
-function Explanation({ entry: { outcome, jobId, jobError, note } }: { entry: LedgerEntry }) {
-  const cause = [useText(scheduleText).causes[outcome], note].filter(Boolean).join(" ")
+function EntryJob({ entry: { jobId } }: { entry: LedgerEntry }) {
+  const common = useText(commonText)
+  return (
+    jobId && (
+      <a className="link small push" href={href(["jobs", jobId])}>
+        {common.job(jobId)}
+      </a>
+    )
+  )
+}
+
+function Explanation({ entry }: { entry: LedgerEntry }) {
+  const { jobId, jobError } = entry
+  const cause = useExplanation()(entry)
   return (
     <>
       {jobError && (

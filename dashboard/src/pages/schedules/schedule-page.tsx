@@ -13,7 +13,8 @@ import { State } from "../../ui/state.tsx"
 import { Moment, RelativeTime } from "../../ui/time.tsx"
 import { Tenant } from "../companies/tenant.tsx"
 import { RecentJobs } from "../jobs/recent-jobs.tsx"
-import { BackfillButton, RunNowButton, ScheduleBadges, ScheduleToggle } from "./controls.tsx"
+import { BackfillButton, BackfillsCard } from "./backfills.tsx"
+import { RunNowButton, ScheduleBadges, ScheduleToggle } from "./controls.tsx"
 import { Ledger } from "./ledger.tsx"
 import { SlotStrip } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
@@ -53,6 +54,7 @@ export function SchedulePage({ id }: { id: number }) {
           <ScheduleTrouble schedule={schedule} />
           <div className="with-aside">
             <div className="stack">
+              <BackfillsCard backfills={schedule.backfills} />
               <SlotsCard title={text.slots} schedule={schedule} />
               <RecentJobs filter={{ schedule: id }} hideTenant={schedule.tenant !== null} />
             </div>
@@ -81,7 +83,7 @@ export function SchedulePage({ id }: { id: number }) {
   )
 }
 
-const routine = ["next_slot", "job_unfinished"]
+const routine = ["next_slot", "job_unfinished", "backfill_running"]
 
 export function ScheduleTrouble({ schedule: { why } }: { schedule: ScheduleDetail }) {
   const text = useText(scheduleText)

@@ -3,6 +3,7 @@ import { Legend } from "../../charts/time-chart.tsx"
 import { labelOf, useText } from "../../i18n/catalog.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { href } from "../../lib/address.ts"
+import { slotCauseText } from "../../reasons/slot-causes.ts"
 import type { Tone } from "../../ui/badge.tsx"
 import { stateText, toneOf } from "../../ui/state.tsx"
 import { scheduleText } from "./text.ts"
@@ -35,19 +36,36 @@ export function useSpan(): (from: string, to: string) => string {
   }
 }
 
+/** Why an entry's slots did not run, or ran late, and how a group's members fared. */
+export function useExplanation(): (entry: LedgerEntry) => string {
+  const text = useText(scheduleText)
+  const causes = useText(slotCauseText)
+  return ({ outcome, cause, members }) =>
+    [
+      members && (members.failed > 0 ? text.membersFailed(members.failed, members.jobs) : text.members(members.jobs)),
+      members && members.skipped > 0 && text.membersSkipped(members.skipped),
+      cause ? causes[cause.code](cause.name ?? "") : text.causes[outcome],
+    ]
+      .filter(Boolean)
+      .join(" ")
+}
+
 function useLooks(ledger: readonly LedgerEntry[]) {
   const text = useText(scheduleText)
   const states = useText(stateText)
   const span = useSpan()
+  const explain = useExplanation()
   return ledger.toReversed().map((entry) => {
     const { outcome, jobState, from, to, slots, jobId } = entry
     const label = outcome === "ran" && jobState ? labelOf(states, jobState) : text.outcomes[outcome]
-    const cause = entry.jobError ?? text.causes[outcome]
+    const cause = entry.jobError ?? explain(entry)
+    const mark = entry.backfilled ? text.backfilled : entry.lateSeconds !== null && text.late
     const tone = toneOfEntry(entry)
     const attributes = {
-      title: [span(from, to), slots > 1 && text.slotCount(slots), label, cause].filter(Boolean).join(" · "),
+      title: [span(from, to), slots > 1 && text.slotCount(slots), label, mark, cause].filter(Boolean).join(" · "),
       "data-tone": tone,
       "data-shape": outcome === "ran" ? "run" : "gap",
+      "data-late": entry.lateSeconds === null ? undefined : "",
       "data-length": slots === 1 ? "one" : slots < 4 ? "few" : "many",
     }
     return { from, jobId, label, tone, attributes }

@@ -1,7 +1,8 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { finalOutcomes } from "../../../domain/outcome.ts"
-import { CATCH_UPS, OVERLAPS, SCHEDULE_STATES, SLOT_OUTCOMES } from "../../../domain/schedules/plan.ts"
+import { CAUSE_CODES } from "../../../domain/schedules/causes.ts"
+import { BACKFILL_STATES, CATCH_UPS, OVERLAPS, SCHEDULE_STATES, SLOT_OUTCOMES } from "../../../domain/schedules/plan.ts"
 import { Timing } from "../../../domain/schedules/timing.ts"
 import { Id, Instant, LocalizedText, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
@@ -23,8 +24,29 @@ export const LedgerEntry = Schema.Struct({
   jobState: MaybeText,
   jobError: MaybeText,
   note: MaybeText,
+  backfilled: Schema.Boolean,
+  lateSeconds: Schema.NullOr(Schema.Int),
+  cause: Schema.NullOr(Schema.Struct({ code: Schema.Literals(CAUSE_CODES), name: MaybeText })),
+  members: Schema.NullOr(Schema.Struct({ jobs: Schema.Int, failed: Schema.Int, skipped: Schema.Int })),
 }).annotate({ identifier: "LedgerEntry" })
 export type LedgerEntry = typeof LedgerEntry.Type
+
+const BackfillCount = Schema.Struct({ slots: Schema.Int, leftOut: Schema.Int })
+
+export const Backfill = Schema.Struct({
+  id: Id,
+  scheduleId: Id,
+  state: Schema.Literals(BACKFILL_STATES),
+  from: Instant,
+  to: Instant,
+  rerun: Schema.Boolean,
+  ...BackfillCount.fields,
+  done: Schema.Int,
+  failed: Schema.Int,
+  requestedBy: MaybeText,
+  requestedAt: Instant,
+}).annotate({ identifier: "Backfill" })
+export type Backfill = typeof Backfill.Type
 
 export const ScheduleSummary = Schema.Struct({
   id: Id,
@@ -42,6 +64,7 @@ export const ScheduleSummary = Schema.Struct({
   words: Schema.Struct({ en: Schema.String, hu: Schema.String }),
   catchUp: Schema.Literals(CATCH_UPS),
   overlap: Schema.Literals(OVERLAPS),
+  allowsBackfill: Schema.Boolean,
   nextAt: MaybeInstant,
   lastSlot: MaybeInstant,
   lastRunAt: MaybeInstant,
@@ -61,6 +84,7 @@ export const ScheduleDetail = Schema.Struct({
   payload: Schema.Unknown,
   upcoming: Schema.Array(Instant),
   why: Why,
+  backfills: Schema.Array(Backfill),
 }).annotate({ identifier: "ScheduleDetail" })
 export type ScheduleDetail = typeof ScheduleDetail.Type
 
@@ -85,6 +109,7 @@ const NewSchedule = Schema.Record(Schema.String, Schema.Unknown).annotate({
 const upTo = (maximum: number) => Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum })))
 const params = { id: Id }
 const one = { params, success: ScheduleSummary }
+const backfillRange = { from: Instant, to: Instant, rerun: Schema.optional(Schema.Boolean) }
 const source = { name: Name }
 
 export const SchedulesApi = apiGroup(
@@ -129,9 +154,24 @@ export const SchedulesApi = apiGroup(
   }).annotateMerge(summary("Run a schedule now, leaving its next slot alone")),
   HttpApiEndpoint.post("backfill", "/schedules/:id/backfill", {
     params,
-    payload: Schema.Struct({ from: Instant, to: Instant }),
-    success: Schema.Struct({ slots: Schema.Int }),
-  }).annotateMerge(summary("Run a range of past slots, in order")),
+    payload: Schema.Struct(backfillRange),
+    success: Backfill,
+  }).annotateMerge(
+    summary("Run a range of past slots, in order, leaving out those that succeeded unless rerun is set"),
+  ),
+  HttpApiEndpoint.get("countBackfill", "/schedules/:id/backfill/count", {
+    params,
+    query: backfillRange,
+    success: BackfillCount,
+  }).annotateMerge(summary("Count the slots that a backfill would run")),
+  HttpApiEndpoint.get("backfills", "/schedules/:id/backfills", {
+    params,
+    success: Schema.Array(Backfill),
+  }).annotateMerge(summary("A schedule's backfills with their progress, newest first")),
+  HttpApiEndpoint.post("cancelBackfill", "/schedules/:id/backfills/:backfillId/cancel", {
+    params: { ...params, backfillId: Id },
+    success: Backfill,
+  }).annotateMerge(summary("Stop a backfill, and cancel its unfinished jobs")),
   HttpApiEndpoint.get("sources", "/sources", { success: Schema.Array(SourceInfo) }).annotateMerge(
     summary("How each source's last read went"),
   ),

@@ -10,7 +10,7 @@ import { readSources } from "../../../services/schedules/read-source.ts"
 import { SourceKind, sourcesIn } from "../../../services/schedules/registered-source.ts"
 import * as Schedules from "../../../services/schedules/schedules.ts"
 import * as Source from "../../../services/schedules/source.ts"
-import { ledgersOf } from "../../../services/schedules/views.ts"
+import { ledgersOf } from "../../../services/schedules/ledger-view.ts"
 import type { LookupFailed } from "../../../services/people/lookup.ts"
 import { CurrentCaller } from "../endpoint/access.ts"
 import { NotFound, Unavailable } from "../api/errors.ts"
@@ -68,6 +68,7 @@ export const schedulesApi = implement(SchedulesApi, {
         ...summarise(schedule, yield* ledgersOf([id], query.ledger ?? 50, query.before)),
         upcoming: nextAt !== null && state === "active" ? [nextAt, ...later] : [],
         why: yield* Schedules.why(id),
+        backfills: yield* Schedules.backfills(id),
       }
     }).pipe(worded),
   why: ({ params }) => worded(Schedules.why(params.id)),
@@ -84,6 +85,10 @@ export const schedulesApi = implement(SchedulesApi, {
   run: ({ params: { id } }) => CurrentCaller.use(({ name }) => audited("run", id, Schedules.runNow(id, { by: name }))),
   backfill: ({ params: { id }, payload }) =>
     CurrentCaller.use(({ name }) => audited("backfill", id, Schedules.backfill(id, { ...payload, by: name }), payload)),
+  countBackfill: ({ params, query }) => worded(Schedules.countBackfill(params.id, query)),
+  backfills: ({ params }) => worded(Schedules.backfills(params.id)),
+  cancelBackfill: ({ params: { id, backfillId } }) =>
+    audited("cancelBackfill", id, Schedules.cancelBackfill(id, backfillId), { backfillId }),
   sources: () => Source.list,
   seed: Effect.fnUntraced(function* () {
     const known = new Set((yield* Source.list).flatMap(({ name, readAt }) => (readAt === null ? [] : name)))

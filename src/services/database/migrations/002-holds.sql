@@ -17,8 +17,9 @@ begin
   perform set_config('lock_timeout', '200ms', true);
   for v_try in 1 .. c_tries loop
     begin
-      -- The last two are for the next step, which must not wait for them while this one's locks are held.
-      lock table cronqueue.job, cronqueue.job_type, cronqueue.batch, cronqueue.pause, cronqueue.history, cronqueue.audit
+      -- Those from history on are for later steps, which must not wait for them while this one's locks are held.
+      lock table cronqueue.job, cronqueue.job_type, cronqueue.batch, cronqueue.pause, cronqueue.history, cronqueue.audit,
+        cronqueue.ledger, cronqueue.backfill
         in access exclusive mode;
       exit;
     exception when lock_not_available or deadlock_detected then

@@ -46,6 +46,12 @@ export const JobSummary = Schema.Struct({
   batchId: Schema.NullOr(Id),
   scheduleId: Schema.NullOr(Id),
   parentId: Schema.NullOr(Id),
+  /** The slot that a schedule's job is for. A job made by "run now" has the time of that request. */
+  scheduledFor: Schema.NullOr(Instant),
+  trigger: Schema.NullOr(Schema.String),
+  triggeredBy: Schema.NullOr(Schema.String),
+  /** A backfill made it. Its trigger is then `manual`. */
+  backfill: Schema.Boolean,
 }).annotate({ identifier: "JobSummary" })
 export interface JobSummary extends Schema.Schema.Type<typeof JobSummary> {}
 
@@ -87,9 +93,6 @@ export const JobDetail = Schema.Struct({
   ...JobSummary.fields,
   user: Schema.NullOr(Schema.String),
   feature: Schema.NullOr(Schema.String),
-  scheduledFor: Schema.NullOr(Instant),
-  trigger: Schema.NullOr(Schema.String),
-  triggeredBy: Schema.NullOr(Schema.String),
   result: Schema.Json,
   /** The result was too large to keep. */
   resultCut: Schema.Boolean,

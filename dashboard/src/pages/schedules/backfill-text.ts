@@ -1,0 +1,38 @@
+import { catalog, counted, plural } from "../../i18n/catalog.ts"
+
+export const backfillText = catalog(
+  {
+    backfill: "Backfill",
+    backfills: "Backfills",
+    hint: "Runs the past slots in this range, one at a time and in order. Times are in your browser's zone.",
+    rerun: "Run the slots that have succeeded too",
+    badRange: "Give both times, each with a four-digit year.",
+    notCounted: "The slots have not been counted. Wait for the count, or correct the range.",
+    wouldRun: (count: number) => `${plural(count, "slot")} would run.`,
+    leftOut: (count: number) => `Left out, having succeeded or being under way: ${plural(count, "slot")}.`,
+    started: (count: number) => `${plural(count, "slot")} will run.`,
+    states: { waiting: "Waiting", running: "Running", paused: "Paused", finished: "Finished", cancelled: "Cancelled" },
+    done: (done: string, all: string) => `${done} of ${all} done`,
+    failed: (count: string) => `${count} failed`,
+    leftOutShort: (count: string) => `${count} left out`,
+    cancel: "Cancel backfill",
+    cancelled: "The backfill is cancelled.",
+  },
+  {
+    backfill: "Pótlás",
+    backfills: "Pótlások",
+    hint: "Egyenként, sorban lefuttatja az időszak múltbeli időpontjait. Az idők a böngésző időzónájában értendők.",
+    rerun: "A már sikeres időpontok is fussanak le újra",
+    badRange: "Adja meg mindkét időt, négyjegyű évszámmal.",
+    notCounted: "Az időpontok még nincsenek megszámolva. Várja meg, vagy javítsa az időszakot.",
+    wouldRun: (count) => `${counted(count, "időpont")} futna le.`,
+    leftOut: (count) => `${counted(count, "időpont")} kimarad, mert már sikeres vagy folyamatban van.`,
+    started: (count) => `${counted(count, "időpont")} fog lefutni.`,
+    states: { waiting: "Várakozik", running: "Fut", paused: "Szünetel", finished: "Kész", cancelled: "Visszavonva" },
+    done: (done, all) => `${done} / ${all} kész`,
+    failed: (count) => `${count} sikertelen`,
+    leftOutShort: (count) => `${count} kihagyva`,
+    cancel: "Pótlás visszavonása",
+    cancelled: "A pótlás vissza van vonva.",
+  },
+)
