@@ -19,6 +19,7 @@ export const binary: Binary = {
   sharedModules: {
     cronqueue: () => import("../index.ts"),
     "cronqueue/http": () => import("../http.ts"),
+    "cronqueue/workflow": () => import("../workflow.ts"),
     "cronqueue/office": () => import("../jobs/office/index.ts"),
     "cronqueue/plugins": () => import("../jobs/plugins/index.ts"),
   },

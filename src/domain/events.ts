@@ -14,6 +14,8 @@ export type Announcement =
   | { readonly _tag: "JobsAvailable" }
   | { readonly _tag: "CancelRequested" }
   | { readonly _tag: "BatchesUnsettled" }
+  | { readonly _tag: "ExecutionChanged"; readonly jobId: number }
+  | { readonly _tag: "ExecutionEnded"; readonly execution: number }
   | { readonly _tag: "SourcesChanged"; readonly source?: string | undefined }
 
 interface RunEvent {

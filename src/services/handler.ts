@@ -66,7 +66,7 @@ export interface RegisteredHandler {
 export const Faking = Context.Reference<boolean>("cronqueue/Faking", { defaultValue: () => false })
 
 /** What the library needs to know when a handler calls it. */
-export interface RunInProgress extends Pick<Run, "id" | "batchId" | "log"> {
+export interface RunInProgress extends Pick<Run, "id" | "tenant" | "batchId" | "log"> {
   readonly fence: { readonly workerId: number; readonly run: number }
   /** True once the handler has returned by itself: a fiber that outlives it is on its own. */
   readonly returned: boolean

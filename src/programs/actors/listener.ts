@@ -16,6 +16,8 @@ const decode = Schema.decodeUnknownOption(
       Tagged("JobsAvailable", {}),
       Tagged("CancelRequested", {}),
       Tagged("BatchesUnsettled", {}),
+      Tagged("ExecutionChanged", { jobId: Schema.Number }),
+      Tagged("ExecutionEnded", { execution: Schema.Number }),
       Tagged("SwitchesChanged", {}),
       Tagged("SchedulesChanged", {}),
       Tagged("NotificationStored", {}),

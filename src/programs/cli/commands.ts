@@ -16,7 +16,7 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
   { name: "jobs", summary: "List, show, retry and cancel jobs", load: async () => (await import("./jobs.ts")).jobs },
   {
     name: "why",
-    summary: "Say what a job or a schedule waits for, or why it did not run",
+    summary: "Say what a job, an execution or a schedule waits for, or why it did not run",
     load: async () => (await import("./jobs.ts")).why,
   },
   { name: "status", summary: "Say whether the engine is well", load: async () => (await import("./status.ts")).status },
@@ -39,6 +39,11 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
     name: "batches",
     summary: "Create, follow and cancel batches",
     load: async () => (await import("./batches.ts")).batches,
+  },
+  {
+    name: "workflows",
+    summary: "Start, signal, follow and cancel executions of workflows",
+    load: async () => (await import("./workflows.ts")).workflows,
   },
   {
     name: "switch",

@@ -97,8 +97,10 @@ export const jobs = Command.make("jobs").pipe(
 
 export const why = Command.make(
   "why",
-  { subject: textArgument("id", "A job's id, or a schedule's name") },
+  { subject: textArgument("id", "A job's or an execution's id, or a schedule's name") },
   Effect.fnUntraced(function* ({ subject }) {
+    if (/^[\da-f]{32}$/.test(subject))
+      return yield* (yield* Effect.promise(() => import("./workflows.ts"))).whyExecution(subject)
     if (!/^\d{1,15}$/.test(subject))
       return yield* (yield* Effect.promise(() => import("./schedules.ts"))).whySchedule(subject)
     const answer = yield* (yield* apiClient(JobsApi)).why({ params: { id: Number(subject) } })

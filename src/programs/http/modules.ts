@@ -7,6 +7,7 @@ import { entitlementsApi, groupsApi, recipientsApi } from "./handlers/people.ts"
 import { cronApi, probesApi } from "./handlers/probes.ts"
 import { schedulesApi } from "./handlers/schedules.ts"
 import { systemApi } from "./handlers/system.ts"
+import { workflowsApi } from "./handlers/workflows.ts"
 import type { ApiModule } from "./endpoint/implement.ts"
 import type { Mount } from "./endpoint/mount.ts"
 
@@ -15,6 +16,7 @@ export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = [
   jobsApi,
   schedulesApi,
   batchesApi,
+  workflowsApi,
   controlsApi,
   entitlementsApi,
   recipientsApi,

@@ -6,12 +6,13 @@ import { pruneNotifications, pruneOutbox } from "../../services/notifications/pr
 import { pruneAudit } from "../../services/operations/prune.ts"
 import { prepareHistory } from "../../services/queue/history/prune.ts"
 import type { Pruner } from "../../services/sweep.ts"
+import { pruneExecutions } from "../../services/workflows/prune.ts"
 import type { EngineStep } from "./step.ts"
 
 /** Of each table. The step then pauses, so that a long backlog of pruning leaves the database time for jobs. */
 const bitesAtOnce = 10
 
-const otherPruners = [pruneNotifications, pruneOutbox, pruneBatches, pruneAudit, pruneRates]
+const otherPruners = [pruneNotifications, pruneOutbox, pruneBatches, pruneExecutions, pruneAudit, pruneRates]
 
 /** Says whether there is still more. */
 const takeBites = (pruner: Pruner) => Effect.repeat(pruner, { while: (more) => more, times: bitesAtOnce - 1 })

@@ -17,6 +17,7 @@ import {
 } from "./views/reasons.ts"
 import type { JobDetail } from "./views/jobs.ts"
 import type { Reason, Why } from "./views/why.ts"
+import { whyExecutionWaits } from "./why-execution.ts"
 
 /** A waiting job's type's settings, and how much of each limit is taken. */
 interface Limits {
@@ -182,5 +183,7 @@ export const whyJob = Effect.fnUntraced(function* (id: number) {
   if (job.finishedAt !== null) return answer([whyItEnded(job, job.finishedAt)])
   const fleet = yield* readFleet
   if (job.state === "running") return answer(whyItRuns(job, fleet))
+  const waits = job.runAt > fleet.now ? yield* whyExecutionWaits(job) : undefined
+  if (waits) return answer([...waits, ...(limits ? blocks(job, limits, fleet) : [])])
   return answer(limits ? whyItWaits(job, limits, fleet) : [whyInLine(job, fleet)])
 })

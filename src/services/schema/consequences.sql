@@ -4,6 +4,7 @@
 create or replace function cronqueue.after_runs(p_runs cronqueue.ended_run[]) returns void language plpgsql as $$
 begin
   perform cronqueue.review_holds_after(p_runs);
+  perform cronqueue.follow_executions(p_runs);
   perform cronqueue.count_in_batches(p_runs);
   perform cronqueue.record_in_schedules(p_runs);
   perform cronqueue.notify_of_runs(p_runs);
@@ -13,6 +14,7 @@ end $$;
 create or replace function cronqueue.after_retries(p_undone cronqueue.ended_run[]) returns void language plpgsql as $$
 begin
   perform cronqueue.reopen_batches(p_undone);
+  perform cronqueue.reopen_executions(p_undone);
 end $$;
 
 -- The events that each heartbeat repeats for as long as their work is undone, in case the first was lost.

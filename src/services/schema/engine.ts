@@ -36,6 +36,9 @@ const functions: ReadonlyArray<string> = [
   textFile(import.meta.url, "../batches/finish-batch.sql"),
   textFile(import.meta.url, "../schedules/slot-jobs.sql"),
   textFile(import.meta.url, "../schedules/outcomes.sql"),
+  textFile(import.meta.url, "../workflows/executions.sql"),
+  textFile(import.meta.url, "../workflows/controls.sql"),
+  textFile(import.meta.url, "../workflows/journal.sql"),
   textFile(import.meta.url, "consequences.sql"),
   textFile(import.meta.url, "legacy.sql"),
 ]
@@ -57,6 +60,7 @@ export const engine: MigrationSet = {
       sql: textFile(import.meta.url, "../database/migrations/004-backfills.sql"),
       breaksOlderBuilds: true,
     },
+    { name: "workflows", sql: textFile(import.meta.url, "../database/migrations/005-workflows.sql") },
   ],
   functions: { version: manifest.version, sql: functions.join("\n") },
 }

@@ -14,6 +14,7 @@ const effectModules: Loaders = {
   "effect/process": () => import("effect/process"),
   "effect/sql": () => import("effect/sql"),
   "effect/encoding": () => import("effect/encoding"),
+  "effect/workflow": () => import("effect/workflow"),
 }
 
 /** A module by name. `effect/http/Headers` is the member `Headers` of `effect/http`. */

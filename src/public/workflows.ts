@@ -1,0 +1,6 @@
+export { cancel, retry, signal } from "../services/workflows/controls.ts"
+export { changed, InTransaction } from "../services/workflows/engine/activities.ts"
+export { current, forTenant, layer } from "../services/workflows/engine/engine.ts"
+export { job, Policy, Signals } from "../services/workflows/engine/register.ts"
+export { get, list, why } from "../services/workflows/read.ts"
+export { start } from "../services/workflows/start.ts"
