@@ -14,7 +14,8 @@ const completed = /C\0\0\0.(SELECT|COMMIT)/s
 const idleAgain = "Z\0\0\0\u0005I"
 
 /** A TCP proxy between one process and a loopback port that speaks PostgreSQL's protocol. */
-export async function startProxy(targetPort: number) {
+export async function startProxy(firstTarget: number) {
+  let targetPort = firstTarget
   const links = new Set<Link>()
   let partitioned = false
   let ambush: { readonly marker: RegExp; readonly spring: (link: Link) => void } | undefined
@@ -59,6 +60,8 @@ export async function startProxy(targetPort: number) {
   return {
     port: (proxy.address() as AddressInfo).port,
     severAll,
+    /** New connections go to another port, as when a name moves to another server. The open ones stay where they are. */
+    redirect: (port: number) => void (targetPort = port),
     /** Holds all traffic, of new connections too, until `heal`. */
     partition() {
       partitioned = true

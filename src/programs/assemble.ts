@@ -5,6 +5,7 @@ import type { DuplicateName, InvalidSetting, SchemaMismatch } from "../domain/er
 import { checkPolicy } from "../domain/job-definition.ts"
 import { makeBus } from "../services/bus.ts"
 import { Cronqueue, type EngineParts } from "../services/cronqueue.ts"
+import { engineClient } from "../services/database/engine-client.ts"
 import { AutoMigrate, ensure } from "../services/database/migrations.ts"
 import { pgliteOf } from "../services/database/pglite.ts"
 import { engine as engineSchema } from "../services/schema/engine.ts"
@@ -23,11 +24,11 @@ export type EngineLayer<A, E, R> = Layer.Layer<
   Exclude<R, Registry | Cronqueue> | SqlClient
 >
 
-const makeParts = Effect.fnUntraced(function* (options: EngineOptions, mode: EngineParts["mode"]) {
+const makeParts = Effect.fnUntraced(function* (options: EngineOptions, mode: EngineParts["mode"], client?: SqlClient) {
   const settings = yield* makeSettings(options)
   const host = yield* SqlClient
-  yield* ensure(engineSchema)
-  const sql = host.withoutTransforms()
+  const sql = client ?? (yield* engineClient(host))
+  yield* Effect.provideService(ensure(engineSchema), SqlClient, sql)
   return {
     sql,
     bus: yield* makeBus,
@@ -50,11 +51,12 @@ const seal = Effect.gen(function* () {
   yield* publishHooks("starting")
 })
 
-/** Migrates, builds the app, and publishes its types. Starts nothing. */
+/** Migrates, builds the app, and publishes its types. Starts nothing. `client` is an `engineClient`, if there is one yet. */
 export const assemble = <A, E, R>(
   app: Layer.Layer<A, E, R>,
   options: EngineOptions,
   mode: EngineParts["mode"],
+  client?: SqlClient,
 ): EngineLayer<A, E, R> => {
   const registry = Layer.effect(
     Registry,
@@ -62,7 +64,7 @@ export const assemble = <A, E, R>(
   )
   const assembled = Layer.effectDiscard(seal).pipe(
     Layer.provideMerge(Layer.provide(app, registry)),
-    Layer.provideMerge(Layer.effect(Cronqueue, makeParts(options, mode))),
+    Layer.provideMerge(Layer.effect(Cronqueue, makeParts(options, mode, client))),
     Layer.provide(Layer.succeed(AutoMigrate, options.migrate ?? true)),
   )
   // The compiler cannot see that two exclusions from a generic type make one.

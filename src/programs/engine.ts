@@ -2,6 +2,7 @@ import { Effect, Layer, Stream } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { type EngineEvent, isEngineEvent } from "../domain/events.ts"
 import { Cronqueue } from "../services/cronqueue.ts"
+import { engineClient } from "../services/database/engine-client.ts"
 import { Precedence } from "../services/handler.ts"
 import type { EngineOptions } from "../services/settings.ts"
 import { assemble, type EngineLayer, type StartError } from "./assemble.ts"
@@ -13,11 +14,12 @@ import { openClaimPool } from "./worker/connections.ts"
  * It builds the app first, starts last and stops first, so a handler's services outlive its runs.
  */
 export const layer = <A, E, R>(app: Layer.Layer<A, E, R>, options: EngineOptions = {}): EngineLayer<A, E, R> =>
-  SqlClient.use(openClaimPool).pipe(
-    Effect.map((claimPool) =>
-      Layer.provideMerge(Layer.effectDiscard(serve(claimPool)), assemble(app, options, "serve")),
-    ),
-    Layer.unwrap,
+  Layer.unwrap(
+    Effect.gen(function* () {
+      const sql = yield* SqlClient.use(engineClient)
+      const claimPool = yield* openClaimPool(sql)
+      return Layer.provideMerge(Layer.effectDiscard(serve(claimPool)), assemble(app, options, "serve", sql))
+    }),
   )
 
 /** Like `layer`, but jobs run only during `Engine.tick`. */

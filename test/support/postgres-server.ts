@@ -1,6 +1,6 @@
 import { type ChildProcess, execFile, spawn, spawnSync } from "node:child_process"
 import { once } from "node:events"
-import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs"
+import { chownSync, existsSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from "node:fs"
 import { type AddressInfo, createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { delimiter, dirname, join } from "node:path"
@@ -15,6 +15,8 @@ export interface PostgresServer {
   restart(downMs?: number): Promise<void>
   /** The same with no checkpoint and no goodbye, so the server has to recover from its log. */
   crash(downMs?: number): Promise<void>
+  /** Starts a streaming replica of it, which is read-only until `select pg_promote()`. */
+  startReplica(): Promise<PostgresServer>
   /** Stops the server and deletes its data. */
   stop(): Promise<void>
 }
@@ -23,6 +25,8 @@ export interface PostgresOptions {
   /** Keeps PostgreSQL's default durability. Without it nothing is flushed to disk, which is faster. */
   readonly durable?: boolean
   readonly settings?: Readonly<Record<string, string | number>>
+  /** Written into the data folder before it starts, such as pg_hba.conf, server.crt and server.key. */
+  readonly files?: Readonly<Record<string, string | Uint8Array>>
 }
 
 /** The folder that holds PostgreSQL's server binaries, if any are installed. */
@@ -39,6 +43,10 @@ export function findPostgres(): string | undefined {
     .map((folder) => dirname(realpathSync(join(folder, "postgres"))))
     .find((folder) => existsSync(join(folder, "initdb")))
 }
+
+export const hasPgBouncer = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin"].some((folder) =>
+  existsSync(join(folder, "pgbouncer")),
+)
 
 /** A loopback port that nothing listens on. */
 export async function freePort(): Promise<number> {
@@ -78,15 +86,22 @@ export function untilPrinted(server: ChildProcess, ready: string): Promise<void>
 }
 
 /** Starts a throwaway PostgreSQL on a free loopback port. */
-export async function startPostgres(options: PostgresOptions = {}): Promise<PostgresServer> {
+export const startPostgres = (options: PostgresOptions = {}): Promise<PostgresServer> =>
+  startServer(options, "initdb", ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C"])
+
+/** `program` makes the data folder. */
+async function startServer(options: PostgresOptions, program: string, flags: string[]): Promise<PostgresServer> {
   const binaries = findPostgres()
   if (binaries === undefined) {
     throw new Error("No PostgreSQL server binaries were found. Install PostgreSQL or put its bin folder on PATH.")
   }
   const home = serverHome("cronqueue-postgres-")
   const data = join(home.cwd, "data")
-  const initdb = ["-D", data, "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync"]
-  await promisify(execFile)(join(binaries, "initdb"), initdb, home)
+  await promisify(execFile)(join(binaries, program), ["-D", data, "--no-sync", ...flags], home)
+  for (const [name, content] of Object.entries(options.files ?? {})) {
+    writeFileSync(join(data, name), content, { mode: 0o600 })
+    if (home.uid !== undefined && home.gid !== undefined) chownSync(join(data, name), home.uid, home.gid)
+  }
 
   const port = await freePort()
   // A socket's whole path has to fit in about 100 bytes.
@@ -106,7 +121,7 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
       ...home,
       stdio: ["ignore", "ignore", "pipe"],
     })
-    return untilPrinted(server, "ready to accept connections")
+    return untilPrinted(server, "database system is ready to accept")
   }
   // To PostgreSQL, SIGINT asks for a fast shutdown and SIGQUIT for an immediate one.
   const halt = async (signal: "SIGINT" | "SIGQUIT") => {
@@ -125,12 +140,15 @@ export async function startPostgres(options: PostgresOptions = {}): Promise<Post
 
   process.on("exit", discard)
   await start()
+  const url = `postgres://postgres@127.0.0.1:${port}/postgres`
   return {
-    url: `postgres://postgres@127.0.0.1:${port}/postgres`,
+    url,
     port,
     socketFolder,
     restart: (downMs) => cycle("SIGINT", downMs),
     crash: (downMs) => cycle("SIGQUIT", downMs),
+    startReplica: () =>
+      startServer(options, "pg_basebackup", ["-d", url, "--write-recovery-conf", "--checkpoint=fast", "--no-manifest"]),
     stop: () => halt("SIGQUIT").then(discard),
   }
 }

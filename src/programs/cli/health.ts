@@ -1,11 +1,13 @@
-import { Effect } from "effect"
+import { Effect, Schema } from "effect"
 import { Command } from "effect/cli"
-import { FetchHttpClient, HttpClient } from "effect/http"
+import { FetchHttpClient, HttpClient, HttpClientResponse } from "effect/http"
 import { isIPv6 } from "node:net"
 import { numberSetting } from "./host/settings.ts"
 import { CommandFailed } from "./kit/errors.ts"
 import { numberFlag, optional, textFlag } from "./kit/flags.ts"
 import { print } from "./kit/output.ts"
+
+const Refusal = Schema.Struct({ message: Schema.String })
 
 /** A server that listens on every address is asked on loopback. */
 const urlOf = (host: string, port: number) => {
@@ -24,16 +26,18 @@ export const health = Command.make(
       flags.host ?? (process.env["CRONQUEUE_HOST"] || "127.0.0.1"),
       flags.port ?? (yield* numberSetting("CRONQUEUE_PORT", 1, 65_535)) ?? 4280,
     )
-    const { status } = yield* HttpClient.get(`${url}/readyz`).pipe(
+    const response = yield* HttpClient.get(`${url}/readyz`).pipe(
       Effect.timeout("4 seconds"),
       Effect.provide(FetchHttpClient.layer),
       Effect.mapError(
         () => new CommandFailed({ message: `Nothing answers at ${url}. Start serve, or give its --host and --port.` }),
       ),
     )
-    if (status !== 200) {
-      const cause = status === 503 ? "its database is not answering" : `/readyz answered ${status}`
-      return yield* new CommandFailed({ message: `${url} is not ready: ${cause}.` })
+    if (response.status !== 200) {
+      const { message } = yield* HttpClientResponse.schemaBodyJson(Refusal)(response).pipe(
+        Effect.orElseSucceed(() => ({ message: `/readyz answered ${response.status}.` })),
+      )
+      return yield* new CommandFailed({ message: `${url} is not ready. ${message}` })
     }
     yield* print({ url }, () => `${url} is ready.`)
   }),

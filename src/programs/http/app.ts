@@ -2,6 +2,7 @@ import { Context, Effect, Function, Layer } from "effect"
 import { HttpRouter, HttpServer, HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import { type Access, accessFromEnvironment } from "./endpoint/access.ts"
+import { makeRequestConnections } from "./connections.ts"
 import { type DashboardFiles, dashboardRoutes, packagedDashboard } from "./dashboard.ts"
 import { guardLayer } from "./guard.ts"
 import type { ApiModule, NeedsOf } from "./endpoint/implement.ts"
@@ -65,6 +66,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
   const groups = modules.map((module) => module.group)
   const document = Function.memoize((all: typeof groups) => HttpServerResponse.jsonUnsafe(openApiDocument(all, path)))
 
+  const connections = yield* makeRequestConnections
   const router = yield* Layer.mergeAll(
     HttpRouter.add(
       "GET",
@@ -75,12 +77,13 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
     ...modules.map((module) => Layer.fresh(module.routes)),
   ).pipe(
     Layer.provide([
-      guardLayer(access),
+      guardLayer(access, connections),
       HttpServer.layerServices,
       Layer.succeed(Mount, {
         path,
         access,
         tickCommand,
+        whyNotReady: connections.whyNotReady,
         scope: yield* Effect.scope,
         packs: packs.map((pack) => pack.name),
       }),

@@ -2,9 +2,11 @@ import { ByteSize, Cause, Context, Effect, Layer, Predicate, SchemaIssue } from 
 import { HttpIncomingMessage, HttpServerError, HttpServerRequest } from "effect/http"
 import { HttpApiError } from "effect/http-api"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
+import { explainFailure } from "../../services/database/explain.ts"
 import { type Access, admit, CurrentCaller } from "./endpoint/access.ts"
 import { InternalError, InvalidRequest, TooLarge, Unavailable } from "./api/errors.ts"
 import { audienceOf, BodyLimit, Guard } from "./api/group.ts"
+import type { RequestConnections } from "./connections.ts"
 
 const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1()
 
@@ -37,8 +39,8 @@ const explainSqlError = (error: SqlError) => {
   }
   if (/^(23|42)/.test(state)) return unexpected(error)
   return Effect.andThen(
-    Effect.logWarning("The database did not answer a request", error),
-    new Unavailable({ message: "The database did not answer. Check that it is up, then try again." }),
+    Effect.logWarning("The database did not complete a request", error),
+    new Unavailable({ message: explainFailure(error) }),
   )
 }
 
@@ -64,7 +66,7 @@ const explain = <E>(cause: Cause.Cause<E>, bodyLimit: number) => {
   return Cause.hasFails(cause) ? Effect.failCause(cause) : unexpected(cause)
 }
 
-export const guardLayer = (access: Access) =>
+export const guardLayer = (access: Access, connections: RequestConnections) =>
   Layer.succeed(Guard, (handle, { endpoint }) =>
     Effect.gen(function* () {
       const request = yield* HttpServerRequest.HttpServerRequest
@@ -72,6 +74,7 @@ export const guardLayer = (access: Access) =>
       const limit = Context.get(endpoint.annotations, BodyLimit)
       if (Number(request.headers["content-length"]) > limit) return yield* tooLarge(limit)
       const response = yield* handle.pipe(
+        Effect.provideContext(connections.servicesFor(endpoint)),
         Effect.provideService(CurrentCaller, caller),
         Effect.provideService(HttpIncomingMessage.MaxBodySize, ByteSize.bytes(limit)),
         Effect.catchCause(

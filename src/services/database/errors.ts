@@ -1,14 +1,7 @@
-import { Predicate } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
+import { sqlStateOf } from "./pool/failures.ts"
 
-/** Node's own errors have a `code` too, such as EPIPE. */
-const isSystemError = (cause: { readonly code: unknown }) => String(cause.code).startsWith("E")
-
-/** PostgreSQL's five-character code for the error. There is none when the server did not answer. */
-export const sqlStateOf = ({ reason: { cause } }: SqlError): string | undefined =>
-  Predicate.hasProperty(cause, "code") && typeof cause.code === "string" && !isSystemError(cause)
-    ? cause.code
-    : undefined
+export { sqlStateOf }
 
 /** What the engine's SQL raises for a job that it cannot accept. The message is fit to show. */
 export const refusedCode = "CQ001"

@@ -4,6 +4,8 @@ import { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { SchemaMismatch } from "../../domain/errors.ts"
 import { locks } from "./locks.ts"
+import { pgliteOf } from "./pglite.ts"
+import { readCommitted } from "./pool/session.ts"
 
 /** One change to a schema. Its version is its place in the list, from 1. */
 export interface Migration {
@@ -113,15 +115,28 @@ const stateOf = Effect.fnUntraced(function* ({ schema, steps, functions }: Migra
   return { version: row?.version ?? 0, lacksFunctions: functions !== undefined && row?.current !== true }
 })
 
+/**
+ * Whatever the role's defaults are, the script has to see what another instance did while it waited for the lock,
+ * and must not be cut short by a timeout that was meant for an application's queries.
+ */
+const apply = Effect.fnUntraced(function* (script: string) {
+  const sql = yield* SqlClient
+  const migrate = sql.unsafe(script).unprepared
+  if (pgliteOf(sql) !== undefined) return yield* migrate
+  const prepare = sql`
+    select set_config('statement_timeout', '0', true), set_config('lock_timeout', '0', true),
+      set_config('standard_conforming_strings', 'on', true),
+      set_config('idle_in_transaction_session_timeout', '15s', true)`
+  return yield* readCommitted(sql.withTransaction(Effect.andThen(prepare, migrate)))
+})
+
 /** Applies what is missing, and gives the names of the steps that were. */
 export const run = Effect.fnUntraced(function* (
   set: MigrationSet,
 ): Effect.fn.Return<ReadonlyArray<string>, SqlError | SchemaMismatch, SqlClient> {
   const { version, lacksFunctions } = yield* stateOf(set)
   const missing = set.steps.slice(version)
-  if (missing.length > 0 || lacksFunctions) {
-    yield* SqlClient.use((sql) => sql.unsafe(print(set)).unprepared)
-  }
+  if (missing.length > 0 || lacksFunctions) yield* apply(print(set))
   return missing.map((step) => step.name)
 })
 

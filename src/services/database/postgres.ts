@@ -1,85 +1,64 @@
 import * as PgClient from "@effect/sql-pg/PgClient"
-import { Effect, Fiber, Layer, Predicate, Redacted, Scope } from "effect"
+import { Effect, Layer, Predicate, Redacted } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { DatabaseUnreachable } from "../../domain/errors.ts"
-import { messageOf } from "../../domain/failure.ts"
+import { readAddress } from "./address/endpoints.ts"
 import { withDeadline } from "./deadline.ts"
+import { explainRefusals, readOnlyRemedy } from "./explain.ts"
+import { type Client, monitored } from "./pool/client.ts"
+import { linked, linkOf, openPool } from "./pool/link.ts"
+import { locate } from "./pool/locate.ts"
+import { discardIdle, Monitor } from "./pool/monitor.ts"
+import { oldestServer, readSession } from "./pool/session.ts"
 
-const oldestServer = 140_000
-
-/** A claim, like a document, is one row, and the driver refuses one over 16 MB by default. This is V8's longest string. */
-const maxMessageSize = 2 ** 29 - 24
-
-export const isPostgres = (sql: SqlClient): sql is SqlClient & PgClient.PgClient =>
-  Predicate.hasProperty(sql, PgClient.TypeId)
-
-/** A pool closes when its connections are back, and one that hangs in a COMMIT never is. Shutdown does not wait for it. */
-const openPool = Effect.fnUntraced(function* (config: PgClient.PgPoolConfig) {
-  const scope = yield* Effect.acquireRelease(Scope.make(), (opened, exit) =>
-    Effect.forkDetach(Scope.close(opened, exit)).pipe(Effect.flatMap(Fiber.await), Effect.timeoutOption("2 seconds")),
-  )
-  return yield* Scope.provide(PgClient.make(config), scope)
-})
+export const isPostgres = (sql: SqlClient): sql is Client => Predicate.hasProperty(sql, PgClient.TypeId)
 
 const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnections: number) {
-  const address = URL.parse(Redacted.value(url))
-  if (address === null || !/^postgres(ql)?:$/.test(address.protocol)) {
-    return yield* new DatabaseUnreachable({
-      place: "DATABASE_URL",
-      problem: "that is not a PostgreSQL address",
-      remedy: "Write it as postgres://user:password@host:5432/name.",
-    })
-  }
-  const place = `${address.host}${address.pathname}`
-  const unreachable = (error: unknown) =>
-    new DatabaseUnreachable({
-      place,
-      problem: messageOf(error),
-      remedy: "Check DATABASE_URL, and that the server is running.",
-    })
-  // Unprepared statements pass through PgBouncer. The hot ones are functions, whose plans the server keeps anyway.
-  const sql = yield* openPool({
-    url,
-    maxConnections,
-    maxMessageSize,
-    prepare: false,
-    connectTimeout: "10 seconds",
-    keepAlive: "10 seconds",
-    idleTimeout: "5 minutes",
-  }).pipe(Effect.mapError(unreachable))
-  const [server] = yield* sql<{ version: number }>`select current_setting('server_version_num')::int as version`.pipe(
-    Effect.mapError(unreachable),
+  const { endpoints, place, needsWritable } = yield* readAddress(url)
+  const refuse = (why: { problem: string; remedy: string }) => new DatabaseUnreachable({ place, ...why })
+  const monitor = yield* Monitor.make(endpoints)
+  const { pool, config } = yield* openPool(monitor, { maxConnections }).pipe(
+    Effect.mapError((error) => refuse(explainRefusals([error]))),
   )
-  if (server !== undefined && server.version < oldestServer) {
-    return yield* new DatabaseUnreachable({ place, problem: "it is older than PostgreSQL 14", remedy: "Upgrade it." })
+  // Each endpoint is tried through the pool itself, so that the connection which succeeds is kept.
+  const { endpoint, answer: session } = yield* locate(endpoints, (next) => {
+    monitor.endpoint = next
+    return Effect.andThen(discardIdle(pool), readSession(pool))
+  }).pipe(Effect.mapError((errors) => refuse(explainRefusals(errors))))
+  if (monitor.endpoint !== endpoint) yield* discardIdle(pool)
+  monitor.endpoint = endpoint
+  monitor.server = session.server
+
+  if (session.version < oldestServer) {
+    return yield* refuse({ problem: "it is older than PostgreSQL 14", remedy: "Upgrade it." })
   }
-  return sql
+  if (session.readOnly && needsWritable) return yield* refuse({ problem: "it is read-only", remedy: readOnlyRemedy })
+  return linked(yield* monitored(pool, config, monitor), { monitor, session, settings: {} })
 })
 
-/** A pool of connections to PostgreSQL 14 or later, checked at start-up. It also works through PgBouncer. */
+/**
+ * A pool of connections to PostgreSQL 14 or later, checked at start-up. It also works through PgBouncer.
+ * The address and the PG* variables mean what they mean to psql. Connections that go silent, turn read-only or are
+ * left on the old server after a failover are replaced.
+ */
 export const postgres = (
   url: string | Redacted.Redacted,
   options: { readonly maxConnections?: number | undefined } = {},
 ): Layer.Layer<SqlClient, DatabaseUnreachable> =>
   PgClient.layerFrom(connect(typeof url === "string" ? Redacted.make(url) : url, options.maxConnections ?? 10))
 
+/** One more pool beside an engine's client, with the settings that the engine needs. It connects when first used. */
+export const poolBeside = Effect.fnUntraced(function* (engine: Client, options: PgClient.PgPoolConfig) {
+  const link = linkOf(engine)!
+  const { pool, config } = yield* openPool(link.monitor, { applicationName: "cronqueue", ...options }, link.settings)
+  return linked(yield* monitored(pool, config, link.monitor), link)
+})
+
 /** No statement of the engine's own takes nearly this long, unless it is stuck. */
 const ownStatementDeadline = "30 seconds"
 
 /** A second pool to the host's server, which handlers cannot exhaust. Each of its statements has a deadline. */
-export const ownPool = (host: PgClient.PgClient, maxConnections: number) =>
+export const ownPool = (engine: Client, maxConnections: number) =>
   PgClient.layerFrom(
-    openPool({
-      ...host.config,
-      transformQueryNames: undefined,
-      transformResultNames: undefined,
-      applicationName: "cronqueue",
-      prepare: false,
-      minConnections: 0,
-      maxConnections,
-      maxMessageSize,
-      connectTimeout: host.config.connectTimeout ?? "5 seconds",
-      keepAlive: host.config.keepAlive ?? "10 seconds",
-      idleTimeout: "5 minutes",
-    }).pipe(Effect.map((client) => withDeadline(client, ownStatementDeadline))),
+    Effect.map(poolBeside(engine, { maxConnections }), (client) => withDeadline(client, ownStatementDeadline)),
   )

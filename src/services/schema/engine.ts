@@ -39,6 +39,8 @@ const functions: ReadonlyArray<string> = [
   textFile(import.meta.url, "../workflows/executions.sql"),
   textFile(import.meta.url, "../workflows/controls.sql"),
   textFile(import.meta.url, "../workflows/journal.sql"),
+  textFile(import.meta.url, "../operations/readiness.sql"),
+  textFile(import.meta.url, "../queue/enqueue/grants.sql"),
   textFile(import.meta.url, "consequences.sql"),
   textFile(import.meta.url, "legacy.sql"),
 ]

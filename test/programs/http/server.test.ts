@@ -290,13 +290,13 @@ layer(Layer.provideMerge(Engine.manual(app), anyDatabase), { excludeTestServices
     }),
   )
 
-  it.effect("is alive but not ready while it cannot read its tables", () =>
+  it.effect("is alive but not ready while it cannot store a job", () =>
     Effect.gen(function* () {
       const sql = yield* SqlClient.SqlClient
       const url = yield* startServer(open)
       expect((yield* call(`${url}/readyz`)).status).toBe(200)
-      yield* Effect.acquireRelease(sql`alter table cronqueue.switch rename to away`, () =>
-        Effect.orDie(sql`alter table cronqueue.away rename to switch`),
+      yield* Effect.acquireRelease(sql`alter table cronqueue.job rename to away`, () =>
+        Effect.orDie(sql`alter table cronqueue.away rename to job`),
       )
       expect((yield* call(`${url}/readyz`)).status).toBe(503)
       expect((yield* call(`${url}/healthz`)).status).toBe(200)

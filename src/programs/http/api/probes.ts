@@ -30,7 +30,7 @@ export const ProbesApi = HttpApiGroup.make("probes")
       .annotateMerge(summary("Answer while the process is alive")),
     HttpApiEndpoint.get("readyz", "/readyz", { success: Text })
       .annotate(OpenTo, "public")
-      .annotateMerge(summary("Answer 200 while the database does, and 503 otherwise")),
+      .annotateMerge(summary("Answer 200 while this instance can store a job, and 503 with the cause otherwise")),
     HttpApiEndpoint.get("metrics", "/metrics", {
       success: Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/plain; version=0.0.4; charset=utf-8" })),
     }).annotateMerge(summary("Show metrics in Prometheus's format")),

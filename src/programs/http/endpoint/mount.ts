@@ -9,6 +9,8 @@ export class Mount extends Context.Service<
     readonly access: Access
     readonly packs: ReadonlyArray<string>
     readonly tickCommand: string | undefined
+    /** Why this instance cannot store a job, if it cannot. */
+    readonly whyNotReady: Effect.Effect<string | undefined>
     /** Closes when the API stops being served. */
     readonly scope: Scope.Scope
   }

@@ -1,9 +1,9 @@
 import { Effect } from "effect"
-import { Cronqueue } from "../../../services/cronqueue.ts"
 import { statusText } from "../../../services/operations/status-text.ts"
 import { Unavailable } from "../api/errors.ts"
 import { CronApi, ProbesApi } from "../api/probes.ts"
 import { implement } from "../endpoint/implement.ts"
+import { Mount } from "../endpoint/mount.ts"
 import { prometheusText } from "./prometheus.ts"
 import { runPass, servedStatus } from "./pass.ts"
 
@@ -19,12 +19,8 @@ export const cronApi = implement(CronApi, {
 export const probesApi = implement(ProbesApi, {
   healthz: () => Effect.succeed("ok\n"),
   readyz: () =>
-    Cronqueue.use(({ sql }) => sql`select from cronqueue.switch limit 1`).pipe(
-      Effect.timeout("2 seconds"),
-      Effect.mapBoth({
-        onSuccess: () => "ok\n",
-        onFailure: () => new Unavailable({ message: "The database is not answering." }),
-      }),
+    Mount.use(({ whyNotReady }) =>
+      Effect.flatMap(whyNotReady, (message) => (message ? new Unavailable({ message }) : Effect.succeed("ok\n"))),
     ),
   metrics: () => prometheusText,
 })
