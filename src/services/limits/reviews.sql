@@ -7,6 +7,10 @@ begin
   return (select band from cronqueue.job where type = p_type and hold = p_hold order by band desc limit 1) is not null;
 end $$;
 
+-- Five minutes is a safety net for room that nothing announces, as when a running job's row is deleted by hand.
+create or replace function cronqueue.time_of_review(p_wait_ms float8) returns timestamptz language sql stable
+  as $$ select cronqueue.now() + coalesce(cronqueue.ms(p_wait_ms), interval '5 minutes') $$;
+
 -- Asks for a review, at the end of this claim, of those of p_holds that have jobs.
 create or replace function cronqueue.request_reviews(inout c cronqueue.claim_state, p_type text, p_holds text[], p_last_tenant text)
 language plpgsql as $$
@@ -56,8 +60,6 @@ end $$;
 create or replace function cronqueue.review_hold(t cronqueue.job_type, p_hold text, p_most int) returns int
 language plpgsql as $$
 declare
-  -- A safety net for room that nothing announces, as when a running job's row is deleted by hand.
-  c_longest_unreviewed constant interval := '5 minutes';
   c_wait_for_locked_jobs_ms constant int := 1000;
   v_last_tenant text;
   v_room record;
@@ -80,7 +82,7 @@ begin
   end if;
 
   insert into cronqueue.hold_review (type, hold, at, timed, last_tenant)
-  values (t.name, p_hold, cronqueue.now() + coalesce(cronqueue.ms(v_room.wait_ms), c_longest_unreviewed),
+  values (t.name, p_hold, cronqueue.time_of_review(v_room.wait_ms),
     v_room.wait_ms is not null, v_last_tenant);
   return v_released;
 end $$;

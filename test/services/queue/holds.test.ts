@@ -1,5 +1,5 @@
 import { expect, it } from "@effect/vitest"
-import { Effect, Layer } from "effect"
+import { Effect, Layer, Schema, Stream } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Engine, Job, type JobPolicy, Jobs, Switches } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
@@ -181,4 +181,73 @@ describeCore("held jobs", (database) => {
       { concurrency: 1 },
     )
   })
+})
+
+it.effect("a job that is replaced just after its release from a hold does not strand the jobs behind it", () => {
+  const payload = Schema.Struct({ name: Schema.String, account: Schema.String, seconds: Schema.Number })
+  const Post = Job.make("post", { payload, concurrency: { perKey: 1, total: 2 }, limitKey: "account" })
+  const post = (name: string, seconds: number) => ({ name, account: name[0]!, seconds })
+  return scenarioOn(anyDatabase)(
+    Post.toLayer(({ seconds }) => Effect.sleep(seconds * 1000)),
+    function* () {
+      yield* Post.enqueueMany([
+        { payload: post("a1", 2) },
+        { payload: post("a2", 1), key: "x" },
+        { payload: post("a3", 1) },
+      ])
+      yield* TestEngine.advance("1 second")
+      yield* Post.enqueueMany(["b", "c"].map((name) => ({ payload: post(name, 5), priority: 1 })))
+      yield* TestEngine.advance("2 seconds")
+      yield* Post.enqueue(post("a2", 1), { key: "x", replace: true, delay: "1 hour" })
+      yield* TestEngine.advance("10 seconds")
+      expect(yield* startOrder).toContainEqual(post("a3", 1))
+    },
+  )
+})
+
+describeCore("a type that is limited for each tenant", (database) => {
+  const Sync = Job.make("sync", { concurrency: { perTenant: 1 } })
+
+  it.effect("fills more slots than one claim can check, before a lower priority gets any", () =>
+    scenarioOn(database)(
+      Layer.merge(Sync.toLayer(second), Other.toLayer(second)),
+      function* () {
+        yield* TestEngine.stop
+        yield* Other.enqueueMany(times(10, (payload) => ({ payload })))
+        yield* Sync.enqueueMany(times(80, (n) => ({ payload: n, tenant: `t${n}`, priority: 1 })))
+        yield* TestEngine.start
+        yield* TestEngine.advance("5 seconds")
+        const startsOf = (type: string) =>
+          Effect.map(TestEngine.runs(), (runs) =>
+            runs.filter((run) => run.type === type).map((run) => secondsAt(run.startedAt!)),
+          )
+        expect(yield* startsOf("sync")).toEqual(times(80, () => 0))
+        expect(yield* startsOf("other")).toEqual(times(10, () => 1))
+      },
+      { concurrency: 80 },
+    ),
+  )
+
+  it.effect("waits its turn without an error while quick jobs keep every slot busy", () =>
+    scenarioOn(database)(
+      Layer.merge(
+        Sync.toLayer(second),
+        Other.toLayer(() => Effect.sleep(5)),
+      ),
+      function* () {
+        const restarts = yield* Engine.events.pipe(
+          Stream.filter(({ _tag }) => _tag === "ActorRestarted"),
+          Stream.runHead,
+          Effect.forkChild({ startImmediately: true }),
+        )
+        yield* Other.enqueueMany(times(100, (payload) => ({ payload })))
+        yield* TestEngine.advance(20)
+        const { id } = yield* Sync.enqueue({}, { tenant: "a" })
+        yield* TestEngine.advance("3 seconds")
+        expect(yield* Jobs.get(id)).toMatchObject({ state: "succeeded" })
+        expect(restarts.pollUnsafe()).toBeUndefined()
+      },
+      { concurrency: 2 },
+    ),
+  )
 })

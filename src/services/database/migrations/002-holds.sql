@@ -48,10 +48,12 @@ update cronqueue.job
 set band = cronqueue.band_of(batch_id, parent_id), rescues = case when band > 2 then rescues else 0 end
 where rescues > 0;
 
-drop index cronqueue.job_ready, cronqueue.job_ready_by_key;
+drop index cronqueue.job_ready, cronqueue.job_ready_by_key, cronqueue.job_limited;
 create index job_claimable on cronqueue.job (type, band, priority, tenant, run_at, id)
   where state = 'ready' and hold is null and rescues = 0;
 create index job_rescued on cronqueue.job (type, rescues, id) where state = 'ready' and hold is null and rescues > 0;
+create index job_limited on cronqueue.job (type, tenant) where limited;
+create index job_limited_by_key on cronqueue.job (type, limit_key) where limited and limit_key is not null;
 create index job_held on cronqueue.job (type, hold, band, priority, tenant, run_at, id) where hold is not null;
 
 -- When to look at a hold again. A hold may have several rows, so that adding one never waits for a lock.

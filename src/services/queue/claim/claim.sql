@@ -30,7 +30,6 @@ end $$;
 create or replace function cronqueue.take_lane(inout c cronqueue.claim_state, p_types text[], p_limits cronqueue.job_type, p_quota int)
 language plpgsql as $$
 declare
-  c_jobs_held_by_one_claim constant int := 300;
   v_is_limited constant boolean := p_limits.name is not null;
   -- These must not wait behind other jobs in the worker, so they are taken only into free slots.
   v_needs_slots constant boolean := c.stage = 'rescued' or (c.stage = 'ordinary' and v_is_limited);
@@ -50,12 +49,18 @@ begin
   if v_allowed <= 0 then return; end if;
 
   p_quota := case when v_needs_slots then least(v_allowed, c.free_slots) else v_allowed end;
-  c.holding_allowance := c_jobs_held_by_one_claim;
-  c := case when c.stage = 'ordinary' then cronqueue.take_in_turn(c, p_types, p_limits, p_quota)
-    else cronqueue.take_rescued_of_type(c, p_types[1], p_limits, p_quota) end;
+  c.effort_left := cronqueue.effort_of_a_lane();
+  if p_quota > 0 then
+    c := case when c.stage = 'ordinary' then cronqueue.take_in_turn(c, p_types, p_limits, p_quota)
+      else cronqueue.take_rescued_of_type(c, p_types[1], p_limits, p_quota) end;
+  end if;
+  if c.effort_left <= 0 then
+    c.more := true;
+    c.lane_is_unfinished := c.lane_is_unfinished or c.wanted < v_wanted_before;
+    if not v_is_limited then c := cronqueue.take_beside_paused(c, p_types, p_quota - (v_wanted_before - c.wanted)); end if;
+  end if;
   v_taken := v_wanted_before - c.wanted;
 
-  c.more := c.more or c.holding_allowance <= 0;
   c.wants_slots := c.wants_slots or (p_quota < v_allowed and v_taken = p_quota);
   if v_needs_slots then c.free_slots := c.free_slots - v_taken; end if;
   if v_is_limited and v_taken > 0 then
@@ -113,7 +118,8 @@ declare
 begin
   c.band := p_band;
   c.yielding := p_yielding;
-  while c.wanted > v_wanted_after loop
+  c.lane_is_unfinished := false;
+  while c.wanted > v_wanted_after and not c.lane_is_unfinished loop
     select top.priority, array_agg(t.name) filter (where t.name <> all(c.limited_types)) as shared_types,
       array_agg(t.name) filter (where t.name = any(c.limited_types)) as limited_types
     into v_next

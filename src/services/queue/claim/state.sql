@@ -16,8 +16,11 @@ create type cronqueue.claim_state as (
   limited_types text[],
   -- Where the walk is. `stage` is 'alone', 'rescued' or 'ordinary'. A band is `yielding` while it keeps to its half.
   stage text, band smallint, priority smallint, yielding boolean,
-  -- How many more jobs the current lane may hold before it has to leave the rest to the next claim.
-  holding_allowance int,
+  -- How much more work on holds the current lane may do before it leaves the rest to the next claim. See holds.sql.
+  effort_left int,
+  -- What a lane leaves behind when that runs out: the last tenant that it got to, the types of the paused tenants that
+  -- it met, and whether it may have had more jobs to start, which lower priorities must then not overtake.
+  last_tenant text, types_of_paused text[], lane_is_unfinished boolean,
   reviews_requested boolean,
   -- The answer. ClaimAnswer in claim.ts explains each.
   blocks text[], last_id bigint, more boolean, contended boolean, wants_slots boolean, limit_wait_ms float8

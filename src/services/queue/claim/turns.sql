@@ -164,43 +164,62 @@ declare
   v_depth float8 := coalesce((c.turns -> v_key ->> 'depth')::float8, cronqueue.longest_turn());
   v_left int := p_quota;
   v_breadth int := cronqueue.breadth_of(v_left, p_quota, c.concurrency, v_depth);
+  -- Where each tenant costs effort, a round lists no more of them than the lane can get to.
+  v_widest constant int := case when cronqueue.has_holds(p_limits) then cronqueue.effort_of_a_lane() / cronqueue.effort_of_asking() end;
   v_turns cronqueue.turn[];
   v_saw_everyone boolean;
   v_wanted_before int;
-  v_allowance_before int;
+  v_effort_before int;
   v_taken int;
 begin
-  while v_left > 0 and c.holding_allowance > 0 loop
+  c.last_tenant := null;
+  while v_left > 0 and c.effort_left > 0 loop
+    v_breadth := least(v_breadth, v_widest);
     v_turns := case when v_last.owed > 0 then array[v_last] else cronqueue.next_tenants(c, p_types, v_last.tenant, v_breadth) end;
     exit when cardinality(v_turns) = 0;
     v_saw_everyone := v_last.owed = 0 and cardinality(v_turns) < v_breadth;
     v_last := row((v_turns[cardinality(v_turns)]).tenant, p_types, 0, 0);
 
+    v_effort_before := c.effort_left;
     if v_any_paused then
       c := cronqueue.hold_paused_tenants(c, v_turns);
       v_turns := array(select turn from unnest(v_turns) turn where not cronqueue.is_paused(turn.tenant));
     end if;
     v_wanted_before := c.wanted;
-    v_allowance_before := c.holding_allowance;
     v_turns := cronqueue.share_out(v_turns, greatest(v_left, cardinality(v_turns)));
     c := case when cronqueue.has_holds(p_limits) then cronqueue.take_within_limits(c, p_limits, v_turns, v_left)
       else cronqueue.start_jobs(c, cronqueue.lock_oldest_jobs(c, v_turns, v_left), p_limits.name is not null) end;
     v_taken := v_wanted_before - c.wanted;
     v_left := v_left - v_taken;
     if cardinality(v_turns) > 0 then v_last := v_turns[cardinality(v_turns)]; end if;
+    if c.effort_left <= 0 and c.last_tenant is not null then v_last := row(c.last_tenant, p_types, 0, 0); end if;
 
     if v_taken > 0 then
       v_depth := cronqueue.depth_after(v_depth, v_turns, v_taken, v_saw_everyone or v_left = 0);
       v_breadth := cronqueue.breadth_of(v_left, p_quota, c.concurrency, v_depth);
     elsif v_saw_everyone then
       -- Whoever is left has been held, or another transaction has their rows locked.
-      c.contended := c.contended or (cardinality(v_turns) > 0 and c.holding_allowance = v_allowance_before);
+      c.contended := c.contended or (cardinality(v_turns) > 0 and c.effort_left = v_effort_before);
       exit;
     else
-      v_breadth := v_breadth * 4;
+      v_breadth := v_breadth * 2;
     end if;
   end loop;
 
   c.turns := c.turns || jsonb_build_object(v_key, jsonb_build_object('tenant', v_last.tenant, 'owed', v_last.owed, 'depth', v_depth,
     'servedBy', case when v_left < p_quota then to_jsonb(c.number) else c.turns -> v_key -> 'servedBy' end));
+end $$;
+
+-- Thousands of paused tenants take many claims to hold, and the turn moves on only as they are. Meanwhile the lane's
+-- types that they have no jobs of are served here, so that unrelated work does not wait.
+create or replace function cronqueue.take_beside_paused(inout c cronqueue.claim_state, p_types text[], p_quota int)
+language plpgsql as $$
+declare
+  v_other_types constant text[] := array(select unnest(p_types) except select unnest(c.types_of_paused));
+  v_turns constant jsonb := c.turns;
+begin
+  if p_quota <= 0 or cardinality(v_other_types) = 0 then return; end if;
+  c.effort_left := cronqueue.effort_of_a_lane();
+  c := cronqueue.take_in_turn(c, v_other_types, null, p_quota);
+  c.turns := v_turns;
 end $$;

@@ -43,6 +43,11 @@ begin
     'limitKey', cronqueue.limit_key_of(p_payload, p_defaults ->> 'limitKey'),
     'priority', coalesce(p_options -> 'priority', p_defaults -> 'priority', '0'));
   if v_first.worker_id is null then
+    -- The job may have been released from a hold, whose other jobs wait for it to start.
+    insert into cronqueue.hold_review (type, hold, at)
+    select p_type, unnest(cronqueue.possible_holds(t, j.tenant, j.limit_key)), cronqueue.now()
+    from cronqueue.job j, cronqueue.job_type t
+    where j.id = v_first.id and j.state = 'ready' and j.hold is null and t.name = p_type;
     perform cronqueue.apply_replacement(v_first.id, v_replacement);
   else
     update cronqueue.job set replacement = v_replacement where id = v_first.id;
