@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Latch, Layer, Schedule, Stream } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Batches, Engine, Job, Jobs } from "../../src/index.ts"
+import { Batches, Engine, Job, Jobs, Migrations } from "../../src/index.ts"
 import { withDeadline } from "../../src/services/database/deadline.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { anyDatabase, hasPostgres, postgres } from "../support/databases.ts"
@@ -41,6 +41,24 @@ describe.skipIf(!hasPostgres)("an application's open transaction", () => {
   const running = (count: number) =>
     until(Effect.map(Jobs.list({ state: "running" }), ({ items }) => items.length === count))
   const unrelated = Work.enqueueMany(times(200, (payload) => ({ payload })))
+
+  it.live("that keeps a new build from installing its functions does not keep jobs from running", () =>
+    withEngine(() =>
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const transaction = yield* leaveOpen(Batches.create({ name: "Import", open: true }))
+        const { version, sql: text } = Migrations.engine.functions!
+        const edited = { ...Migrations.engine, functions: { version, sql: `${text}\n-- An edit.` } }
+        const installing = yield* Effect.forkChild(Migrations.run(edited))
+        const isWaiting = sql`select 1 from pg_stat_activity
+          where datname = current_database() and wait_event_type in ('Lock', 'Timeout')`
+        yield* until(Effect.map(isWaiting, (rows) => rows.length > 0))
+        yield* Effect.all([unrelated, succeeded(200)])
+        expect(installing.pollUnsafe()).toBeUndefined()
+        yield* Effect.andThen(transaction.commit, Fiber.join(installing))
+      }),
+    ),
+  )
 
   it.live.each([
     ["commit", 3],

@@ -22,14 +22,14 @@ begin
 end $$;
 
 -- Ends a batch that has no item left: one summary, and its follow-up. The caller's lock makes this happen exactly once.
--- Someone who cancels half of the items or more has in effect cancelled the batch, so it then ends as cancelled too.
+-- Someone who cancels more than half of the items has in effect cancelled the batch, so it then ends as cancelled too.
 create or replace function cronqueue.finish_batch(p_id bigint) returns void language plpgsql as $$
 declare
   b cronqueue.batch;
 begin
   update cronqueue.batch
   set finished_at = cronqueue.now(),
-    state = case when state = 'cancelling' or (cancelled > 0 and 2 * cancelled >= total) then 'cancelled'
+    state = case when state = 'cancelling' or 2 * cancelled > total then 'cancelled'
       when failed > 0 then 'failed' else 'succeeded' end
   where id = p_id returning * into b;
 

@@ -71,7 +71,25 @@ const functionsScript = (schema: string, functions: Functions) => {
   create table if not exists ${table} (
     version numeric[] primary key, hash text not null, installed_at timestamptz not null default now());
   if not exists (${currentFunctions(schema, functions)}) then
-    execute $functions$${functions.sql}$functions$;
+    -- Replacing a view or a type locks it, and workers wait while we hold or ask for such a lock. So each try is short.
+    declare
+      v_lock_timeout constant text := current_setting('lock_timeout');
+    begin
+      perform set_config('lock_timeout', '200ms', true);
+      for v_try in 1 .. 60 loop
+        begin
+          execute $functions$${functions.sql}$functions$;
+          exit;
+        exception when lock_not_available or deadlock_detected then
+          if v_try = 60 then
+            raise lock_not_available using message =
+              'Another session keeps a table or view in use. Let its transaction or backup end, and migrate again.';
+          end if;
+          perform pg_sleep(0.8);
+        end;
+      end loop;
+      perform set_config('lock_timeout', v_lock_timeout, true);
+    end;
     delete from ${table};
     insert into ${table} (version, hash) values (${version}, ${hash});
   end if;`

@@ -402,3 +402,16 @@ describe.skipIf(!hasPostgres)("partitions on a server", () => {
     }),
   )
 })
+
+it.effect("a type that keeps no successes leaves no large payload that a small one replaced", () => {
+  const Forgetful = Job.make("forgetful", { keepSuccesses: 0 })
+  return scenarioOn(embedded)(
+    Forgetful.toLayer(() => Effect.void),
+    function* () {
+      yield* Forgetful.enqueue("x".repeat(5000), { key: "k", delay: "1 second" })
+      yield* Forgetful.enqueue("y", { key: "k", replace: true })
+      yield* TestEngine.settle
+      expect(yield* SqlClient.use((sql) => sql`select from cronqueue.large_payload`)).toEqual([])
+    },
+  )
+})

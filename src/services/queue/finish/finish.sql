@@ -50,7 +50,9 @@ begin
     from runs where not is_forgotten and (ending is null or outcome <> 'unstarted')),
   forgotten as (
     delete from cronqueue.large_payload
-    where v_forgetful_types is not null and job_id = any(array(select id from runs where is_forgotten and payload is null))),
+    where v_forgetful_types is not null and job_id = any(array(
+      -- A job with a key may have had a large payload before a small one replaced it.
+      select id from runs where is_forgotten and (payload is null or unique_key is not null)))),
   by_type as (
     select type, array_agg(id) as ids,
       count(*) filter (where ending is null or outcome = 'succeeded') as succeeded,
