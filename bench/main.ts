@@ -25,7 +25,7 @@ const help = `Usage: npm run bench -- [options]
   --only NAMES        scenarios, separated by commas (default: all but those marked *)
   --all               every scenario and every contender, with those that last ten minutes each
   --contenders NAMES  ${contenderNames.join(", ")}
-  --rounds N          rounds of every scenario (default: each has its own, at most 3)
+  --rounds N          rounds of every scenario (default: each has its own, usually 3)
   --minutes N         repeats no scenario after this time (default: 12, or no limit with --rounds or --all)
   --scale N           multiplies sizes and durations; 0.1 gives a quick look
   --together          runs a round's measurements at the same time, to shorten those that last ten minutes

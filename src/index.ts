@@ -30,7 +30,7 @@ export type { Concurrency, Dependency, JobDefinition, JobPolicy, RateLimit } fro
 export type { Enqueued, EnqueueOptions, JobRequest } from "./domain/job-request.ts"
 export type { FinalOutcome, LogLevel, LogLine, Outcome, Progress, RunDetails, RunError } from "./domain/outcome.ts"
 export type { ErrorClass, FailedAttempt } from "./domain/retry.ts"
-export type { Run } from "./services/handler.ts"
+export type { JobInCall, Run } from "./services/handler.ts"
 export type { Handler, JobOptions, JobType } from "./services/queue/job.ts"
 export type { JobQuery } from "./services/operations/job-list.ts"
 export type { JobDetail, JobState, JobSummary } from "./services/operations/views/jobs.ts"

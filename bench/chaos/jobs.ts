@@ -25,6 +25,7 @@ export const jobs = {
     rate: { limit: rules.startsPerSecond, per: "1 second" },
   }),
   parent: Job.make("parent", common),
+  gathered: Job.make("gathered", common),
   doomed: Job.make("doomed", common),
   slot: Job.make("slot", common),
   poison: Job.make("poison", common),

@@ -58,6 +58,7 @@ async function steadyLoad() {
     const calls = [
       tick % 2 === 0 ? enqueue("plain", 1, 0, 200) : enqueue("plain", 2, 1000, 2500),
       ...(tick % 2 === 0 ? [enqueue("transfer", 2, 0, 1000)] : []),
+      ...(tick % 4 === 3 ? [enqueue("gathered", 3, 0, 300)] : []),
       ...(tick % 4 === 1 ? [enqueue("flaky", 1, 0, 500), enqueue("once", 1, 500, 2000)] : []),
       ...(tick % 32 === 3 ? [enqueue("limited", 12, 20, 150)] : []),
       ...(tick % 16 === 7 ? [createBatch()] : []),

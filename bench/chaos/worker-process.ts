@@ -76,6 +76,12 @@ function appFor(setup: WorkerSetup) {
         run.attempt > 1 ? Effect.succeed(name) : Effect.fail(new JobError({ class: "transient", message: "Not yet." })),
       ),
     ),
+    jobs.gathered.toLayerMany({ size: 5, wait: "700 millis" }, (call) =>
+      Effect.forEach(call, (job) => job.settle(witness(job.payload, job.run, Effect.succeed)), {
+        concurrency: "unbounded",
+        discard: true,
+      }),
+    ),
     jobs.doomed.toLayer((job, run) =>
       witness(job, run, () => Effect.fail(new JobError({ class: "permanent", message: "Never." }))),
     ),

@@ -42,9 +42,13 @@ export async function openCronqueue(location: string): Promise<Queue> {
   return {
     enqueue: (job) => client.runPromise(Work.enqueue(job.payload, { tenant: job.tenant })),
     enqueueMany,
-    work: (handler, { slots, limited, types = 0 }) => {
+    work: (handler, { slots, limited, types = 0, perCall }) => {
       const app = Layer.mergeAll(
-        Work.toLayer(handler),
+        perCall === undefined
+          ? Work.toLayer(handler)
+          : Work.toLayerMany({ size: perCall }, async (jobs) => {
+              for (const job of jobs) await handler(job.payload)
+            }),
         ...Array.from({ length: types }, (_, type) => numberedType(type).toLayer(handler)),
         ...(limited ? [Limited.toLayer(async () => {})] : []),
       )

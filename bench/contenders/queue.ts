@@ -23,6 +23,8 @@ export interface WorkOptions {
   readonly deepBacklog?: boolean
   /** Also handles a type that is held to a concurrency and a rate. */
   readonly limited?: boolean
+  /** Has cronqueue hand over this many jobs in one call. */
+  readonly perCall?: number
   /** Handles this many numbered types. */
   readonly types?: number
 }

@@ -11,6 +11,9 @@ const leaders = ["cronqueue", "graphile-tuned", "pg-boss-tuned"] as const
 
 const withBothPrefetches = [...leaders, "graphile-deep"] as const
 
+/** A drain of a fifth of a second varies much from one round to the next, and another round costs little. */
+const briefRounds = 9
+
 /** A measurement that loads a backlog into a new database and drains it. */
 const drainOf = (jobs: number, plan: Omit<Parameters<typeof loadAndDrain>[2], "jobs">) => async (trial: Trial) =>
   (await loadAndDrain(trial, await trial.database(), { ...plan, jobs: trial.size(jobs) })).figures
@@ -34,6 +37,8 @@ const shortDrain: Scenario = {
   method: "5,000 empty jobs, where the worker's start-up is a large part of the time.",
   contenders: withBothPrefetches,
   references: ["sql"],
+  once: ["pg-boss-tuned"],
+  rounds: briefRounds,
   measure: drainOf(5000, {}),
 }
 
@@ -209,6 +214,8 @@ const shortJobs: Scenario = {
   title: "Jobs of 5 ms",
   method: "500 jobs that each wait 5 ms, 24 at a time for every contender, so 4,800 a second is the ceiling.",
   contenders: leaders,
+  once: ["pg-boss-tuned"],
+  rounds: briefRounds,
   measure: drainOf(500, { jobMs: 5, slots: 24 }),
 }
 
@@ -218,6 +225,7 @@ const manyShortJobs: Scenario = {
   title: "A deep backlog of jobs of 5 ms",
   method: "10,000 jobs that each wait 5 ms, 24 at a time.",
   optional: true,
+  rounds: 3,
   measure: drainOf(10_000, { jobMs: 5, slots: 24 }),
 }
 
@@ -232,6 +240,15 @@ const largePayloads: Scenario = {
     const { enqueued, figures } = await loadAndDrain(trial, await trial.database(), plan)
     return { ...enqueued, ...figures }
   },
+}
+
+const manyPerCall: Scenario = {
+  name: "calls",
+  title: "Calls of 500 jobs",
+  method: "The drain of 100,000 jobs by a handler that takes 500 in a call, beside plain SQL.",
+  contenders: ["cronqueue", "sql"],
+  optional: true,
+  measure: drainOf(100_000, { perCall: 500 }),
 }
 
 const embedded: Scenario = {
@@ -263,5 +280,6 @@ export const throughput = [
   vacuumHeldBack,
   fourProcesses,
   manyShortJobs,
+  manyPerCall,
   embedded,
 ]

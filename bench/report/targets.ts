@@ -28,6 +28,11 @@ const againstPeers = (results: Results) =>
     aim,
   ])
 
+function againstPlainSql(results: Results): Target[] {
+  const share = medianOf(results, "calls", "cronqueue", drain) / medianOf(results, "calls", "sql", drain)
+  return [["Calls of 500 jobs", share * 100, "% of plain SQL", "at least", 50]]
+}
+
 /** For a queue that runs for months. */
 function overTime(results: Results): Target[] {
   const { own, ratio, drainShare } = figuresOf(results)
@@ -95,7 +100,7 @@ function verdict([, value, , bound, must, aim]: Target): string {
 
 /** The project's speed targets, for those that the results cover. */
 export function targetsTable(results: Results): string {
-  const rows = [...againstPeers(results), ...overTime(results), ...isolation(results)]
+  const rows = [...againstPeers(results), ...againstPlainSql(results), ...overTime(results), ...isolation(results)]
     .filter(([, value]) => Number.isFinite(value))
     .map((target) => {
       const [measure, value, unit, bound, must, aim] = target

@@ -124,6 +124,24 @@ export const firstInvalid = (
   return undefined
 }
 
+const mostJobsInCall = 10_000
+/** Jobs that wait for a call belong to their worker, and no other can run them. */
+const longestCallWait = Duration.minutes(10)
+
+export const checkCallSize = (name: string, size: number, wait: Duration.Input): InvalidSetting | undefined =>
+  firstInvalid(
+    {
+      size:
+        countProblem(size) ?? (size > mostJobsInCall ? `must be at most ${mostJobsInCall}, not ${size}.` : undefined),
+      wait:
+        keepProblem(wait) ??
+        (Duration.toMillis(wait) > Duration.toMillis(longestCallWait)
+          ? "must be at most 10 minutes. To gather for longer, give the jobs one `runAt`."
+          : undefined),
+    },
+    `the handler of "${name}"`,
+  )
+
 export const checkPolicy = (name: string, policy: JobPolicy): InvalidSetting | undefined => {
   const concurrency = concurrencyOf(policy)
   const dependency = typeof policy.dependency === "object" ? policy.dependency : undefined

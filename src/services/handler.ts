@@ -51,6 +51,24 @@ export interface Run<Result = unknown> {
   readonly promise: <A, E>(effect: Effect.Effect<A, E, Cronqueue>) => Promise<A>
 }
 
+/** One of the jobs that a handler of `toLayerMany` is given. Unless it is given an outcome here, it ends as the call does. */
+export interface JobInCall<Payload = unknown, Result = unknown, Failure = unknown> {
+  readonly payload: Payload
+  readonly run: Run<Result>
+  /** This job succeeds, even if the call goes on to fail. */
+  readonly succeed: (result: Result) => void
+  /** This job fails, and is retried by itself as its type says. */
+  readonly fail: (error: Failure) => void
+  /** Runs `work` as if it were this job's own handler. Its result, failure, snooze or skip is this job's outcome. */
+  readonly settle: <R>(work: Effect.Effect<Result, Failure, R>) => Effect.Effect<void, never, R>
+}
+
+/** How many jobs a handler takes in one call, and how long the first waits for the rest. */
+export interface CallSize {
+  readonly size: number
+  readonly waitMs: number
+}
+
 export const Precedence = { fallback: 0, normal: 1, fake: 2 } as const
 
 export interface RegisteredHandler {
@@ -59,7 +77,9 @@ export interface RegisteredHandler {
   /** The services that its Layer was built with. */
   readonly context: Context.Context<never>
   readonly timeoutMs: (payload: unknown) => number
-  readonly handle: (payload: unknown, run: Run) => Effect.Effect<unknown, unknown> | PromiseLike<unknown>
+  readonly many?: CallSize | undefined
+  /** With `many`, it is given a list of `JobInCall` in place of the payload, and no run. */
+  readonly handle: (payload: unknown, run?: Run) => Effect.Effect<unknown, unknown> | PromiseLike<unknown>
 }
 
 /** Set by the test kit around the Layers of fake handlers. */

@@ -1,6 +1,6 @@
 import { Effect, FiberHandle } from "effect"
 import { Cronqueue } from "../../services/cronqueue.ts"
-import { claimJobs } from "../../services/queue/claim/claim.ts"
+import { claimJobs, type ClaimRequest } from "../../services/queue/claim/claim.ts"
 import { ClaimedJobs } from "../worker/claimed-jobs.ts"
 import { Floors } from "../worker/floors.ts"
 import { Watched } from "../worker/watched.ts"
@@ -13,6 +13,8 @@ const longestContendedWaitMs = 1000
 const longestLimitWaitInPassMs = 10_000
 /** Each band, priority and lane that has had jobs leaves an entry, so the list is emptied when it gets this long. */
 const mostTurnsRemembered = 1000
+
+const remembered = (turns: object) => (Object.keys(turns).length > mostTurnsRemembered ? {} : turns)
 
 /** What ends a pass's draining. `serve` has none. */
 export interface StopCondition {
@@ -56,6 +58,17 @@ const watchForSittingJobs = ({ runs }: Worker, claimed: ClaimedJobs) =>
     if (claimed.started < startedWhenAllHave && !claimed.canStart) claimed.giveBackPrefetched()
   }).pipe(Effect.forever)
 
+/** Ends the wait of calls that have been gathering jobs for as long as they may. */
+const watchGatherings = ({ now }: Worker, claimed: ClaimedJobs) =>
+  Effect.gen(function* () {
+    const { gatherings } = claimed
+    yield* Watched.until([claimed], () => gatherings.nextDueAt < Infinity)
+    const dueAt = gatherings.nextDueAt
+    const sooner = Watched.until([claimed], () => gatherings.nextDueAt < dueAt)
+    yield* Effect.timeoutOption(sooner, Math.max(0, Math.ceil(dueAt - now())))
+    gatherings.noteTime(now())
+  }).pipe(Effect.forever)
+
 /**
  * Claims jobs and starts them, with one claim in flight while the last one's jobs run. However it ends, the jobs
  * that it has not started go back with no attempt used.
@@ -64,12 +77,17 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   const { lease, runs, outcomes } = worker
   const { bus, registry } = worker.engine
   const types = [...registry.handlers.keys()].filter((type) => stop?.types?.includes(type) ?? true)
-  const claimed = new ClaimedJobs(worker)
+  const claimed = new ClaimedJobs(worker, stop === undefined)
   const prospect = new Prospect()
   const floors = new Floors()
   const timer = yield* FiberHandle.make()
   yield* Effect.addFinalizer(() => Effect.sync(() => claimed.giveBackAll()))
-  yield* bus.watch(["JobsAvailable", "SwitchesChanged", "BreakerChanged", "Poll"], prospect.wake)
+  const wake = () => {
+    // In this order, or a pass that is woken by the second could take itself for drained.
+    prospect.wake()
+    claimed.gatherings.noteMoreMayHaveCome()
+  }
+  yield* bus.watch(["JobsAvailable", "SwitchesChanged", "BreakerChanged", "Poll"], wake)
 
   const usedByBand = [0, 0, 0]
   let jobsLeft = stop?.maxJobs ?? Infinity
@@ -79,39 +97,57 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   let expectsWorkSoon = false
   let sawEndOfBacklog = false
 
-  const shouldClaim = () =>
-    (prospect.mayFindWork || claimed.hasReservedSlot) && lease.isValid && jobsLeft > 0 && claimed.wanted > 0
+  /** Each type's top-ups go round its tenants by themselves, so they cost no tenant its turn at other types. */
+  const turnsOfTopUps = new Map<string, object>()
+  let lastWasTopUp = false
+
+  const wantsJobs = () => (prospect.mayFindWork || claimed.hasReservedSlot) && claimed.wanted > 0
+  const shouldClaim = () => (wantsJobs() || claimed.topUp !== undefined) && lease.isValid && jobsLeft > 0
   const isDrained = () => !prospect.mayFindWork && !expectsWorkSoon && runs.size + outcomes.size === 0
   const isOver = () => stop !== undefined && claimed.size === 0 && (jobsLeft === 0 || isDrained())
 
-  const claimOnce = Effect.gen(function* () {
-    const wanted = Math.min(claimed.wanted, jobsLeft)
-    prospect.claiming()
+  /** Sends a claim and counts what it brings. Gives nothing if the worker has lost its lease. */
+  const send = Effect.fnUntraced(function* (request: Pick<ClaimRequest, "types" | "wanted" | "free_slots" | "turns">) {
+    const wanted = Math.min(request.wanted, jobsLeft)
     lease.claimSent()
     const claim = yield* claimJobs(lease.identity, {
-      types,
+      ...request,
       wanted,
-      free_slots: Math.min(claimed.freeSlots, wanted),
+      free_slots: Math.min(request.free_slots, wanted),
       number: claimNumber,
       instance_room: claimed.instanceRoom,
       busy_by_band: claimed.busyByBand,
       pass_jobs: stop && Math.min(stop.maxJobs, 2 ** 31 - 1),
       pass_used_by_band: usedByBand,
-      turns,
       floors: floors.byType,
     }).pipe(Effect.provideService(Cronqueue, worker.forClaims), Effect.timeout(statementTimeout))
-    if (claim === undefined) return prospect.wake()
+    if (claim === undefined) return undefined
     lease.claimAccountedFor()
-
-    turns = Object.keys(claim.turns).length > mostTurnsRemembered ? {} : claim.turns
-    if (claim.jobs.length > 0) claimNumber++
     jobsLeft -= claim.jobs.length
     if (stop !== undefined) for (const { band } of claim.jobs) if (band !== null) usedByBand[band]!++
+    floors.noteClaimed(claim.jobs.length)
+    return claim
+  })
+
+  const topUp = Effect.fnUntraced(function* ({ type, wanted }: { readonly type: string; readonly wanted: number }) {
+    claimed.gatherings.noteToppingUp(type)
+    const claim = yield* send({ types: [type], wanted, free_slots: wanted, turns: turnsOfTopUps.get(type) ?? {} })
+    if (claim === undefined) return wake()
+    turnsOfTopUps.set(type, remembered(claim.turns))
+    claimed.addTopUp(type, claim)
+  })
+
+  const claimOnce = Effect.gen(function* () {
+    prospect.claiming()
+    const claim = yield* send({ types, wanted: claimed.wanted, free_slots: claimed.freeSlots, turns })
+    if (claim === undefined) return wake()
+
+    turns = remembered(claim.turns)
+    if (claim.jobs.length > 0) claimNumber++
     expectsWorkSoon = claim.contended || (claim.limitWaitMs ?? Infinity) <= longestLimitWaitInPassMs
     if (claim.more) prospect.wake()
     sawEndOfBacklog ||= !claim.more
     claimed.add(claim)
-    floors.noteClaimed(claim.jobs.length)
     if (claim.expired) yield* bus.publish({ _tag: "JobsExpired" })
 
     const waitMs = Math.min(claim.waitMs ?? Infinity, claim.contended ? contendedWaitMs : Infinity)
@@ -119,7 +155,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     contendedWaitMs = wasShutOut ? Math.min(2 * contendedWaitMs, longestContendedWaitMs) : firstContendedWaitMs
     if (prospect.mayFindWork) return
     if (waitMs === Infinity) yield* FiberHandle.clear(timer)
-    else yield* FiberHandle.run(timer, Effect.map(Effect.sleep(Math.max(1, Math.ceil(waitMs))), prospect.wake))
+    else yield* FiberHandle.run(timer, Effect.map(Effect.sleep(Math.max(1, Math.ceil(waitMs))), wake))
   })
 
   const claimJobsUntilOver = Effect.gen(function* () {
@@ -136,7 +172,11 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
           statementTimeout,
         )
       } else {
-        yield* claimOnce
+        // The two kinds of claim take turns, so that neither can keep the other waiting.
+        const call = lastWasTopUp && wantsJobs() ? undefined : claimed.topUp
+        lastWasTopUp = call !== undefined
+        yield* call === undefined ? claimOnce : topUp(call)
+        if (jobsLeft === 0) claimed.gatherings.stopWaiting()
       }
     }
   })
@@ -150,6 +190,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   return yield* Effect.raceAllFirst([
     startJobs(worker, claimed),
     watchForSittingJobs(worker, claimed),
+    watchGatherings(worker, claimed),
     floors.survey(types, worker.now, prospect.wake),
     claimJobsUntilOver,
   ])

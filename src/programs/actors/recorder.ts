@@ -40,7 +40,8 @@ const tryToStore = (worker: Worker, endings: ReadonlyArray<Ending>, lockWaitMs: 
     Effect.map(({ accepted }) => ({ accepted })),
     Effect.catch((error) => {
       const trouble = error._tag === "TimeoutError" ? "timeout" : troubleOf(error)
-      if (trouble !== "contention") worker.outcomes.noteFailure()
+      // A lock that is in the way says nothing against this worker, and no other would do better.
+      worker.outcomes.noteFailing(trouble !== "contention")
       return trouble === "outage" ? Effect.fail(error) : Effect.succeed({ trouble, error })
     }),
   )

@@ -62,6 +62,8 @@ export class ActiveRun implements Run, RunInProgress {
   readonly handler: BoundHandler
   readonly startedAt: number
   readonly #owner: RunOwner
+  /** Where `RunList` keeps it. */
+  place = 0
   stopReason: StopReason | undefined
   /** The ending that `commit` has stored. */
   committed: Ending | undefined
@@ -242,9 +244,13 @@ export class ActiveRun implements Run, RunInProgress {
     this.#extensionMs += milliseconds
   }
 
-  callHandler(payload: unknown): ReturnType<BoundHandler["handle"]> {
+  startTimeout(payload: unknown): void {
     this.timeoutMs = this.handler.timeoutMs(payload)
     this.#owner.timesOutAt(this.timesOutAt)
+  }
+
+  callHandler(payload: unknown): ReturnType<BoundHandler["handle"]> {
+    this.startTimeout(payload)
     return this.handler.handle(payload, this)
   }
 

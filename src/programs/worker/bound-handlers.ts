@@ -13,6 +13,8 @@ export interface BoundHandler extends RegisteredHandler {
   /** Under the test kit, keeps simulated time still for as long as a Promise is awaited outside any fiber. */
   readonly watchPromise: (() => () => void) | undefined
   readonly contextFor: (run: RunInProgress) => Context.Context<Cronqueue>
+  /** For a call with many jobs, which belongs to no one run. */
+  readonly contextForMany: Context.Context<Cronqueue>
 }
 
 const levels: Partial<Record<LogLevel.LogLevel, LogLine["level"]>> = {
@@ -54,6 +56,9 @@ export const bindHandlers = Effect.fnUntraced(function* (host: EngineParts) {
       clock: Context.get(context, Clock.Clock),
       traced: isTraced(context),
       watchPromise: simulation && watchPromise,
+      contextForMany: Context.add(context, CurrentRun, undefined).pipe(
+        Context.add(References.CurrentLogAnnotations, { ...annotations, jobType: definition.name }),
+      ),
       contextFor: (run) =>
         Context.add(Context.add(context, CurrentRun, run), References.CurrentLogAnnotations, {
           ...annotations,

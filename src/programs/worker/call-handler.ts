@@ -29,69 +29,96 @@ const inSpan = <A, E, R>({ job }: ActiveRun, effect: Effect.Effect<A, E, R>) =>
     links: job.meta.trace === undefined ? [] : [{ span: Tracer.externalSpan(job.meta.trace), attributes: {} }],
   })
 
-/** Outside a fiber, nothing else would turn what the user's code throws into a defect. */
-const orDefect = <A>(call: () => A): A | Effect.Effect<never> => {
+// Outside a fiber, nothing else would turn what the user's code throws into a defect. So each call of it has a `try`.
+
+const decodePayload = ({ job, handler }: ActiveRun): Effect.Effect<unknown, JobError> => {
+  const { payloadCodec } = handler.definition
   try {
-    return call()
+    const payload = payloadOf(job)
+    return payloadCodec === undefined
+      ? Effect.succeed(payload)
+      : Effect.catchEager(payloadCodec.decode(payload), invalidPayload)
   } catch (thrown) {
     return Effect.die(thrown)
   }
 }
 
+/** Gives the decoded payload, if the job may run. */
+export const admit = (run: ActiveRun, decoded = decodePayload(run)): Effect.Effect<unknown, JobError, Cronqueue> => {
+  const { feature } = run.job.meta
+  return feature === undefined ? decoded : Effect.tap(decoded, requireEntitlement(run, feature))
+}
+
+/** What a handler returns. */
+type Started = ReturnType<ActiveRun["callHandler"]>
+
+export const asEffect = (started: Started): Effect.Effect<unknown, unknown> =>
+  Effect.isEffect(started)
+    ? started
+    : Effect.tryPromise({ try: () => Promise.resolve(started), catch: (thrown) => thrown })
+
+const tryHandler = (run: ActiveRun, payload: unknown): Started => {
+  try {
+    return run.callHandler(payload)
+  } catch (thrown) {
+    return Effect.die(thrown)
+  }
+}
+
+export const trySuccess = (run: ActiveRun, value: unknown): Effect.Effect<Ending> => {
+  try {
+    return run.success(value)
+  } catch (thrown) {
+    return Effect.die(thrown)
+  }
+}
+
+const withEnding = (run: ActiveRun, started: Started) =>
+  Effect.flatMap(asEffect(started), (value) => run.success(value))
+
+const wholeRun = (run: ActiveRun, decoded: Effect.Effect<unknown, JobError>) =>
+  Effect.flatMap(admit(run, decoded), (payload) => withEnding(run, run.callHandler(payload)))
+
+/** Is given a run's ending or the cause of its failure, once. */
+export type OnExit = (run: ActiveRun, exit: Exit.Exit<Ending, unknown>) => void
+
+const inFiber = (run: ActiveRun, effect: Effect.Effect<Ending, unknown, Cronqueue>, onExit: OnExit) => {
+  const fiber = Effect.runForkWith(run.handler.contextFor(run))(effect)
+  run.onStop(() => fiber.interruptUnsafe())
+  fiber.addObserver((exit) => onExit(run, exit))
+}
+
+const awaitPromise = (run: ActiveRun, promise: PromiseLike<unknown>, onExit: OnExit) => {
+  const stopWatching = run.handler.watchPromise?.()
+  let settled = false
+  const settle = (ending: Effect.Effect<Ending, unknown>) => {
+    if (settled) return
+    settled = true
+    if (Exit.isExit(ending)) onExit(run, ending as Exit.Exit<Ending, unknown>)
+    else inFiber(run, ending, onExit)
+    stopWatching?.()
+  }
+  // The Promise cannot be stopped, so the run ends without it.
+  run.onStop(() => settle(Exit.failCause(Cause.interrupt())))
+  Promise.resolve(promise).then(
+    (value) => settle(trySuccess(run, value)),
+    (thrown: unknown) => settle(Exit.fail(thrown)),
+  )
+}
+
 /**
- * Decodes the payload, calls the handler, and gives `onExit` the run's ending or the cause of its failure, once.
+ * Decodes the payload and calls the handler.
  *
  * A fiber and its context cost more than all the rest of a quick job. So a step that has its answer at once, as most
  * Schemas do, gets no fiber, and neither does an async handler, which has no use for one.
  */
-export const callHandler = (run: ActiveRun, onExit: (exit: Exit.Exit<Ending, unknown>) => void): void => {
-  const { job, handler } = run
-  const { payloadCodec } = handler.definition
-  const { feature } = job.meta
+export const callHandler = (run: ActiveRun, onExit: OnExit): void => {
+  const decoded = decodePayload(run)
+  if (run.handler.traced) return inFiber(run, inSpan(run, wholeRun(run, decoded)), onExit)
+  const isReady = Exit.isExit(decoded) && Exit.isSuccess(decoded) && run.job.meta.feature === undefined
+  if (!isReady) return inFiber(run, wholeRun(run, decoded), onExit)
 
-  const finishWith = (effect: Effect.Effect<Ending, unknown, Cronqueue>) => {
-    if (Exit.isExit(effect)) return onExit(effect as Exit.Exit<Ending, unknown>)
-    const fiber = Effect.runForkWith(handler.contextFor(run))(effect)
-    run.onStop(() => fiber.interruptUnsafe())
-    fiber.addObserver(onExit)
-  }
-
-  const awaitPromise = (promise: PromiseLike<unknown>) => {
-    const stopWatching = handler.watchPromise?.()
-    let settled = false
-    const settle = (effect: () => Effect.Effect<Ending, unknown>) => {
-      if (settled) return
-      settled = true
-      finishWith(orDefect(effect))
-      stopWatching?.()
-    }
-    // The Promise cannot be stopped, so the run ends without it.
-    run.onStop(() => settle(() => Exit.failCause(Cause.interrupt())))
-    Promise.resolve(promise).then(
-      (value) => settle(() => run.success(value)),
-      (thrown: unknown) => settle(() => Exit.fail(thrown)),
-    )
-  }
-
-  const asEffect = (started: ReturnType<ActiveRun["callHandler"]>) =>
-    Effect.flatMap(
-      Effect.isEffect(started)
-        ? started
-        : Effect.tryPromise({ try: () => Promise.resolve(started), catch: (thrown) => thrown }),
-      (value) => run.success(value),
-    )
-
-  const decoded = orDefect(() =>
-    payloadCodec === undefined
-      ? Effect.succeed(payloadOf(job))
-      : Effect.catchEager(payloadCodec.decode(payloadOf(job)), invalidPayload),
-  )
-  if (Exit.isExit(decoded) && Exit.isSuccess(decoded) && feature === undefined && !handler.traced) {
-    const started = orDefect(() => run.callHandler(decoded.value))
-    return Effect.isEffect(started) ? finishWith(asEffect(started)) : awaitPromise(started)
-  }
-
-  const entitled = feature === undefined ? Effect.void : requireEntitlement(run, feature)
-  const whole = Effect.flatMap(decoded, (payload) => Effect.flatMap(entitled, () => asEffect(run.callHandler(payload))))
-  finishWith(handler.traced ? inSpan(run, whole) : whole)
+  const started = tryHandler(run, decoded.value)
+  if (Effect.isEffect(started)) inFiber(run, withEnding(run, started), onExit)
+  else awaitPromise(run, started, onExit)
 }

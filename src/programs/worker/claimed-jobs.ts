@@ -1,7 +1,9 @@
 import { concurrencyOf } from "../../domain/job-definition.ts"
 import { Prefetch } from "../../domain/prefetch.ts"
+import type { CallSize } from "../../services/handler.ts"
 import type { Claim, ClaimedJob } from "../../services/queue/claim/claim.ts"
 import { Burst } from "./burst.ts"
+import { Gatherings } from "./gatherings.ts"
 import { Watched } from "./watched.ts"
 import type { Worker } from "./worker.ts"
 
@@ -10,6 +12,7 @@ const mostPerClaim = 1500
 /** The jobs that a Dispatcher has claimed and not started, and the arithmetic of what to claim and start next. */
 export class ClaimedJobs extends Watched {
   readonly burst = new Burst()
+  readonly gatherings: Gatherings
   readonly #worker: Worker
   readonly #concurrency: number
   readonly #prefetch = new Prefetch()
@@ -26,23 +29,30 @@ export class ClaimedJobs extends Watched {
   #isStarting = false
   readonly #perInstance = new Map<string, number>()
 
-  constructor(worker: Worker) {
+  /** A pass leaves no job waiting for company, so it gives false for `mayWait`. */
+  constructor(worker: Worker, mayWait: boolean) {
     super()
     this.#worker = worker
     this.#concurrency = worker.engine.settings.concurrency
-    for (const [name, { definition }] of worker.engine.registry.handlers) {
+    const callSizes = new Map<string, CallSize>()
+    for (const [name, { definition, many }] of worker.engine.registry.handlers) {
       const { perInstance } = concurrencyOf(definition.options)
       if (perInstance !== undefined) this.#perInstance.set(name, perInstance)
+      if (many !== undefined) callSizes.set(name, mayWait ? many : { ...many, waitMs: 0 })
     }
+    this.gatherings = new Gatherings(callSizes, () => this.changed())
   }
 
+  /** How many starts wait for a slot. A call with many jobs is one. */
   get size(): number {
-    return this.#urgent.length + this.#prefetched + (this.#alone?.started === false ? 1 : 0)
+    return (
+      this.#urgent.length + this.gatherings.readyCalls + this.#prefetched + (this.#alone?.started === false ? 1 : 0)
+    )
   }
 
   get jobs(): ReadonlyArray<ClaimedJob> {
     const alone = this.#alone?.started === false ? [this.#alone.job] : []
-    return [...this.#urgent, ...alone, ...this.#ordinary.slice(this.#next)]
+    return this.#urgent.concat(alone, this.gatherings.jobs, this.#ordinary.slice(this.#next))
   }
 
   /** How many have started so far. */
@@ -52,7 +62,7 @@ export class ClaimedJobs extends Watched {
 
   /** Whether jobs that were fetched ahead are waiting for a slot. */
   get isBackedUp(): boolean {
-    return this.#prefetched > 0 && !this.canStart
+    return this.#prefetched + this.gatherings.readyCalls > 0 && !this.canStart
   }
 
   get hasReservedSlot(): boolean {
@@ -71,6 +81,16 @@ export class ClaimedJobs extends Watched {
     return this.size > ahead / 2 ? 0 : Math.max(0, wanted)
   }
 
+  /** The type whose call is to be topped up now, and by how many jobs. */
+  get topUp(): { readonly type: string; readonly wanted: number } | undefined {
+    const open = this.gatherings.topUp
+    if (open === undefined || this.#alone !== undefined || this.#worker.outcomes.isFull) return undefined
+    // Larger claims cost less for each job, so it may also fill further calls, for half of the slots that are free.
+    const furtherCalls = Math.max(0, Math.floor((this.#free - this.size - 1) / 2))
+    const wanted = open.room + furtherCalls * open.size
+    return { type: open.type, wanted: Math.min(wanted, mostPerClaim, this.#prefetch.mostAClaim) }
+  }
+
   /** How many of them are sure to find a free slot. */
   get freeSlots(): number {
     const free = Math.max(0, this.#free - this.#urgent.length)
@@ -81,7 +101,12 @@ export class ClaimedJobs extends Watched {
   get instanceRoom(): Record<string, number> {
     if (this.#perInstance.size === 0) return {}
     const room = new Map(this.#perInstance)
-    for (const { type, limited } of [...this.#urgent, ...this.#worker.runs.jobs, ...this.#worker.outcomes.jobs]) {
+    for (const { type, limited } of [
+      ...this.#urgent,
+      ...this.gatherings.jobs,
+      ...this.#worker.runs.jobs,
+      ...this.#worker.outcomes.jobs,
+    ]) {
       const left = limited ? room.get(type) : undefined
       if (left !== undefined) room.set(type, left - 1)
     }
@@ -91,31 +116,34 @@ export class ClaimedJobs extends Watched {
   /** For each band, the jobs that are running or about to. */
   get busyByBand(): ReadonlyArray<number> {
     const counts = [0, 0, 0]
-    for (const jobs of [this.jobs, this.#worker.runs.jobs])
-      for (const { band } of jobs) if (band !== null) counts[band]!++
+    const count = ({ band }: ClaimedJob) => band !== null && counts[band]!++
+    this.jobs.forEach(count)
+    this.#worker.runs.jobs.forEach(count)
     return counts
   }
 
   get canStart(): boolean {
     if (this.#urgent.length > 0) return this.#free > 0
     if (this.#alone?.started === false) return this.#workerIsIdle
+    if (this.gatherings.readyCalls > 0) return this.#free > 0
     return this.#prefetched > 0 && this.#free > this.#reserved
   }
 
-  add({ jobs, wantsSlots, characters }: Claim): void {
-    if (jobs.length > 0) this.#prefetch.observeSize(characters / jobs.length)
+  add(claim: Claim): void {
     this.#ordinary = this.#ordinary.slice(this.#next)
     this.#next = 0
     this.#alone = undefined
     const urgentBefore = this.#urgent.length
-    for (const job of jobs) {
-      if (job.stage === "alone") this.#alone = { job, started: false }
-      else if (job.limited || job.stage === "rescued") this.#urgent.push(job)
-      else this.#ordinary.push(job)
-    }
+    this.#keep(claim)
     // One slot more than they could use this time, so that their share grows until it is half.
-    this.#reserved = wantsSlots ? Math.min(Math.ceil(this.#concurrency / 2), this.#urgent.length - urgentBefore + 1) : 0
-    if (this.#alone !== undefined) this.giveBackPrefetched()
+    const share = Math.min(Math.ceil(this.#concurrency / 2), this.#urgent.length - urgentBefore + 1)
+    this.#reserved = claim.wantsSlots ? share : 0
+    this.changed()
+  }
+
+  addTopUp(type: string, claim: Claim): void {
+    this.#keep(claim)
+    this.gatherings.noteToppedUp(type, claim.more)
     this.changed()
   }
 
@@ -124,13 +152,19 @@ export class ClaimedJobs extends Watched {
     // A handler that ends at once comes back here from inside the loop, which will go on by itself.
     if (this.#isStarting) return
     this.#isStarting = true
-    const { lease, runs, outcomes } = this.#worker
+    const { runs } = this.#worker
     while (this.canStart) {
       const now = this.#worker.now()
       if (!this.burst.admits(now)) break
-      const job = this.#take()
-      if (lease.covers(job, now) && !runs.isCancelled(job)) runs.start(job, now, this.#ended)
-      else outcomes.giveBack([job])
+      this.#started++
+      const call = this.#urgent.length === 0 && this.#alone === undefined ? this.gatherings.takeReadyCall() : undefined
+      if (call === undefined) {
+        const job = this.#take()
+        if (this.#mayStart(job, now)) runs.start(job, now, this.#ended)
+      } else {
+        const jobs = call.filter((job) => this.#mayStart(job, now))
+        if (jobs.length > 0) runs.startTogether(jobs, now, this.#slotFreed)
+      }
     }
     this.#isStarting = false
     this.changed()
@@ -139,7 +173,7 @@ export class ClaimedJobs extends Watched {
   /** The handlers were slower than their estimate, and another instance may have a slot for these. */
   giveBackPrefetched(): void {
     this.#prefetch.forget()
-    this.#worker.outcomes.giveBack(this.#ordinary.splice(this.#next))
+    this.#worker.outcomes.giveBack([...this.#ordinary.splice(this.#next), ...this.gatherings.remove("ready")])
     this.changed()
   }
 
@@ -149,6 +183,7 @@ export class ClaimedJobs extends Watched {
     this.#ordinary = []
     this.#next = 0
     this.#alone = undefined
+    this.gatherings.remove("all")
     this.#worker.outcomes.giveBack(jobs)
     this.#worker.outcomes.noteMoreWillStart(false)
   }
@@ -163,7 +198,7 @@ export class ClaimedJobs extends Watched {
   }
 
   get #free(): number {
-    return this.#concurrency - this.#worker.runs.size
+    return this.#concurrency - this.#worker.runs.slotsInUse
   }
 
   /** Nothing would be lost if the process died now. */
@@ -171,8 +206,29 @@ export class ClaimedJobs extends Watched {
     return this.#worker.runs.size === 0 && this.#worker.outcomes.fresh.length === 0
   }
 
+  #keep({ jobs, characters }: Claim): void {
+    if (jobs.length > 0) this.#prefetch.observeSize(characters / jobs.length)
+    const now = this.#worker.now()
+    for (const job of jobs) {
+      if (job.stage === "alone") this.#alone = { job, started: false }
+      else if (this.gatherings.accepts(job, now)) continue
+      else if (job.limited || job.stage === "rescued") this.#urgent.push(job)
+      else this.#ordinary.push(job)
+    }
+    if (this.#alone === undefined) return
+    this.#worker.outcomes.giveBack(this.gatherings.remove("all"))
+    this.giveBackPrefetched()
+  }
+
+  /** A job that may not start is given back. */
+  #mayStart(job: ClaimedJob, now: number): boolean {
+    const { lease, runs, outcomes } = this.#worker
+    if (lease.covers(job, now) && !runs.isCancelled(job)) return true
+    outcomes.giveBack([job])
+    return false
+  }
+
   #take(): ClaimedJob {
-    this.#started++
     if (this.#urgent.length > 0) return this.#urgent.shift()!
     if (this.#alone?.started !== false) return this.#ordinary[this.#next++]!
     this.#alone.started = true
@@ -181,6 +237,10 @@ export class ClaimedJobs extends Watched {
 
   readonly #ended = (job: ClaimedJob, runMs: number): void => {
     if (!job.limited) this.#prefetch.observe(runMs)
+    this.#slotFreed()
+  }
+
+  readonly #slotFreed = (): void => {
     if (this.canStart) this.startSome()
   }
 }

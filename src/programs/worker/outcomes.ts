@@ -126,8 +126,8 @@ export class Outcomes extends Watched {
     this.changed()
   }
 
-  noteFailure(): void {
-    this.#failingSince ??= this.#now()
+  noteFailing(isFailing: boolean): void {
+    this.#failingSince = isFailing ? (this.#failingSince ?? this.#now()) : undefined
   }
 
   #split(endings: ReadonlyArray<Ending>): void {

@@ -6,10 +6,14 @@ import type { LiveState } from "../../services/queue/lease/running.ts"
 import { ActiveRun, type RunOwner, type StopReason } from "./active-run.ts"
 import type { BoundHandler } from "./bound-handlers.ts"
 import { callHandler } from "./call-handler.ts"
+import { callForMany } from "./call-many.ts"
 import { judge } from "./judge.ts"
 import type { Outcomes } from "./outcomes.ts"
+import { RunList } from "./run-list.ts"
 import type { Surroundings } from "./surroundings.ts"
 import { Watched } from "./watched.ts"
+
+type OnEnd = (job: ClaimedJob, runMs: number) => void
 
 /** The handlers that are running. They belong to no actor, so any actor can die and restart without harming them. */
 export class Runs extends Watched {
@@ -17,7 +21,9 @@ export class Runs extends Watched {
   readonly #handlers: ReadonlyMap<string, BoundHandler>
   readonly #outcomes: Outcomes
   readonly #fork: (effect: Effect.Effect<void, never, Cronqueue>) => unknown
-  readonly #active = new Set<ActiveRun>()
+  readonly #active = new RunList()
+  /** How many runs need no slot, because they share a call with another. */
+  #sharingSlots = 0
   /** Runs with progress or log lines that the database has not seen. */
   readonly #unshown = new Set<ActiveRun>()
   /** The run that someone has asked to cancel, by job. A retried or replaced job comes back under the same id. */
@@ -54,8 +60,12 @@ export class Runs extends Watched {
     return this.#active.size
   }
 
+  get slotsInUse(): number {
+    return this.#active.size - this.#sharingSlots
+  }
+
   get jobs(): ReadonlyArray<ClaimedJob> {
-    return Array.from(this.#active, ({ job }) => job)
+    return this.#active.all.map(({ job }) => job)
   }
 
   get hasUnshown(): boolean {
@@ -71,45 +81,37 @@ export class Runs extends Watched {
   }
 
   /** Runs a job, and hands its ending to `Outcomes`. `onEnd` learns how long it took, once its slot is free. */
-  start(job: ClaimedJob, now: number, onEnd: (job: ClaimedJob, runMs: number) => void): void {
-    const { bus } = this.#owner.engine
-    const run = new ActiveRun(job, this.#handlers.get(job.type)!, this.#owner, now)
-    const leave = (ending: Ending) => {
-      // In this order, so that whoever is woken never finds the job in neither place.
-      if (run.committed === undefined) this.#outcomes.add(ending)
-      else this.#outcomes.storedByHandler(ending)
-      this.#active.delete(run)
-      this.#unshown.delete(run)
-      onEnd(job, ending.endedAt - ending.startedAt)
-      this.changed()
-    }
+  start(job: ClaimedJob, now: number, onEnd: OnEnd): void {
+    if (this.#handlers.get(job.type)!.many !== undefined) return this.startTogether([job], now, onEnd)
+    callHandler(this.#begin(job, now), (run, exit) => this.#conclude(run, exit, onEnd))
+  }
 
-    this.#active.add(run)
-    if (bus.isObserved("RunStarted")) {
-      bus.publishUnsafe({ _tag: "RunStarted", id: job.id, type: job.type, tenant: job.tenant, attempt: job.attempt })
+  /** The same for jobs that one call of their handler takes, in one slot. */
+  startTogether(jobs: ReadonlyArray<ClaimedJob>, now: number, onEnd: OnEnd): void {
+    this.#sharingSlots += jobs.length - 1
+    const runs = jobs.map((job) => this.#begin(job, now))
+    let left = runs.length
+    const onEachEnd: OnEnd = (job, runMs) => {
+      if (--left > 0) this.#sharingSlots--
+      else onEnd(job, runMs)
     }
-    callHandler(run, (exit) => {
-      run.handlerEnded()
-      if (Exit.isSuccess(exit)) leave(exit.value)
-      else if (run.committed !== undefined) leave(run.committed)
-      else this.#fork(Effect.map(judge(run, exit.cause), leave))
-    })
+    callForMany(runs, (run, exit) => this.#conclude(run, exit, onEachEnd))
   }
 
   /** Takes the runs that someone has asked to cancel, all of them each time. */
   cancel(requested: ReadonlyArray<readonly [id: number, run: number]>): void {
     this.#cancelled = new Map(requested)
-    for (const run of Array.from(this.#active)) if (this.isCancelled(run.job)) run.stop("cancel")
+    for (const run of this.#active.all) if (this.isCancelled(run.job)) run.stop("cancel")
   }
 
   stopAll(reason: StopReason): void {
-    for (const run of Array.from(this.#active)) run.stop(reason)
+    for (const run of this.#active.all) run.stop(reason)
   }
 
   stopThoseTimedOut(): void {
     const now = this.#owner.now()
     this.#nextTimeoutAt = Infinity
-    for (const run of Array.from(this.#active)) {
+    for (const run of this.#active.all) {
       if (run.timesOutAt <= now) run.stop("timeout")
       else this.#nextTimeoutAt = Math.min(this.#nextTimeoutAt, run.timesOutAt)
     }
@@ -120,5 +122,32 @@ export class Runs extends Watched {
     const states = Array.from(this.#unshown, (run) => ({ job: run.job, progress: run.lastProgress, logs: run.logs }))
     this.#unshown.clear()
     return states
+  }
+
+  #begin(job: ClaimedJob, now: number): ActiveRun {
+    const { bus } = this.#owner.engine
+    const run = new ActiveRun(job, this.#handlers.get(job.type)!, this.#owner, now)
+    this.#active.add(run)
+    if (bus.isObserved("RunStarted")) {
+      bus.publishUnsafe({ _tag: "RunStarted", id: job.id, type: job.type, tenant: job.tenant, attempt: job.attempt })
+    }
+    return run
+  }
+
+  #conclude(run: ActiveRun, exit: Exit.Exit<Ending, unknown>, onEnd: OnEnd): void {
+    run.handlerEnded()
+    if (Exit.isSuccess(exit)) this.#leave(run, exit.value, onEnd)
+    else if (run.committed !== undefined) this.#leave(run, run.committed, onEnd)
+    else this.#fork(Effect.map(judge(run, exit.cause), (ending) => this.#leave(run, ending, onEnd)))
+  }
+
+  #leave(run: ActiveRun, ending: Ending, onEnd: OnEnd): void {
+    // In this order, so that whoever is woken never finds the job in neither place.
+    if (run.committed === undefined) this.#outcomes.add(ending)
+    else this.#outcomes.storedByHandler(ending)
+    this.#active.delete(run)
+    this.#unshown.delete(run)
+    onEnd(run.job, ending.endedAt - ending.startedAt)
+    this.changed()
   }
 }

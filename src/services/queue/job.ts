@@ -1,11 +1,17 @@
 import { type Context, Duration, Effect, Layer, Option, Schema } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
-import { type InvalidJob, JobDidNotSucceed, type JobError, type JobNotFound } from "../../domain/errors.ts"
-import type { JobDefinition, JobPolicy, JsonCodec } from "../../domain/job-definition.ts"
+import {
+  type InvalidJob,
+  type InvalidSetting,
+  JobDidNotSucceed,
+  type JobError,
+  type JobNotFound,
+} from "../../domain/errors.ts"
+import { checkCallSize, type JobDefinition, type JobPolicy, type JsonCodec } from "../../domain/job-definition.ts"
 import type { Enqueued, EnqueueOptions, JobRequest } from "../../domain/job-request.ts"
 import type { ErrorClass } from "../../domain/retry.ts"
 import type { Cronqueue } from "../cronqueue.ts"
-import { Faking, Precedence, type RegisteredHandler, type Run } from "../handler.ts"
+import { type CallSize, Faking, type JobInCall, Precedence, type RegisteredHandler, type Run } from "../handler.ts"
 import { awaitJob } from "./history/await.ts"
 import { insertJobs } from "./enqueue/enqueue.ts"
 import { Registry } from "../registry.ts"
@@ -42,6 +48,16 @@ export interface JobType<
     handler: Handler<Payload, Result, E, R>,
     options?: { readonly fallback?: boolean | undefined },
   ): Layer.Layer<never, never, Registry | R>
+  /**
+   * A handler that takes up to `size` jobs in one call, which uses one slot. The first job waits for the rest for at
+   * most `wait`, by default not at all. Each job keeps its own outcome, retries and history.
+   */
+  toLayerMany<R = never>(
+    options: { readonly size: number; readonly wait?: Duration.Input | undefined },
+    handler: (
+      jobs: ReadonlyArray<JobInCall<Payload, Result, { readonly _tag: Tag } | JobError | Error>>,
+    ) => Effect.Effect<void, { readonly _tag: Tag } | JobError, R> | PromiseLike<void>,
+  ): Layer.Layer<never, InvalidSetting, Registry | R>
   /** Joins the open transaction, if any. Inside a handler, the new job records its parent and joins its batch. */
   enqueue(payload: Payload, options?: EnqueueOptions): Effect.Effect<Enqueued, InvalidJob | SqlError, Cronqueue>
   /** All or nothing. The results are in the order of the jobs. */
@@ -88,12 +104,18 @@ export const make = <Payload = unknown, Result = unknown, const Tag extends stri
     definition,
   })
 
-  const register = Effect.fnUntraced(function* (handle: unknown, context: Context.Context<never>, fallback: boolean) {
+  const register = Effect.fnUntraced(function* (
+    handle: unknown,
+    context: Context.Context<never>,
+    fallback: boolean,
+    many?: CallSize,
+  ) {
     const registry = yield* Registry
     registry.addHandler({
       definition,
       precedence: (yield* Faking) ? Precedence.fake : fallback ? Precedence.fallback : Precedence.normal,
       context,
+      many,
       // The engine passes only what this type's codec has decoded, and runs the handler in `context`.
       timeoutMs: timeoutOf<Payload>(options.timeout) as RegisteredHandler["timeoutMs"],
       handle: handle as RegisteredHandler["handle"],
@@ -105,6 +127,14 @@ export const make = <Payload = unknown, Result = unknown, const Tag extends stri
     toLayer: (handler, how) =>
       Layer.effectDiscard(
         Effect.flatMap(Effect.context(), (context) => register(handler, context, how?.fallback === true)),
+      ),
+    toLayerMany: ({ size, wait = 0 }, handler) =>
+      Layer.effectDiscard(
+        Effect.gen(function* () {
+          const invalid = checkCallSize(name, size, wait)
+          if (invalid !== undefined) return yield* invalid
+          yield* register(handler, yield* Effect.context(), false, { size, waitMs: Duration.toMillis(wait) })
+        }),
       ),
     enqueue: (payload, more) => Effect.map(insertJobs([request(payload, more)]), (enqueued) => enqueued[0]!),
     enqueueMany: (jobs) => insertJobs(jobs.map((job) => ({ ...job, type: name, definition }))),
