@@ -16,3 +16,5 @@ export { count, details, JsonOutput, print, progressBar, table } from "./program
 export { formatTime, parseTime } from "./programs/cli/kit/time.ts"
 export { readTextFile } from "./programs/cli/kit/files.ts"
 export { nearest, suggest } from "./domain/suggest.ts"
+export { BadNumber, parseExact, parseRecord, stringifyExact } from "./domain/json/exact.ts"
+export { outlineJson, sliceText, textAroundList } from "./domain/json-outline.ts"

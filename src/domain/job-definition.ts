@@ -41,6 +41,8 @@ export interface JobPolicy {
   readonly retry?: RetrySchedule | undefined
   /** A run that is cut off fails as `Interrupted` and is not repeated. Errors are still retried. */
   readonly atMostOnce?: boolean | undefined
+  /** Its handler only passes the payload on as JSON, and gets every digit of its numbers. See json/exact.ts. @internal */
+  readonly exactNumbers?: boolean | undefined
   /** What becomes of a job that was due before today and has not started. Default `keep`: it runs. */
   readonly expiry?: "keep" | "drop" | "replace" | undefined
   /** Jobs wait while the switch of this name is off. */

@@ -1,5 +1,7 @@
 import { Duration, Option, Result } from "effect"
 import type { JobDefinition } from "./job-definition.ts"
+import { isMark, unmarkNumbers } from "./json/exact.ts"
+import { firstTooLongNumber, tooLongProblem } from "./json/numbers.ts"
 import { limits } from "./limits.ts"
 import type { SlotMeta } from "./outcome.ts"
 import { isStorable, storableJson } from "./text.ts"
@@ -95,13 +97,15 @@ export const requestProblem = (request: JobRequest): string | undefined =>
 export const nestsTooDeep = (value: unknown, levels: number = limits.payloadDepth): boolean =>
   typeof value === "object" &&
   value !== null &&
-  (levels === 0 ||
-    (!ArrayBuffer.isView(value) && Object.values(value).some((inner) => nestsTooDeep(inner, levels - 1))))
+  (levels === 0
+    ? !isMark(value)
+    : !ArrayBuffer.isView(value) && Object.values(value).some((inner) => nestsTooDeep(inner, levels - 1)))
 
 export const tooDeep = `is nested more than ${limits.payloadDepth} levels deep. Flatten it.`
 
 /** The JSON text of a payload or a checkpoint, or what is wrong with it. */
 export const boundedJson = (value: unknown): Result.Result<string, string> => {
+  if (value instanceof WrittenPayload) return value.json
   if (nestsTooDeep(value)) return Result.fail(tooDeep)
   let json: string
   try {
@@ -109,13 +113,36 @@ export const boundedJson = (value: unknown): Result.Result<string, string> => {
   } catch {
     return Result.fail("is not JSON. Give the job type a Schema that says how to store it.")
   }
+  const hasEscapes = json.includes("\\u")
+  if (hasEscapes) json = unmarkNumbers(json)
   const bytes = json.length * 3 > limits.payloadBytes ? Buffer.byteLength(json) : 0
   if (bytes > limits.payloadBytes) {
     return Result.fail(
       `is ${bytes} bytes and the limit is ${limits.payloadBytes}. Store the data elsewhere and pass its id.`,
     )
   }
-  return storableJson(json) === json
+  return !hasEscapes || storableJson(json) === json
     ? Result.succeed(json)
     : Result.fail("holds a NUL or a broken character, which PostgreSQL cannot store. Encode that text as base64.")
+}
+
+/** A payload from outside, kept as its text. Parsed, the payloads of a long list could take 30 times the memory. */
+export class WrittenPayload {
+  readonly json: Result.Result<string, string>
+
+  constructor(value: unknown) {
+    this.json = boundedJson(value)
+  }
+}
+
+/** Stored JSON text as a value for a Schema or a handler, unless one of its numbers would change. */
+export const parseForJavaScript = (json: string): Result.Result<unknown, string> => {
+  const number = firstTooLongNumber(json)
+  return number === undefined ? Result.succeed(JSON.parse(json)) : Result.fail(tooLongProblem(number))
+}
+
+/** A payload that is JSON already, as its type's Schema will get it. */
+export const asParsed = (payload: unknown): Result.Result<unknown, string> => {
+  if (payload instanceof WrittenPayload) return Result.flatMap(payload.json, parseForJavaScript)
+  return nestsTooDeep(payload) ? Result.fail(tooDeep) : Result.succeed(payload)
 }

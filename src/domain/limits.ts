@@ -2,6 +2,11 @@
 export const limits = {
   payloadBytes: 1024 * 1024,
   payloadDepth: 64,
+  /** Of a request or a file. The library takes any number, since its caller holds them in memory already. */
+  jobsInOneCall: 500_000,
+  /** Of a whole JSON document, or of one job in a list of them. */
+  jsonDepth: 128,
+  jsonValues: 1_000_000,
   resultBytes: 16 * 1024,
   logLines: 200,
   lineLength: 1000,

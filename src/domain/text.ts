@@ -1,3 +1,5 @@
+import { unmarkNumbers } from "./json/exact.ts"
+
 /** Text for people: one string for everyone, or one for each locale. */
 export type Text = string | Readonly<Record<string, string>>
 
@@ -14,10 +16,12 @@ export const cut = (text: string, length: number): string =>
 // JSON.stringify escapes a surrogate only when it is alone. Matching `\\` too keeps the scan in step.
 const unstorableEscape = /\\(?:\\|u0000|ud[89a-f][0-9a-f]{2})/g
 
-/** Visibly replaces what PostgreSQL refuses in JSON text: NUL and lone surrogates. */
+/** JSON text as it is stored: exact numbers are written out, and NUL and lone surrogates are visibly replaced. */
 export const storableJson = (json: string): string =>
   json.includes("\\u")
-    ? json.replace(unstorableEscape, (found) => (found === "\\\\" ? found : found === "\\u0000" ? "␀" : "\ufffd"))
+    ? unmarkNumbers(json).replace(unstorableEscape, (found) =>
+        found === "\\\\" ? found : found === "\\u0000" ? "␀" : "\ufffd",
+      )
     : json
 
 export const isStorable = (text: string): boolean => !text.includes("\0") && text.isWellFormed()

@@ -111,6 +111,19 @@ it("a job that is refused keeps what was typed and says what is wrong", async ()
   expect((await run(Jobs.list())).items.map(({ payload }) => payload)).toEqual([{ to: "ann@example.com" }])
 })
 
+it("a payload's numbers keep every digit, from the form to the job's page", async () => {
+  const { open } = await stage(Job.declare(Job.make("export")))
+  const page = await open("/jobs")
+  await button(page, "Enqueue").click()
+  const dialog = page.getByRole("dialog")
+  await dialog.getByLabel("Type").fill("export")
+  await dialog.getByRole("textbox", { name: "Payload" }).fill('{"id": 1234567890123456789, "net": 10.50}')
+  await button(dialog, "Enqueue").click()
+  await expectText(rows(page, "Job")).toContain('{"id":1234567890123456789,"net":10.50}')
+  await link(page, "export #1").click()
+  await expectText(region(page, "Payload")).toContain('"id": 1234567890123456789,')
+})
+
 it("a batch is seen to finish without reloading, and its summary reaches the inbox", async () => {
   const { run, open } = await stage(makeApp().layer)
   const batch = await run(

@@ -1,3 +1,4 @@
+import { parseExact, stringifyExact } from "../../../src/domain/json/exact.ts"
 import { type Query, queryString } from "../lib/address.ts"
 import { credentials } from "./credentials.ts"
 import type { Answer, Input, Route } from "./routes.ts"
@@ -36,7 +37,7 @@ async function send(route: Route, input: unknown, signal?: AbortSignal, as = cre
   const response = await fetch(`api/v1${path}${queryString(query)}`, {
     method,
     signal,
-    body: JSON.stringify(body),
+    body: body === undefined ? undefined : stringifyExact(body),
     headers: {
       ...(body !== undefined && { "content-type": "application/json" }),
       ...(as.token && { authorization: `Bearer ${as.token}` }),
@@ -55,7 +56,7 @@ export async function call<R extends Route>(
   as = credentials.get(),
 ): Promise<Answer<R>> {
   const response = await send(route, input, signal, as)
-  return response.status === 204 ? (undefined as Answer<R>) : response.json()
+  return response.status === 204 ? (undefined as Answer<R>) : (parseExact(await response.text()) as Answer<R>)
 }
 
 /** Saves an answer as a file. A plain link could not carry the token. */

@@ -1,4 +1,5 @@
 import { Copy } from "lucide-react"
+import { stringifyExact } from "../../../src/domain/json/exact.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { useFormat } from "../i18n/format.ts"
@@ -20,7 +21,7 @@ export function Code({ children }: { children: string }) {
 }
 
 export function Json({ value }: { value: unknown }) {
-  return <Code>{JSON.stringify(value ?? null, null, 2)}</Code>
+  return <Code>{stringifyExact(value, 2)}</Code>
 }
 
 /** Left out where the value is null. */

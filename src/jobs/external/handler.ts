@@ -1,5 +1,6 @@
 import { Duration, Effect, FileSystem, Predicate, Result, Schedule } from "effect"
 import { join } from "node:path"
+import { outlineJson, parseExact, stringifyExact } from "../../cli.ts"
 import { Job, JobError, Jobs, messageOf, type Run } from "../../index.ts"
 import { type Program, runProgram } from "./command.ts"
 import type { HandlerConfig } from "./config/schema.ts"
@@ -9,9 +10,14 @@ import { type Address, addressName, callAddress } from "./webhook.ts"
 // Well past what history keeps of a result, which the engine cuts and marks as cut.
 const maxResultBytes = 2 ** 20
 
+const parseResult = (text: string) =>
+  Result.isFailure(outlineJson(Buffer.from(text)))
+    ? undefined
+    : parseExact(text, { isExact: (key) => key === "data", tooLong: "quote" })
+
 /** Reports `{ summary, found, data }` and gives the data. The work is done by now, so a bad result only gets a warning. */
 const takeResult = (text: string, run: Run, complain: boolean): unknown => {
-  const result: unknown = Result.getOrUndefined(Result.try(() => JSON.parse(text) as unknown))
+  const result: unknown = Result.getOrUndefined(Result.try(() => parseResult(text)))
   if (!Predicate.isObject(result)) {
     if (complain && text.trim() !== "") run.log("The result was ignored: it is not a JSON object.", "warn")
     return undefined
@@ -39,7 +45,7 @@ const runCommand = Effect.fnUntraced(function* (program: Program, payload: unkno
     CRONQUEUE_WINDOW_TO: run.window?.to.toISOString() ?? "",
     CRONQUEUE_RESULT: resultFile,
   }
-  yield* runProgram({ ...program, env }, `${JSON.stringify(payload)}\n`, (line, level) => run.log(line, level))
+  yield* runProgram({ ...program, env }, `${stringifyExact(payload)}\n`, (line, level) => run.log(line, level))
   const written = yield* Effect.option(files.stat(resultFile))
   if (written._tag === "None") return undefined
   if (written.value.type === "File" && Number(written.value.size) <= maxResultBytes) {
@@ -50,7 +56,7 @@ const runCommand = Effect.fnUntraced(function* (program: Program, payload: unkno
 
 const callWebhook = Effect.fnUntraced(function* (address: Address, payload: unknown, run: Run) {
   const { id, type, tenant, attempt, scheduledFor, window } = run
-  const body = JSON.stringify({ id, type, tenant, attempt, scheduledFor, payload, window: window ?? undefined })
+  const body = stringifyExact({ id, type, tenant, attempt, scheduledFor, payload, window: window ?? undefined })
   const key = yield* Effect.mapError(
     Jobs.idempotencyKey(id),
     (cause) => new JobError({ class: "other", code: cause._tag, message: messageOf(cause), cause }),
@@ -100,7 +106,7 @@ const optionsOf = (config: HandlerConfig) => {
 
 /** A job type whose handler is a command or a webhook. */
 export const externalHandler = (name: string, config: HandlerConfig, target: Target) => {
-  const type = Job.make(name, optionsOf(config))
+  const type = Job.make(name, { ...optionsOf(config), exactNumbers: true })
   return "command" in target
     ? type.toLayer((payload, run) => runCommand(target, payload, run))
     : type.toLayer((payload, run) => callWebhook(target, payload, run))

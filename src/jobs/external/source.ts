@@ -1,12 +1,16 @@
-import { Duration, Effect, Predicate, Result } from "effect"
+import { Duration, Effect, Result } from "effect"
 import { createHash, randomUUID } from "node:crypto"
+import { BadNumber, outlineJson, parseRecord, sliceText, textAroundList } from "../../cli.ts"
 import { JobError, Source } from "../../index.ts"
 import { readProgram } from "./command.ts"
 import type { SourceConfig } from "./config/schema.ts"
 import type { Target } from "./target.ts"
 import { callAddress } from "./webhook.ts"
 
+// Unlike the jobs of a request, a source's entries are all in memory while they are compared with its schedules.
 const maxMegabytes = 64
+const maxEntries = 250_000
+const maxValues = 3_000_000
 
 const unusable = (message: string) => new JobError({ class: "permanent", message })
 
@@ -16,15 +20,36 @@ const readText = Effect.fnUntraced(function* (target: Target) {
   return reply.whole ? reply.text : yield* unusable(`Its reply is over ${maxMegabytes} MB, or it broke off.`)
 })
 
-// Empty output is a failure too: read as an empty list, it would stop every schedule of the source.
-const readEntries = (target: Target) =>
-  Effect.flatMap(readText(target), (text) => {
-    const entries: unknown = Result.getOrUndefined(Result.try(() => JSON.parse(text) as unknown))
-    if (Array.isArray(entries)) return Effect.succeed<ReadonlyArray<unknown>>(entries)
-    const gave =
-      text.trim() === "" ? "nothing" : Predicate.isUndefined(entries) ? "text that is not JSON" : "other JSON"
-    return unusable(`It gave ${gave}. A source must give a JSON array of entries and nothing else; [] is an empty one.`)
-  })
+const notAList = (gave: string) =>
+  unusable(`It gave ${gave}. A source must give a JSON array of entries and nothing else; [] is an empty one.`)
+
+/** Parses a slice at a time, as the entries are checked. What it throws fails the whole read. */
+function* entriesIn(slices: Iterable<() => string>) {
+  for (const text of slices) {
+    const entries = Result.try(() => parseRecord(text()) as ReadonlyArray<unknown>)
+    if (Result.isSuccess(entries)) yield* entries.success
+    else if (entries.failure instanceof BadNumber) throw unusable(`Its list ${entries.failure.message}`)
+    else throw notAList("text that is not JSON")
+  }
+}
+
+const readEntries = Effect.fnUntraced(function* (target: Target) {
+  const bytes = Buffer.from(yield* readText(target))
+  const outline = yield* Effect.mapError(
+    Effect.fromResult(outlineJson(bytes, { mostItems: maxEntries, items: "entries" })),
+    ({ message }) => unusable(`Its list ${message}`),
+  )
+  if (outline.values > maxValues) {
+    return yield* unusable(`Its list has more than ${maxValues.toLocaleString("en")} JSON values. Split it.`)
+  }
+  const around = textAroundList(bytes, outline)
+  // Empty output is a failure too: read as an empty list, it would stop every schedule of the source.
+  if (around.trim() === "") return yield* notAList("nothing")
+  const shell = Result.try((): unknown => JSON.parse(around))
+  if (Result.isFailure(shell)) return yield* notAList("text that is not JSON")
+  if (!Array.isArray(shell.success)) return yield* notAList("other JSON")
+  return entriesIn(outline.slices.map((slice) => () => sliceText(bytes, slice)))
+})
 
 /** A source whose entries come from a query, a command or an address. */
 export const externalSource = (name: string, config: SourceConfig, target: Target) => {

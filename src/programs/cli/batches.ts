@@ -3,6 +3,7 @@ import { Command, Flag } from "effect/cli"
 import { BatchesApi, type BatchInfo, BatchState } from "../http/api/batches.ts"
 import { fileFlag, jsonFlagValue, ownerFlags, readJobs } from "./job-input.ts"
 import { CommandFailed, exitAsFailed } from "./kit/errors.ts"
+import { withList } from "./kit/exact-client.ts"
 import { idArgument, numberFlag, optional, textArgument, textFlag, toggleFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
 import { count, details, print, progressBar, progressLine, table } from "./kit/output.ts"
@@ -72,7 +73,7 @@ const create = Command.make(
     }
     const payload = yield* jsonFlagValue("follow-up-payload", followUpPayload ?? "{}")
     const items = file === undefined ? undefined : yield* readJobs(file, { type, payload: {} })
-    const batch = yield* apiClient(BatchesApi).pipe(
+    const batch = yield* apiClient(BatchesApi, items && withList("items", items.jobs)).pipe(
       Effect.flatMap((api) =>
         api
           .create({
@@ -80,7 +81,6 @@ const create = Command.make(
               name,
               open,
               ...owner,
-              items: items?.jobs,
               followUp: followUp === undefined ? undefined : { type: followUp, payload, tenant: owner.tenant },
             },
           })

@@ -3,6 +3,7 @@ import { Argument, Command } from "effect/cli"
 import { JobsApi, type NewJob } from "../http/api/jobs.ts"
 import { fileFlag, jobFlags, jobOfFlags, readJobs } from "./job-input.ts"
 import { CommandFailed } from "./kit/errors.ts"
+import { withList } from "./kit/exact-client.ts"
 import { textArgument } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
 import { count, print } from "./kit/output.ts"
@@ -17,8 +18,8 @@ const enqueueOne = Effect.fnUntraced(function* (job: NewJob) {
 
 const enqueueFile = Effect.fnUntraced(function* (path: string, defaults: Partial<NewJob>) {
   const { jobs, byLine } = yield* readJobs(path, defaults)
-  const api = yield* apiClient(JobsApi)
-  const results = (yield* Effect.mapError(api.enqueueMany({ payload: { jobs } }), byLine)).jobs
+  const api = yield* apiClient(JobsApi, withList("jobs", jobs))
+  const results = (yield* Effect.mapError(api.enqueueMany({ payload: { jobs: [] } }), byLine)).jobs
   const duplicates = results.filter(({ duplicate }) => duplicate).length
   yield* print({ ids: results.map(({ id }) => id), duplicates }, () => [
     `Enqueued ${count(results.length - duplicates, "job")}.`,

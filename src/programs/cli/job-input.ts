@@ -53,17 +53,17 @@ export const jobOfFlags = Effect.fnUntraced(function* (
   }
 })
 
-/** Reads a jobs file. `defaults` fill in what a line leaves out. */
+/** Reads a jobs file, and gives each job as the JSON text that the API takes. `defaults` fill in what a line leaves out. */
 export const readJobs = Effect.fnUntraced(function* (path: string, defaults: Partial<NewJob>) {
   const name = path === "-" ? "standard input" : path
   const parsed = parseJobLines(yield* readTextFile(path, 48), defaults)
   if (Result.isFailure(parsed)) return yield* failed(`${name}, ${parsed.failure} Nothing was enqueued.`)
   return {
-    jobs: parsed.success.map(({ job }) => job),
+    jobs: parsed.success.jobs,
     /** The API counts jobs, and the user has lines. */
     byLine: <E extends { readonly message: string }>(error: E) => {
       const [, position, problem] = /^Job (\d+)[^:]*: (.*)$/s.exec(error.message) ?? []
-      const line = parsed.success[Number(position) - 1]?.line
+      const line = parsed.success.lines[Number(position) - 1]
       return line === undefined ? error : failed(`${name}, line ${line}: ${problem}`)
     },
   }

@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../domain/json/exact.ts"
 import type { LocalizedText } from "../../services/operations/views/fields.ts"
 import type { JobDetail, JobRun, JobSummary, RunLogLine } from "../../services/operations/views/jobs.ts"
 import type { Why } from "../../services/operations/views/why.ts"
@@ -23,7 +24,7 @@ const runText = ({ attempt, outcome, startedAt, finishedAt, error, reason, logs 
   ]
 }
 
-const jsonText = (value: unknown) => (value === null ? null : JSON.stringify(value))
+const jsonText = (value: unknown) => (value === null ? null : stringifyExact(value))
 
 const progressText = ({ progress }: JobDetail) =>
   progress &&

@@ -1,33 +1,34 @@
 import { Duration, Option, Predicate, Result, type Schema } from "effect"
 import { expectedDuration, parseDuration } from "../../domain/duration.ts"
-import { boundedJson, nestsTooDeep, requestProblem, tooDeep } from "../../domain/job-request.ts"
+import { boundedJson, requestProblem } from "../../domain/job-request.ts"
+import { BadNumber, parseExact, parseRecord, stringifyExact } from "../../domain/json/exact.ts"
+import { outlineJson } from "../../domain/json-outline.ts"
 import { limits } from "../../domain/limits.ts"
 import type { NewJob } from "../http/api/jobs.ts"
 import { suggest } from "../../domain/suggest.ts"
 import { expectedTime, parseTime } from "./kit/time.ts"
 
-const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
+const syntaxProblem = (error: unknown) => {
+  const position = /position (\d+)/.exec(String(error))?.[1]
+  const place = position === undefined ? "" : ` at character ${Number(position) + 1}`
+  return `is not valid JSON${place}. Keys and text need double quotes; NaN and a last comma are not allowed.`
+}
 
-const changesWhenRead = (token: string) =>
-  /^-?\d+$/.test(token)
-    ? !Number.isSafeInteger(Number(token))
-    : !token.startsWith('"') && !Number.isFinite(Number(token))
-
-/** Reads JSON, or gives the end of a sentence about what is wrong. A number that would be rounded is refused. */
-export const parseJson = (text: string, extraLevels = 0): Result.Result<Schema.Json, string> => {
-  const parsed = Result.try(() => JSON.parse(text) as Schema.Json)
-  if (Result.isFailure(parsed)) {
-    const position = /position (\d+)/.exec(String(parsed.failure))?.[1]
-    const place = position === undefined ? "" : ` at character ${Number(position) + 1}`
-    return Result.fail(
-      `is not valid JSON${place}. Keys and text need double quotes; NaN and a last comma are not allowed.`,
-    )
+/** Reads JSON with every digit of its numbers, or gives the end of a sentence about what is wrong. */
+export const parseJson = (
+  text: string,
+  parse: (text: string) => unknown = parseExact,
+): Result.Result<Schema.Json, string> => {
+  // Shorter text cannot be past either limit.
+  const outline = text.length > limits.jsonDepth ? outlineJson(Buffer.from(text)) : undefined
+  if (outline?._tag === "Failure") return Result.fail(outline.failure.message)
+  try {
+    return Result.succeed(parse(text) as Schema.Json)
+  } catch (error) {
+    if (error instanceof BadNumber) return Result.fail(error.message)
+    // The exact parser's positions are those of a rewritten text.
+    return Result.fail(syntaxProblem(Result.merge(Result.try((): unknown => JSON.parse(text)))))
   }
-  if (nestsTooDeep(parsed.success, limits.payloadDepth + extraLevels)) return Result.fail(tooDeep)
-  const rounded = /\d{16}|[eE]\+?\d{3}/.test(text) ? text.match(stringOrNumber)?.find(changesWhenRead) : undefined
-  return rounded === undefined
-    ? Result.succeed(parsed.success)
-    : Result.fail(`has the number ${rounded.slice(0, 40)}, which is too large to keep exactly. Put it in quotes.`)
 }
 
 interface Field {
@@ -66,7 +67,7 @@ const fields = new Map<string, Field>([
 ])
 
 const parseLine = (line: string, defaults: Partial<NewJob>): Result.Result<NewJob, string> => {
-  const parsed = parseJson(line, 1)
+  const parsed = parseJson(line, parseRecord)
   if (Result.isFailure(parsed) || !Predicate.isObject(parsed.success)) {
     return line.trimStart().startsWith("{") && line.trimEnd().endsWith("}") && Result.isFailure(parsed)
       ? Result.fail(`it ${parsed.failure}`)
@@ -97,20 +98,36 @@ const parseLine = (line: string, defaults: Partial<NewJob>): Result.Result<NewJo
   return problem === undefined ? Result.succeed(job) : Result.fail(problem)
 }
 
-/** The jobs of a JSON Lines file with their line numbers, or the first fault, as `line 3: …`. */
+const [lineFeed, carriageReturn] = [10, 13]
+
+/** The lines that are not blank, with their numbers. Splitting would make a string of each blank one as well. */
+function* linesOf(content: string) {
+  let [line, counted] = [1, 0]
+  for (const { 0: source, index } of content.matchAll(/\S[^\r\n]*/g)) {
+    for (; counted < index; counted++) {
+      const code = content.charCodeAt(counted)
+      if (code === lineFeed || (code === carriageReturn && content.charCodeAt(counted + 1) !== lineFeed)) line++
+    }
+    counted += source.length
+    yield { line, source }
+  }
+}
+
+/** The jobs of a JSON Lines file as JSON text, and the line of each. Or the first fault, as `line 3: …`. */
 export const parseJobLines = (
   content: string,
   defaults: Partial<NewJob>,
-): Result.Result<ReadonlyArray<{ readonly line: number; readonly job: NewJob }>, string> =>
-  Result.all(
-    content.split(/\r\n?|\n/).flatMap((source, index) =>
-      source.trim() === ""
-        ? []
-        : [
-            Result.mapBoth(parseLine(source, defaults), {
-              onSuccess: (job) => ({ line: index + 1, job }),
-              onFailure: (problem) => `line ${index + 1}: ${problem}`,
-            }),
-          ],
-    ),
-  )
+): Result.Result<{ readonly jobs: ReadonlyArray<string>; readonly lines: ReadonlyArray<number> }, string> => {
+  const lines: Array<number> = []
+  for (const { line } of linesOf(content)) {
+    if (lines.push(line) <= limits.jobsInOneCall) continue
+    return Result.fail(`line ${line}: a file may have ${limits.jobsInOneCall.toLocaleString("en")} jobs. Split it.`)
+  }
+  const jobs: Array<string> = []
+  for (const { line, source } of linesOf(content)) {
+    const job = parseLine(source, defaults)
+    if (Result.isFailure(job)) return Result.fail(`line ${line}: ${job.failure}`)
+    jobs.push(stringifyExact(job.success))
+  }
+  return Result.succeed({ jobs, lines })
+}

@@ -1,5 +1,6 @@
 import { Effect, Struct } from "effect"
 import { Command, Flag } from "effect/cli"
+import { stringifyExact } from "../../domain/json/exact.ts"
 import { causeInWords } from "../../domain/schedules/causes.ts"
 import { SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
 import { inLocale } from "../../domain/text.ts"
@@ -83,7 +84,7 @@ const scheduleText = (found: ScheduleDetail) => [
     When: `${found.words.en} (${"cron" in found.timing ? `${found.timing.cron}, ` : ""}${found.timing.zone})`,
     "Catch-up": found.catchUp,
     Overlap: found.overlap,
-    Payload: JSON.stringify(found.payload),
+    Payload: stringifyExact(found.payload),
     Next: found.upcoming.map((slot) => formatTime(slot, found.timing.zone)).join("\n") || null,
     "Last run":
       found.lastRunAt &&

@@ -1,26 +1,14 @@
-import { ByteSize, Cause, Context, Effect, Layer, Predicate, SchemaIssue } from "effect"
+import { ByteSize, Cause, Context, Effect, Layer, Predicate } from "effect"
 import { HttpIncomingMessage, HttpServerError, HttpServerRequest } from "effect/http"
 import { HttpApiError } from "effect/http-api"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
 import { explainFailure } from "../../services/database/explain.ts"
 import { type Access, admit, CurrentCaller } from "./endpoint/access.ts"
+import { describeIssues } from "./endpoint/issues.ts"
+import { makeBodyTurns, withCheckedBody, withExactNumbers } from "./json-body.ts"
 import { InternalError, InvalidRequest, TooLarge, Unavailable } from "./api/errors.ts"
 import { audienceOf, BodyLimit, Guard } from "./api/group.ts"
 import type { RequestConnections } from "./connections.ts"
-
-const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1()
-
-const describeIssues = (error: HttpApiError.HttpApiSchemaError) =>
-  formatIssues(error.cause.issue)
-    .issues.slice(0, 3)
-    .map(({ path = [], message }) => {
-      const place = path.map((part) => String(typeof part === "object" ? part.key : part)).join(".")
-      return `${place || "body"}: ${message.replace("Expected no excess property", "This route has no such field")}`.slice(
-        0,
-        300,
-      )
-    })
-    .join("; ")
 
 const unexpected = (cause: unknown) =>
   Effect.andThen(
@@ -57,7 +45,9 @@ const explain = <E>(cause: Cause.Cause<E>, bodyLimit: number) => {
   if (isSqlError(error)) return explainSqlError(error)
   if (HttpApiError.HttpApiSchemaError.is(error)) {
     const inResponse = error.kind === "Body" || error.kind === "ResponseHeaders"
-    return inResponse ? unexpected(error.cause) : Effect.fail(new InvalidRequest({ message: describeIssues(error) }))
+    return inResponse
+      ? unexpected(error.cause)
+      : Effect.fail(new InvalidRequest({ message: describeIssues(error.cause) }))
   }
   // A body of undeclared length is cut off while it is read.
   if (HttpServerError.isHttpServerError(error) && error.reason._tag === "RequestParseError") {
@@ -66,22 +56,24 @@ const explain = <E>(cause: Cause.Cause<E>, bodyLimit: number) => {
   return Cause.hasFails(cause) ? Effect.failCause(cause) : unexpected(cause)
 }
 
-export const guardLayer = (access: Access, connections: RequestConnections) =>
+export const guardLayer = (access: Access, connections: RequestConnections, turns = makeBodyTurns()) =>
   Layer.succeed(Guard, (handle, { endpoint }) =>
     Effect.gen(function* () {
       const request = yield* HttpServerRequest.HttpServerRequest
       const caller = yield* admit(access, request, audienceOf(endpoint))
       const limit = Context.get(endpoint.annotations, BodyLimit)
       if (Number(request.headers["content-length"]) > limit) return yield* tooLarge(limit)
-      const response = yield* handle.pipe(
+      const checked = withCheckedBody(handle, endpoint, turns)
+      const response = yield* checked.pipe(
+        turns.toRead(Number(request.headers["content-length"] ?? limit)),
         Effect.provideContext(connections.servicesFor(endpoint)),
         Effect.provideService(CurrentCaller, caller),
         Effect.provideService(HttpIncomingMessage.MaxBodySize, ByteSize.bytes(limit)),
         Effect.catchCause(
-          (cause): Effect.Effect<never, Effect.Error<ReturnType<typeof explain<Effect.Error<typeof handle>>>>> =>
+          (cause): Effect.Effect<never, Effect.Error<ReturnType<typeof explain<Effect.Error<typeof checked>>>>> =>
             explain(cause, limit),
         ),
       )
-      return response.status === 415 ? yield* wrongContentType : response
+      return response.status === 415 ? yield* wrongContentType : withExactNumbers(response)
     }),
   )

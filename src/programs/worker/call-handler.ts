@@ -2,9 +2,9 @@ import { Cause, Effect, Exit, Tracer } from "effect"
 import { JobError } from "../../domain/errors.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import * as Entitlements from "../../services/people/entitlements.ts"
-import { payloadOf } from "../../services/queue/claim/claim.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import type { ActiveRun } from "./active-run.ts"
+import { payloadOf } from "./payload.ts"
 
 const invalidPayload = (error: { readonly message: string }) =>
   Effect.fail(
@@ -31,10 +31,10 @@ const inSpan = <A, E, R>({ job }: ActiveRun, effect: Effect.Effect<A, E, R>) =>
 
 // Outside a fiber, nothing else would turn what the user's code throws into a defect. So each call of it has a `try`.
 
-const decodePayload = ({ job, handler }: ActiveRun): Effect.Effect<unknown, JobError> => {
-  const { payloadCodec } = handler.definition
+const decodePayload = (run: ActiveRun): Effect.Effect<unknown, JobError> => {
+  const { payloadCodec } = run.handler.definition
   try {
-    const payload = payloadOf(job)
+    const payload = payloadOf(run)
     return payloadCodec === undefined
       ? Effect.succeed(payload)
       : Effect.catchEager(payloadCodec.decode(payload), invalidPayload)

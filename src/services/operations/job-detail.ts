@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import { JobNotFound } from "../../domain/errors.ts"
 import { Cronqueue } from "../cronqueue.ts"
+import { JsonReader, withParsed } from "../database/json-reader.ts"
 import { jobsWithIds } from "./job-list.ts"
 import { summaryColumns } from "./job-rows.ts"
 import type { JobDetail, JobRun } from "./views/jobs.ts"
@@ -13,7 +14,7 @@ export const getJob = Effect.fnUntraced(function* (id: number) {
   if (!Number.isSafeInteger(id)) return yield* new JobNotFound({ id })
   const [job] = yield* sql<Omit<JobDetail, "runs">>`
     select ${summaryColumns(sql)}, meta->>'user' as "user", meta->>'feature' as feature,
-      ending->'result' as result, ending->'resultCut' is not null as "resultCut",
+      (ending->'result')::text as result, ending->'resultCut' is not null as "resultCut",
       (ending->>'found')::float8 as found, ending->>'reason' as reason,
       checkpoint, coalesce(cancel_requested, false) as "cancelRequested", worker_id as "workerId",
       live->'progress' as progress, coalesce(live->'logs', '[]') as logs
@@ -30,6 +31,6 @@ export const getJob = Effect.fnUntraced(function* (id: number) {
       worker_id as "workerId", details->'error' as error, details->>'reason' as reason,
       coalesce(details->'logs', '[]') as logs
     from cronqueue.history where id = ${id}::bigint order by run desc limit ${runsShown}`
-  const detail: JobDetail = { ...job, runs: runs.toReversed() }
+  const detail: JobDetail = { ...withParsed(job, yield* JsonReader, "payload", "result"), runs: runs.toReversed() }
   return detail
 })

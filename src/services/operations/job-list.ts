@@ -1,6 +1,7 @@
 import { Effect } from "effect"
 import type { SqlClient } from "effect/sql"
 import { Cronqueue } from "../cronqueue.ts"
+import { JsonReader, withParsed } from "../database/json-reader.ts"
 import { numbers } from "../database/values.ts"
 import { finishedColumns, isLastWord, readyIn, summaryColumns, unfinishedColumns } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
@@ -132,8 +133,10 @@ export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {
 export const listJobs = Effect.fnUntraced(function* (query: JobQuery = {}) {
   const { sql } = yield* Cronqueue
   const { items: ids, nextCursor } = yield* listJobIds(query)
-  const jobs = yield* sql<JobSummary>`
+  const read = yield* JsonReader
+  const rows = yield* sql<JobSummary>`
     select ${summaryColumns(sql, query.brief)} from ${jobsWithIds(sql, ids)} order by job.id desc`
+  const jobs = rows.map((row) => withParsed(row, read, "payload"))
   const page: Page<JobSummary> = { items: jobs.filter((job) => (query.state ?? job.state) === job.state), nextCursor }
   return page
 })

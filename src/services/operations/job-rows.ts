@@ -30,10 +30,10 @@ export const finishedColumns = (sql: Sql) => sql`
   h.id, h.type, h.tenant, h.outcome as state, h.attempts, h.run_at, h.payload, h.unique_key, h.priority, h.created_at,
   h.started_at, h.finished_at, h.batch_id, h.schedule_id, h.parent_id, h.meta, h.details`
 
-/** Makes a `JobSummary` of those columns. */
+/** Makes a `JobSummary` of those columns, with its payload as text. */
 export const summaryColumns = (sql: Sql, brief = false) => sql`
   id::float8, type, nullif(tenant, '') as tenant, state, attempts, run_at as "runAt",
-  ${brief ? sql`case when pg_column_size(payload) <= 1024 and length(payload::text) <= 1024 then payload end` : sql`cronqueue.payload_of(id, payload)`} as payload,
+  ${brief ? sql`case when pg_column_size(payload) <= 1024 and length(payload::text) <= 1024 then payload end` : sql`cronqueue.payload_of(id, payload)`}::text as payload,
   details->'error'->>'message' as error, details->'error'->'localized' as "localizedError",
   case when finished_at is not null then details->'summary' end as summary,
   unique_key as key, priority, created_at as "createdAt", started_at as "startedAt", finished_at as "finishedAt",

@@ -3,6 +3,7 @@ import type { SlotCause } from "../../domain/schedules/causes.ts"
 import type { ScheduleOptions } from "../../domain/schedules/entry.ts"
 import type { DueSchedule, Expiry, LastJob } from "../../domain/schedules/plan.ts"
 import type { Timing } from "../../domain/schedules/timing.ts"
+import { parseExact } from "../../domain/json/exact.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
 import { ledgerColumns, type LedgerRow } from "./ledger.ts"
@@ -88,7 +89,7 @@ export const loadSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<num
   }>`
     select cronqueue.now() as now,
       (select json_agg(r) from (
-        select s.id, s.source, s.key, s.type, s.tenant, s.timing, s.payload, s.options,
+        select s.id, s.source, s.key, s.type, s.tenant, s.timing, s.payload::text, s.options,
           extract(epoch from s.next_at)::float8 * 1000 as "nextAt", s.active and s.retired_at is null as active,
           case when s.paused_at is not null then json_build_object('code', 'schedule_paused', 'name', null)
                when not w.enabled then json_build_object('code', 'switch_off', 'name', w.name) end as "switchedOff",
@@ -131,6 +132,7 @@ export const loadSchedules = Effect.fnUntraced(function* (ids: ReadonlyArray<num
   ]
   const schedules = (found.rows ?? []).map((row): LoadedSchedule => ({
     ...row,
+    payload: parseExact(String(row.payload)),
     unfinished: jobsOf(row.id),
     queued: queuedOf(row.id),
     standstills: [...standstillsOf(null), ...standstillsOf(row.id)],

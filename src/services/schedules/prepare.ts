@@ -1,7 +1,7 @@
 import { Effect, Result } from "effect"
 import { messageOf } from "../../domain/failure.ts"
 import type { JobDefinition } from "../../domain/job-definition.ts"
-import { boundedJson, nestsTooDeep, tooDeep } from "../../domain/job-request.ts"
+import { boundedJson, nestsTooDeep, parseForJavaScript, tooDeep } from "../../domain/job-request.ts"
 import { type CheckedEntry, checkEntry, fingerprint, keyOf } from "../../domain/schedules/entry.ts"
 import { InvalidSchedule } from "../../domain/schedules/errors.ts"
 import { Cronqueue } from "../cronqueue.ts"
@@ -32,9 +32,13 @@ const payloadAsJson = (payload: unknown, typed: JobDefinition | undefined, known
   if (typed?.payloadCodec)
     return Effect.mapError(typed.payloadCodec.encode(payload === undefined ? {} : payload), unfit)
   const json = payload ?? {}
-  return known?.payloadCodec
-    ? Effect.mapError(Effect.as(known.payloadCodec.decode(json), json), unfit)
-    : Effect.succeed(json)
+  const codec = known?.payloadCodec
+  if (codec === undefined) return Effect.succeed(json)
+  const parsed = Result.mapError(Result.flatMap(boundedJson(json), parseForJavaScript), badPayload)
+  return Effect.as(
+    Effect.flatMap(Effect.fromResult(parsed), (value) => Effect.mapError(codec.decode(value), unfit)),
+    json,
+  )
 }
 
 /** Checks a row and its payload, so that none is stored that could not become a job. */

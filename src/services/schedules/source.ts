@@ -9,6 +9,7 @@ import { announce, Cronqueue, transaction } from "../cronqueue.ts"
 import type { JobType } from "../queue/job.ts"
 import { registerEffect, type Registry } from "../registry.ts"
 import type { EntryProblem } from "./prepare.ts"
+import { queryRows } from "./query-rows.ts"
 import { readSource } from "./read-source.ts"
 import type { SyncReport } from "./reconcile.ts"
 import { type RegisteredSource, SourceKind, type SourceScope } from "./registered-source.ts"
@@ -103,12 +104,7 @@ export const sql = (
   name: string,
   query: string,
   options: UntypedSourceOptions = {},
-): Layer.Layer<never, never, Registry | Cronqueue> =>
-  register(
-    name,
-    Cronqueue.use((engine) => engine.sql.unsafe(query)),
-    { revision: query, ...options },
-  )
+): Layer.Layer<never, never, Registry | Cronqueue> => register(name, queryRows(query), { revision: query, ...options })
 
 /** Asks the instances that declare a source to read it now. In a transaction, they do so once it commits. */
 export const refresh = Effect.fnUntraced(function* (name: string): Effect.fn.Return<void, SqlError, Cronqueue> {

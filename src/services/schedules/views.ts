@@ -8,6 +8,7 @@ import type { CatchUp, Overlap, SCHEDULE_STATES } from "../../domain/schedules/p
 import type { Timing } from "../../domain/schedules/timing.ts"
 import { isStorable, type Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
+import { JsonReader, withParsed } from "../database/json-reader.ts"
 
 /** A schedule's id, its name (`source/key`, or a key that only one source has), or its source and key. */
 export type ScheduleRef = number | string | { readonly source: string; readonly key: string }
@@ -71,7 +72,7 @@ const select = Effect.fnUntraced(function* (where: Statement.Fragment, limit: nu
   const rows = yield* sql<Omit<ScheduleInfo, "name">>`
     select s.id::float8, source, key, type, nullif(s.tenant, '') as tenant, options->>'group' as "group",
       options->'description' as description, ${sql.literal(stateOf)} as state, active, paused_at is not null as paused,
-      timing, payload, coalesce(options->>'catchUp', 'once') as "catchUp",
+      timing, payload::text, coalesce(options->>'catchUp', 'once') as "catchUp",
       coalesce(options->>'overlap', 'skip') as overlap, options->'backfill' is distinct from 'false' as "allowsBackfill",
       case when isfinite(next_at) and not held then next_at end as "nextAt", last_slot as "lastSlot",
       r.latest as "lastRunAt", r.outcome as "lastOutcome", r.job_id::float8 as "lastJobId",
@@ -84,7 +85,12 @@ const select = Effect.fnUntraced(function* (where: Statement.Fragment, limit: nu
       where schedule_id = s.id and (s.options->>'group' is not null or tenant = s.tenant)
       order by failures desc, finished_at desc, job_id desc limit 1) r on true
     order by s.id`
-  return rows.map(({ id, ...row }): ScheduleInfo => ({ id, name: scheduleName(row), ...row }))
+  const read = yield* JsonReader
+  return rows.map(({ id, ...row }): ScheduleInfo => ({
+    id,
+    name: scheduleName(row),
+    ...withParsed(row, read, "payload"),
+  }))
 })
 
 /** Schedules, oldest first. */

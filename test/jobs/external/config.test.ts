@@ -145,3 +145,11 @@ describe("a webhook's secret", () => {
     expect(new Webhook(secret, format).verify("{}", webhookHeaders({ id: "a", body: "{}", secret }))).toEqual({})
   })
 })
+
+it.each([
+  [`x-a:\n  ${"- ".repeat(20_000)}1`, "nested too deeply"],
+  ["[".repeat(129), "nested more than 128 levels"],
+  [`x-a: [${"1,".repeat(200_000)}]`, "more than 400,000 YAML tokens"],
+])("a file past a limit is refused with that limit: %#", (text, limit) =>
+  expect(String(faultsOf(text))).toContain(limit),
+)

@@ -250,13 +250,18 @@ describe("a configured source", () => {
   it.each(["by-command", "by-url"])("%s follows its list, and never reads a fault as an empty one", async (source) => {
     await listing('[{"key": "a", "cron": "@yearly"}, {"key": 2, "every": "1 day"}]')
     expect((await keysAfterReading(source)).toSorted()).toEqual(["2", "a"])
-    for (const broken of ["", "PHP Warning: oops []", '{"error": true}']) {
+    for (const broken of ["", "PHP Warning: oops []", '[{"key": "a"},]', '[{"key": "a"}', '{"error": true}']) {
       await listing(broken)
       expect(await keysAfterReading(source)).toHaveLength(2)
     }
     expect((await run(Source.list)).find(({ name }) => name === source)?.error).toContain("must give a JSON array")
     await listing("[]")
     expect(await keysAfterReading(source)).toEqual([])
+  })
+
+  it("is refused past its limit of entries", async () => {
+    await listing(`[${"{},".repeat(250_000)}{}]`)
+    await expect(run(Source.sync("by-url"))).rejects.toThrow("more than the limit of 250,000 entries")
   })
 
   it("can be a query", async () => expect((await keysAfterReading("by-sql")).toSorted()).toEqual(["1", "2"]))

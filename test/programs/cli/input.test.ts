@@ -43,10 +43,13 @@ describe("a jobs file", () => {
   it("reads the same with Windows line ends, empty lines, capitals, nulls and numeric ids", () => {
     expect(
       read('\r\n{"Payload": {"a": 1}, "TENANT": 123, "key": null, "at": "2027-03-14 09:00Z"}\r\n\r\n{}\r\n'),
-    ).toEqual([
-      { line: 2, job: { type: "remind", tenant: "123", payload: { a: 1 }, at: new Date("2027-03-14T09:00:00Z") } },
-      { line: 4, job: { type: "remind", tenant: "default" } },
-    ])
+    ).toEqual({
+      lines: [2, 4],
+      jobs: [
+        '{"type":"remind","tenant":"123","payload":{"a":1},"at":"2027-03-14T09:00:00.000Z"}',
+        '{"type":"remind","tenant":"default"}',
+      ],
+    })
   })
 
   it.each([
@@ -55,15 +58,19 @@ describe("a jobs file", () => {
     ['{\n  "payload": 1\n}', "line 1: each line must be one whole JSON object"],
     ['{"tennant": "a"}', 'line 1: unknown field "tennant". Did you mean "tenant"?'],
     ['{"at": "03/04/2027"}', '"at" must be a time with the year first'],
-    ['{"payload": {"id": 9007199254740993}}', "the number 9007199254740993, which is too large"],
+    ["{}\r".repeat(500_001), "line 500001: a file may have 500,000 jobs"],
+    [`{"payload": [${"0,".repeat(1_000_000)}0]}`, "more than 1,000,000 values"],
     [`{"key": "${"k".repeat(201)}"}`, "its key has 201 characters"],
     [`{"payload": ${"[".repeat(65)}${"]".repeat(65)}}`, "more than 64 levels"],
-    [`{"payload": ${"[".repeat(50_000)}${"]".repeat(50_000)}}`, "more than 64 levels"],
+    [`{"payload": ${"[".repeat(50_000)}${"]".repeat(50_000)}}`, "more than 128 levels"],
     [`{"payload": "${"x".repeat(2 ** 20)}"}`, "its payload is 1048578 bytes and the limit is 1048576"],
   ])("names the line and the cause of fault %#", (text, expected) => expect(read(text)).toContain(expected))
 
-  it("keeps a long number that is in quotes, and a payload at the depth limit", () => {
-    expect(read(`{"payload": "9007199254740993"}\n{"payload": ${"[".repeat(64)}${"]".repeat(64)}}`)).toHaveLength(2)
+  it("keeps every digit of a long number, even at the depth limit", () => {
+    const payload = `${"[".repeat(64)}9007199254740993${"]".repeat(64)}`
+    expect(read(`{"tenant": 9007199254740993, "payload": ${payload}}`)).toMatchObject({
+      jobs: [`{"type":"remind","tenant":"9007199254740993","payload":${payload}}`],
+    })
   })
 })
 

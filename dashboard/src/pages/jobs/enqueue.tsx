@@ -1,5 +1,6 @@
 import type { Schema } from "effect"
 import { Plus } from "lucide-react"
+import { parseExact } from "../../../../src/domain/json/exact.ts"
 import { call } from "../../api/client.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
@@ -22,7 +23,9 @@ export function EnqueueButton() {
   const queued = useQueuedToast()
   const parse = (json: string): Schema.Json => {
     try {
-      return JSON.parse(json || "{}")
+      // The first finds a slip where it was typed, and the second keeps every digit.
+      JSON.parse(json || "{}")
+      return parseExact(json || "{}") as Schema.Json
     } catch (error) {
       throw new InvalidInput(text.invalidPayload(error instanceof Error ? error.message : ""))
     }

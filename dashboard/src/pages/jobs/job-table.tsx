@@ -1,3 +1,4 @@
+import { stringifyExact } from "../../../../src/domain/json/exact.ts"
 import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { millisBetween, useFormat } from "../../i18n/format.ts"
@@ -19,7 +20,7 @@ export function JobLink({ job }: { job: Pick<Job, "id" | "type"> }) {
 }
 
 const previewOf = (payload: Job["payload"]) => {
-  const json = JSON.stringify(payload)
+  const json = stringifyExact(payload)
   return json === "null" || json === "{}" ? undefined : <code>{json.length > 90 ? `${json.slice(0, 90)}…` : json}</code>
 }
 

@@ -1,5 +1,5 @@
 import { Result, Schema, SchemaIssue } from "effect"
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml"
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument, visit } from "yaml"
 import { type Fault, InvalidConfig } from "./fault.ts"
 import { ruleFaults } from "./rules.ts"
 import { ConfigFile } from "./schema.ts"
@@ -36,8 +36,8 @@ const formatIssues = SchemaIssue.makeFormatterStandardSchemaV1({
 })
 
 const syntaxHints: Readonly<Record<string, string>> = {
-  DUPLICATE_KEY: "This key appears twice",
   MULTIPLE_DOCS: "The file must hold one YAML document; remove the --- line",
+  RESOURCE_EXHAUSTION: "It is nested too deeply. A payload may have 64 levels",
   TAB_AS_INDENT: "Indent with spaces: YAML allows no tabs there",
 }
 
@@ -48,6 +48,43 @@ const lineHints: ReadonlyArray<readonly [RegExp, string]> = [
   [/^```/, "Take out the ``` lines, which are Markdown"],
 ]
 
+// The parser needs about half a kilobyte for each token, and time for each level. A schedule has about 20 tokens.
+const mostTokens = 400_000
+const deepest = 128
+/** Finding a fault's line takes time, and only the first ten are shown. */
+const mostPlaced = 200
+
+/** The limit that the text is past, if any. The lexer alone needs no memory. */
+const sizeProblem = (text: string) => {
+  let [tokens, depth] = [0, 0]
+  for (const token of new Lexer().lex(text)) {
+    if (token === "[" || token === "{") depth++
+    else if (token === "]" || token === "}") depth--
+    if (depth > deepest) return `It is nested more than ${deepest} levels deep`
+    // The lexer marks each plain value with a control character of its own.
+    if (token !== "\x1f" && ++tokens > mostTokens) {
+      return `It has more than ${mostTokens.toLocaleString("en")} YAML tokens. List that many schedules in a source`
+    }
+  }
+  return undefined
+}
+
+/** The parser's own check compares each key with every other. */
+const firstRepeatedKey = (document: Document) => {
+  let offset: number | undefined
+  visit(document, {
+    Map: (_, { items }) => {
+      const seen = new Set<unknown>()
+      for (const { key } of items) {
+        if (!isScalar(key)) continue
+        if (seen.has(key.value)) offset = Math.min(offset ?? Infinity, key.range?.[0] ?? 0)
+        seen.add(key.value)
+      }
+    },
+  })
+  return offset
+}
+
 /** Checks the text of a cronqueue.yaml, and names every fault with its line and column. */
 export const parseConfig = (
   content: string,
@@ -55,8 +92,10 @@ export const parseConfig = (
   environment: Environment,
 ): Result.Result<ParsedConfig, InvalidConfig> => {
   const text = content.replaceAll(/\r\n?/g, "\n")
+  const tooLarge = sizeProblem(text)
+  if (tooLarge !== undefined) return Result.fail(new InvalidConfig({ faults: [`${fileName}: ${tooLarge}.`] }))
   const lineCounter = new LineCounter()
-  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false })
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false })
   const at = (offset: number, message: string) => {
     const { line, col } = lineCounter.linePos(offset)
     return `${fileName}:${line || 1}:${col || 1}: ${message.replace(/(?<![.?)])$/, ".")}`
@@ -70,6 +109,9 @@ export const parseConfig = (
     const hint = lineHints.find(([look]) => look.test(line))?.[1] ?? syntaxHints[broken.code]
     return refuse(broken.pos[0], hint ?? `Not valid YAML. ${broken.message.replace(/: .*/s, "")}`)
   }
+
+  const repeated = Result.getOrUndefined(Result.try(() => firstRepeatedKey(document)))
+  if (repeated !== undefined) return refuse(repeated, "This key appears twice")
 
   const tree = Result.try(() => {
     visit(document, {
@@ -90,13 +132,14 @@ export const parseConfig = (
       faults.push({ path: path.map((key) => (typeof key === "object" ? key.key : key)), message })
     }
   } else if (faults.length === 0) {
-    faults.push(...ruleFaults(decoded.success))
+    for (const fault of ruleFaults(decoded.success)) faults.push(fault)
     if (faults.length === 0) return Result.succeed({ config: decoded.success, secretVariables })
   }
+  const seen = new Set<string>()
   const placed = faults
-    .filter(({ path }, index) => faults.findIndex((other) => other.path.join() === path.join()) === index)
-    .map(({ path, message }) => ({
-      offset: offsetOf(document, path),
+    .filter(({ path }) => !seen.has(path.join()) && seen.add(path.join()))
+    .map(({ path, message }, index) => ({
+      offset: index < mostPlaced ? offsetOf(document, path) : text.length,
       message: path.length === 0 ? message : `${path.join(".")}: ${message}`,
     }))
     .toSorted((a, b) => a.offset - b.offset)

@@ -1,5 +1,5 @@
 import { Predicate, type SchemaAST } from "effect"
-import { nearest, suggest } from "../../../cli.ts"
+import { nearest, parseExact, suggest } from "../../../cli.ts"
 import type { Fault } from "./fault.ts"
 
 /** A YAML scalar together with its spelling, so that `tenant: 00123` stays "00123" where text is expected. */
@@ -65,6 +65,10 @@ export const resolveValues = (tree: unknown, schema: SchemaAST.AST, environment:
     const filled = typeof value === "string" ? substitute(value, path) : text
     const typed = readAs(filled, expected)
     if (typed !== undefined) return typed
+    // A payload's number keeps every digit.
+    if (typeof value === "number" && path[2] === "payload" && /^-?(0|[1-9]\d{0,99})(\.\d{1,100})?$/.test(text)) {
+      return parseExact(text)
+    }
     if (typeof value === "number" && /^[-+]?(0\d+|\d{16,})$/.test(text) && String(value) !== text) {
       faults.push({ path, message: `As a number, ${text} would become ${value}. Put it in quotes` })
     }

@@ -105,15 +105,21 @@ const readId: CellReader<string> = (text) =>
     ? Result.fail("is a number that the spreadsheet has reformatted. Format the column as text")
     : readText(200)(text)
 
+/** How many columns there are, and where each known one stands. */
+interface Header {
+  readonly width: number
+  readonly places: ReadonlyMap<string | undefined, number>
+}
+
 /** The row's company, or every fault in it. */
-const readRow = (row: Row, header: ReadonlyArray<string | undefined>): Result.Result<CompanyRow, string> => {
+const readRow = (row: Row, header: Header): Result.Result<CompanyRow, string> => {
   if (row.brokenQuotes)
     return Result.fail("a quotation mark is not closed, so this row and any that it runs into cannot be read")
-  if (row.cells.slice(header.length).some((cell) => cell !== "")) {
+  if (row.cells.slice(header.width).some((cell) => cell !== "")) {
     return Result.fail("it has more cells than the header. Put quotation marks around a value that holds the separator")
   }
   const faults: Array<string> = []
-  const raw = (column: Column) => row.cells[header.indexOf(column)] ?? ""
+  const raw = (column: Column) => row.cells[header.places.get(column) ?? -1] ?? ""
   const optional = <A>(column: Column, read: CellReader<A>): A | undefined => {
     if (raw(column) === "") return undefined
     const value = read(raw(column))
@@ -138,7 +144,7 @@ const readRow = (row: Row, header: ReadonlyArray<string | undefined>): Result.Re
     active: optional("active", readFlag),
     intervalMinutes: optional("interval", readMinutes),
     syncFrom: optional("sync_from", readMoment)?.at,
-    group: header.includes("group") ? (optional("group", readText(200)) ?? null) : undefined,
+    group: header.places.has("group") ? (optional("group", readText(200)) ?? null) : undefined,
   }
   if (name === undefined || taxNumber === undefined || faults.length > 0) return Result.fail(faults.join("; "))
   const user = login && password && signKey ? { login, password, signKey } : undefined
@@ -163,8 +169,9 @@ export const readCompaniesFile = (
       "The file has no header row with the columns name and tax_number. A full header is: name,tax_number,nav_login,nav_password,nav_sign_key",
     )
   }
-  const header = titles.cells.map(columnOf)
-  const repeated = header.find((column, index) => column !== undefined && header.indexOf(column) !== index)
+  const named = titles.cells.map(columnOf)
+  const header = { width: named.length, places: new Map(named.map((column, place) => [column, place])) }
+  const repeated = named.find((column, place) => column !== undefined && header.places.get(column) !== place)
   if (repeated !== undefined) return refuse(`The header on line ${titles.line} has the column ${repeated} twice.`)
 
   const rows: Array<CompanyRow> = []
@@ -176,8 +183,9 @@ export const readCompaniesFile = (
       message: `the column "${title.slice(0, 50)}" is not known, and was ignored`,
     }))
   const lineOfTaxNumber = new Map<string, number>()
+  const headerText = titles.cells.join()
   // Pasting two sheets together repeats the header.
-  for (const row of body.filter(({ cells }) => cells.join() !== titles.cells.join())) {
+  for (const row of body.filter(({ cells }) => cells.join() !== headerText)) {
     const { line } = row
     const result = readRow(row, header)
     if (Result.isFailure(result)) {

@@ -42,7 +42,9 @@ const loadFailure = (entry: string, root: string, cause: unknown) => {
 /** Reads the compiled code, in which types are gone and each `import` of a file has become a call of `jitiImport`. */
 const findMissingImports = (jiti: Jiti, root: string, entry: string, files: PackageFiles) => {
   const missing: Array<Fault> = []
-  const reached = new Set([entry])
+  // Loading has tried every other kind of import, and compiling again takes as long as loading did.
+  const importsLater = [...files.values()].some((content) => Buffer.from(content).includes("import("))
+  const reached = new Set(importsLater ? [entry] : [])
   for (const path of reached) {
     const content = files.get(path)
     if (content === undefined || !/\.[cm]?[jt]s$/.test(path)) continue

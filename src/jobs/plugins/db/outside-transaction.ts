@@ -7,14 +7,16 @@ const token = new RegExp(String.raw`${blank}|${quoted}|[\w$]+|[^]`, "giy")
 
 /** Splits a script at its semicolons, and gives each statement with its first word. Joined, they are the script again. */
 const statementsOf = (script: string) => {
-  const statements = [{ text: "", command: "" }]
-  for (const [text] of script.matchAll(token)) {
-    const last = statements.at(-1)!
-    last.text += text
-    if (text === ";") statements.push({ text: "", command: "" })
-    else if (last.command === "" && /^\w/.test(text)) last.command = text.toLowerCase()
+  const statements: Array<{ readonly text: string; readonly command: string }> = []
+  let [start, command] = [0, ""]
+  for (const { 0: text, index } of script.matchAll(token)) {
+    if (command === "" && /^\w/.test(text)) command = text.toLowerCase()
+    if (text !== ";") continue
+    statements.push({ text: script.slice(start, index + 1), command })
+    start = index + 1
+    command = ""
   }
-  return statements
+  return [...statements, { text: script.slice(start), command }]
 }
 
 const endsTransaction = ["commit", "end", "rollback", "abort"]

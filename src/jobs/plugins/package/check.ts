@@ -1,4 +1,5 @@
 import { Clock, Effect, Result, Schema } from "effect"
+import { outlineJson } from "../../../cli.ts"
 import { messageOf } from "../../../index.ts"
 import { branding, defaultAppUrl } from "../shared/branding.ts"
 import { type Fault, PackageRefused } from "../shared/errors.ts"
@@ -31,6 +32,8 @@ const reading = <A>(place: string, content: Uint8Array, parse: (text: string) =>
   )
 
 const parseJson = (text: string): unknown => {
+  const outline = outlineJson(Buffer.from(text))
+  if (Result.isFailure(outline)) throw new Error(outline.failure.message)
   try {
     return JSON.parse(text)
   } catch (error) {

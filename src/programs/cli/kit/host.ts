@@ -6,6 +6,7 @@ import type { SqlClient } from "effect/sql"
 import type { Cronqueue } from "../../../services/cronqueue.ts"
 import type { MigrationSet } from "../../../services/database/migrations.ts"
 import type { Registry } from "../../../services/registry.ts"
+import { withExactJson } from "./exact-client.ts"
 
 /** A Layer of handlers, sources and steps, with what the binary provides to it. */
 export type App = Layer.Layer<
@@ -80,9 +81,12 @@ export interface CommandEntry {
   readonly load: () => Promise<AnyCommand>
 }
 
-/** The typed client of one group of the API. */
-export const apiClient = <Group extends HttpApiGroup.Constraint>(group: Group) =>
-  HttpApiClient.fromGroup(group).pipe(
+/** The typed client of one group of the API. `adapt` changes how it sends. */
+export const apiClient = <Group extends HttpApiGroup.Constraint>(
+  group: Group,
+  adapt = (client: HttpClient.HttpClient) => client,
+) =>
+  HttpApiClient.fromGroup(group, { transformClient: (client) => adapt(withExactJson(client)) }).pipe(
     Effect.provideServiceEffect(
       HttpClient.HttpClient,
       Host.use((host) => host.httpClient),

@@ -1,6 +1,7 @@
 import { Console as NodeConsole } from "node:console"
 import { Console, Effect } from "effect"
 import { CliOutput, Flag, GlobalFlag } from "effect/cli"
+import { stringifyExact } from "../../../domain/json/exact.ts"
 import { formatDuration, formatTime } from "./time.ts"
 
 /** Whether `--json` was given. */
@@ -20,7 +21,7 @@ export const printable = (text: string): string =>
 /** Prints a command's result, once: `value` under `--json`, and otherwise the text or lines for people. */
 export const print = (value: unknown, forPeople: () => string | ReadonlyArray<string>) =>
   Effect.gen(function* () {
-    if (yield* JsonOutput) process.stdout.write(`${JSON.stringify(value ?? null, null, 2)}\n`)
+    if (yield* JsonOutput) process.stdout.write(`${stringifyExact(value, 2)}\n`)
     else yield* Console.log(printable([forPeople()].flat().join("\n")))
   })
 

@@ -2,7 +2,7 @@ import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
-import { apiGroup, BodyLimit, summary } from "./group.ts"
+import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
 import { bulkBodyLimit, NewJob, Notify } from "./jobs.ts"
 
 export const BatchState = Schema.Literals(["open", "running", "cancelling", "succeeded", "failed", "cancelled"])
@@ -49,6 +49,8 @@ export const BatchesApi = apiGroup(
   }).annotateMerge(summary("List batches, newest first")),
   HttpApiEndpoint.post("create", "/batches", { payload: NewBatch, success: BatchInfo })
     .annotate(BodyLimit, bulkBodyLimit)
+    .annotate(ExactPayloads, true)
+    .annotate(JobList, "items")
     .annotateMerge(summary("Create a batch with its items, all or nothing")),
   HttpApiEndpoint.get("get", "/batches/:id", one).annotateMerge(summary("Show a batch's progress")),
   HttpApiEndpoint.post("close", "/batches/:id/close", one).annotateMerge(

@@ -12,6 +12,15 @@ export class OpenTo extends Context.Service<OpenTo, Audience>()("cronqueue/OpenT
 /** Annotates an endpoint with the most bytes that its body may have. The default leaves room for a 1 MB payload. */
 export const BodyLimit = Context.Reference<number>("cronqueue/BodyLimit", { defaultValue: () => 2 * 1024 * 1024 })
 
+/**
+ * Annotates an endpoint that only stores the `payload` fields of its body, so that their numbers can keep every digit.
+ * Other endpoints refuse a number that is too long for JavaScript.
+ */
+export const ExactPayloads = Context.Reference<boolean>("cronqueue/ExactPayloads", { defaultValue: () => false })
+
+/** Annotates an endpoint with the field of its body that lists jobs. Its handler reads them with `readJobs`. */
+export const JobList = Context.Reference<string | undefined>("cronqueue/JobList", { defaultValue: () => undefined })
+
 /** Runs around every endpoint: decides who gets in, limits the body, and words the errors. */
 export class Guard extends HttpApiMiddleware.Service<Guard>()("cronqueue/Guard", { error: apiErrors }) {}
 

@@ -4,7 +4,7 @@ import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
 import { JobConditions, JobDetail, JobFilter, JobSummary } from "../../../services/operations/views/jobs.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
-import { apiGroup, BodyLimit, summary } from "./group.ts"
+import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
 
 /** The most that a request with many jobs may weigh. */
 export const bulkBodyLimit = 64 * 1024 * 1024
@@ -51,15 +51,17 @@ export const JobsApi = apiGroup(
     query: { ...JobFilter.fields, ...idPageQuery, brief: Schema.optional(Schema.Boolean) },
     success: pageOf(JobSummary),
   }).annotateMerge(summary("List unfinished and finished jobs, newest first. `brief` leaves out payloads over 1 KB")),
-  HttpApiEndpoint.post("enqueue", "/jobs", { payload: NewJob, success: Enqueued }).annotateMerge(
-    summary("Enqueue a job"),
-  ),
+  HttpApiEndpoint.post("enqueue", "/jobs", { payload: NewJob, success: Enqueued })
+    .annotate(ExactPayloads, true)
+    .annotateMerge(summary("Enqueue a job")),
   HttpApiEndpoint.post("enqueueMany", "/jobs/bulk", {
     payload: Schema.Struct({ jobs: Schema.Array(NewJob) }),
     success: Schema.Struct({ jobs: Schema.Array(Enqueued) }),
   })
     .annotate(BodyLimit, bulkBodyLimit)
-    .annotateMerge(summary("Enqueue many jobs, all or nothing")),
+    .annotate(ExactPayloads, true)
+    .annotate(JobList, "jobs")
+    .annotateMerge(summary("Enqueue up to 500,000 jobs, all or nothing")),
   HttpApiEndpoint.post("retryMany", "/jobs/retry", { payload: JobSelection, success: Changed }).annotateMerge(
     summary("Retry jobs by id or by filter. A filter with no state means failed jobs"),
   ),

@@ -7,7 +7,7 @@ import { Timing } from "../../../domain/schedules/timing.ts"
 import { Id, Instant, LocalizedText, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
-import { apiGroup, summary } from "./group.ts"
+import { apiGroup, ExactPayloads, summary } from "./group.ts"
 
 const MaybeText = Schema.NullOr(Schema.String)
 const MaybeInstant = Schema.NullOr(Instant)
@@ -138,9 +138,9 @@ export const SchedulesApi = apiGroup(
   HttpApiEndpoint.get("why", "/schedules/:id/why", { params, success: Why }).annotateMerge(
     summary("What a schedule is waiting for, or why it did not run"),
   ),
-  HttpApiEndpoint.post("set", "/schedules", { payload: NewSchedule, success: ScheduleSummary }).annotateMerge(
-    summary("Make a schedule that belongs to no source, or change the one with this key"),
-  ),
+  HttpApiEndpoint.post("set", "/schedules", { payload: NewSchedule, success: ScheduleSummary })
+    .annotate(ExactPayloads, true)
+    .annotateMerge(summary("Make a schedule that belongs to no source, or change the one with this key")),
   HttpApiEndpoint.delete("remove", "/schedules/:id", one).annotateMerge(
     summary("Stop a schedule that belongs to no source"),
   ),

@@ -9,7 +9,7 @@ import { BatchesApi } from "../api/batches.ts"
 import { Conflict } from "../api/errors.ts"
 import { audit } from "../endpoint/audit.ts"
 import { asNotFound, implement } from "../endpoint/implement.ts"
-import { asInvalidItem, requireKnownTypes, toRequest } from "./new-jobs.ts"
+import { asInvalidItem, readJobs, requireKnownTypes, toRequest } from "./new-jobs.ts"
 
 /** `obstacle` says why the batch, as it is, cannot take the action. */
 const act =
@@ -31,10 +31,10 @@ export const batchesApi = implement(BatchesApi, {
     Effect.map(Batches.list({ state: query.state, ...idRange(query) }), (rows) => toPage(rows, query, ({ id }) => id)),
   get: ({ params }) => Batches.get(params.id).pipe(Effect.catchTag("BatchNotFound", asNotFound)),
   create: Effect.fnUntraced(function* ({ payload: { items = [], followUp, ...options } }) {
-    yield* requireKnownTypes(followUp ? [...items, followUp] : items)
+    yield* requireKnownTypes(followUp ? [followUp] : [])
     return yield* Batches.create({
       ...options,
-      items: items.map(toRequest),
+      items: yield* readJobs("items", items),
       followUp: followUp && toRequest(followUp),
     }).pipe(
       Effect.tap(({ id, name, total }) => audit("batch.create", `batch ${id}`, { id, name, total })),

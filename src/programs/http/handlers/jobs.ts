@@ -1,6 +1,8 @@
 import { Effect } from "effect"
+import { HttpServerResponse } from "effect/http"
 import type { SqlError } from "effect/sql/SqlError"
 import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
+import { readingExactly } from "../../../services/database/json-reader.ts"
 import { getJob } from "../../../services/operations/job-detail.ts"
 import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
 import { plural } from "../../../services/operations/views/reasons.ts"
@@ -12,7 +14,7 @@ import { Conflict, InvalidRequest } from "../api/errors.ts"
 import { type JobSelection, JobsApi } from "../api/jobs.ts"
 import { audit } from "../endpoint/audit.ts"
 import { asInvalid, asNotFound, implement } from "../endpoint/implement.ts"
-import { asInvalidItem, requireKnownTypes, toRequest } from "./new-jobs.ts"
+import { asInvalidItem, readJobs, requireKnownTypes, toRequest } from "./new-jobs.ts"
 
 interface Action {
   readonly name: string
@@ -41,7 +43,7 @@ const cancel: Action = {
   refusal: ({ state }) => `cannot be cancelled: it has already ended as ${state}.`,
 }
 
-const findJob = (id: number) => Effect.catchTag(getJob(id), "JobNotFound", asNotFound)
+const findJob = (id: number) => Effect.catchTag(readingExactly(getJob(id)), "JobNotFound", asNotFound)
 
 const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
   const changed = yield* transaction(
@@ -82,7 +84,7 @@ const applyToMany = Effect.fnUntraced(function* (action: Action, { ids, filter }
 })
 
 export const jobsApi = implement(JobsApi, {
-  list: ({ query }) => listJobs(query),
+  list: ({ query }) => readingExactly(listJobs(query)),
   get: ({ params }) => findJob(params.id),
   why: ({ params }) => whyJob(params.id).pipe(Effect.catchTag("JobNotFound", asNotFound)),
   enqueue: Effect.fnUntraced(function* ({ payload }) {
@@ -90,8 +92,10 @@ export const jobsApi = implement(JobsApi, {
     return yield* Effect.catchTag(Jobs.enqueue(toRequest(payload)), "InvalidJob", asInvalid)
   }),
   enqueueMany: Effect.fnUntraced(function* ({ payload }) {
-    yield* requireKnownTypes(payload.jobs)
-    return { jobs: yield* Effect.catchTag(Jobs.enqueueMany(payload.jobs.map(toRequest)), "InvalidJob", asInvalidItem) }
+    const requests = yield* readJobs("jobs", payload.jobs)
+    const jobs = yield* Effect.catchTag(Jobs.enqueueMany(requests), "InvalidJob", asInvalidItem)
+    // Encoding so long a list by its Schema would hold up other requests.
+    return HttpServerResponse.jsonUnsafe({ jobs })
   }),
   retry: ({ params }) => applyToOne(retry, params.id),
   cancel: ({ params }) => applyToOne(cancel, params.id),

@@ -1,11 +1,13 @@
-import { Duration, Effect } from "effect"
+import { Duration, Effect, Result, Schema } from "effect"
 import type { InvalidJob } from "../../../domain/errors.ts"
-import type { JobRequest } from "../../../domain/job-request.ts"
+import { type JobRequest, WrittenPayload } from "../../../domain/job-request.ts"
 import { Cronqueue } from "../../../services/cronqueue.ts"
 import { publishedTypes } from "../../../services/queue/claim/job-types.ts"
 import { suggest } from "../../../domain/suggest.ts"
 import { InvalidRequest } from "../api/errors.ts"
-import type { NewJob } from "../api/jobs.ts"
+import { NewJob } from "../api/jobs.ts"
+import { describeIssues } from "../endpoint/issues.ts"
+import { ListedJobs } from "../endpoint/listed-jobs.ts"
 
 /** The types that this instance or any other has declared. */
 export const knownTypes = Effect.gen(function* () {
@@ -26,7 +28,32 @@ export const requireKnownTypes = Effect.fnUntraced(function* (jobs: ReadonlyArra
 
 export const toRequest = ({ delaySeconds, ...job }: NewJob): JobRequest => ({
   ...job,
+  payload: job.payload === undefined ? undefined : new WrittenPayload(job.payload),
   delay: delaySeconds === undefined ? undefined : Duration.seconds(delaySeconds),
+})
+
+const decodeSlice = Schema.decodeUnknownEffect(Schema.toCodecJson(Schema.Array(NewJob)), { onExcessProperty: "error" })
+
+/**
+ * The jobs under `field` of an endpoint that has the `JobList` annotation. They are read a slice at a time, so that only
+ * one slice is ever parsed in memory, and other requests are answered in between.
+ */
+export const readJobs = Effect.fnUntraced(function* (field: string, decodedAlready: ReadonlyArray<NewJob>) {
+  const requests = decodedAlready.map(toRequest)
+  for (const { offset, text } of yield* ListedJobs) {
+    const json = yield* text
+    const parsed = Result.try((): unknown => JSON.parse(json))
+    if (Result.isFailure(parsed)) return yield* new InvalidRequest({ message: "body: Expected a valid JSON body" })
+    const inBody = ([index, ...rest]: ReadonlyArray<string>) => [field, String(offset + Number(index)), ...rest]
+    const jobs = yield* Effect.mapError(
+      decodeSlice(parsed.success),
+      (error) => new InvalidRequest({ message: describeIssues(error, inBody) }),
+    )
+    for (const job of jobs) requests.push(toRequest(job))
+    yield* Effect.yieldNow
+  }
+  yield* requireKnownTypes(requests)
+  return requests
 })
 
 /** Says which of many jobs was refused, counting from 1. */

@@ -5,6 +5,7 @@ import type { InvalidSchedule, ScheduleBusy, ScheduleNotFound } from "../../../d
 import { nextSlots } from "../../../domain/schedules/timing.ts"
 import { timingInWords } from "../../../domain/schedules/words.ts"
 import { Cronqueue, transaction } from "../../../services/cronqueue.ts"
+import { readingExactly } from "../../../services/database/json-reader.ts"
 import { rowsForPage, toPage } from "../../../services/operations/views/page.ts"
 import { readSources } from "../../../services/schedules/read-source.ts"
 import { SourceKind, sourcesIn } from "../../../services/schedules/registered-source.ts"
@@ -60,7 +61,7 @@ export const schedulesApi = implement(SchedulesApi, {
   find: ({ query }) => worded(Effect.map(Schedules.get(query.name), (schedule) => summarise(schedule))),
   get: ({ params: { id }, query }) =>
     Effect.gen(function* () {
-      const schedule = yield* Schedules.get(id)
+      const schedule = yield* readingExactly(Schedules.get(id))
       const { nextAt, timing, state } = schedule
       const later =
         nextAt === null ? [] : nextSlots(timing, nextAt.getTime(), UPCOMING - 1).map((slot) => new Date(slot))

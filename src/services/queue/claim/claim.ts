@@ -1,4 +1,6 @@
 import { Effect } from "effect"
+import { parseExact, stringifyExact } from "../../../domain/json/exact.ts"
+import { firstTooLongNumber } from "../../../domain/json/numbers.ts"
 import type { JobMeta } from "../../../domain/outcome.ts"
 import { Cronqueue } from "../../cronqueue.ts"
 import { json, numbers, parsed } from "../../database/values.ts"
@@ -15,9 +17,13 @@ export interface ClaimedJob {
   readonly attempt: number
   readonly type: string
   readonly tenant: string | null
-  /** Read it with `payloadOf`. A large one stays text until its run starts, so the next claim does not wait for it. */
+  /** Means nothing where there is a `payloadText`. */
   readonly payload: unknown
-  readonly largePayload: string | undefined
+  /**
+   * A large payload stays text until its run starts, so the next claim does not wait for it. So does one whose numbers
+   * may not have survived the parsing of the claim's answer.
+   */
+  readonly payloadText: string | undefined
   readonly runAt: number
   /** How long it had been due when it was claimed. */
   readonly waitedMs: number
@@ -31,9 +37,6 @@ export interface ClaimedJob {
   readonly meta: JobMeta
   readonly checkpoint: unknown
 }
-
-export const payloadOf = ({ payload, largePayload }: ClaimedJob): unknown =>
-  largePayload === undefined ? payload : JSON.parse(largePayload)
 
 export interface WorkerIdentity {
   readonly id: number
@@ -115,7 +118,7 @@ interface ClaimAnswer {
 
 const noMeta: JobMeta = {}
 
-const jobsOf = (block: Block, workerId: number, now: number, largePayloads: ReadonlyMap<number, string>) => {
+const jobsOf = (block: Block, workerId: number, now: number, payloadTexts: ReadonlyMap<number, string>) => {
   const [stage, band, limited, ids, runs, attempts, types, tenants, payloads, runAts, extras] = block
   return ids.map((id, row): ClaimedJob => ({
     id,
@@ -125,7 +128,7 @@ const jobsOf = (block: Block, workerId: number, now: number, largePayloads: Read
     type: types[row]!,
     tenant: tenants[row] || null,
     payload: payloads[row],
-    largePayload: largePayloads.get(id),
+    payloadText: payloadTexts.get(id),
     runAt: runAts[row]!,
     waitedMs: Math.max(0, now - runAts[row]!),
     stage,
@@ -149,18 +152,30 @@ const readLargePayloads = Effect.fnUntraced(function* (blocks: ReadonlyArray<Blo
   return new Map(rows.map(([id, body]) => [Number(id), String(body)]))
 })
 
+/** Adds the small payloads of a claim's answer as text, with every digit of their numbers. */
+const addSmallPayloads = (answerText: string, texts: Map<number, string>) => {
+  for (const [, , , ids, , , , , payloads] of (parseExact(answerText) as ClaimAnswer).blocks) {
+    ids.forEach((id, row) => texts.has(id) || texts.set(id, stringifyExact(payloads[row])))
+  }
+}
+
 /** Claims jobs, by claim.sql. Undefined when the worker has been revoked or has fenced this claim off. */
 export const claimJobs = Effect.fnUntraced(function* ({ id: worker, epoch }: WorkerIdentity, request: ClaimRequest) {
-  const { sql, settings } = yield* Cronqueue
+  const { sql, settings, registry } = yield* Cronqueue
   const rows = yield* sql`
     select cronqueue.claim_jobs(${json({ ...request, worker, epoch, concurrency: settings.concurrency })})`.values
   const answer = parsed<ClaimAnswer | null>(rows)
   if (answer === null) return undefined
   const { blocks, outlook } = answer
-  const largePayloads = yield* readLargePayloads(blocks)
-  let characters = String(rows[0]?.[0]).length
-  for (const text of largePayloads.values()) characters += text.length
-  const jobs = inStartOrder(blocks.map((block) => jobsOf(block, worker, outlook.now, largePayloads)))
+  const answerText = String(rows[0]?.[0])
+  const payloadTexts = yield* readLargePayloads(blocks)
+  let characters = answerText.length
+  for (const text of payloadTexts.values()) characters += text.length
+
+  const exactTypes = request.types.filter((type) => registry.handlers.get(type)?.definition.options.exactNumbers)
+  const needsDigits = exactTypes.some((type) => blocks.some(([, , , , , , types]) => types.includes(type)))
+  if (needsDigits || firstTooLongNumber(answerText) !== undefined) addSmallPayloads(answerText, payloadTexts)
+  const jobs = inStartOrder(blocks.map((block) => jobsOf(block, worker, outlook.now, payloadTexts)))
   const claim: Claim = { ...outlook, jobs, characters }
   return claim
 })

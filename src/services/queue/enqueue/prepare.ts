@@ -1,13 +1,7 @@
 import { Duration, Effect, Result } from "effect"
 import { InvalidJob } from "../../../domain/errors.ts"
 import type { JobDefinition } from "../../../domain/job-definition.ts"
-import {
-  boundedJson,
-  type InternalRequest,
-  nestsTooDeep,
-  requestProblem,
-  tooDeep,
-} from "../../../domain/job-request.ts"
+import { asParsed, boundedJson, type InternalRequest, requestProblem } from "../../../domain/job-request.ts"
 import type { JobMeta } from "../../../domain/outcome.ts"
 import type { Registrations } from "../../registry.ts"
 
@@ -82,10 +76,10 @@ export const prepareJobs = Effect.fnUntraced(function* (
     let payload = request.definition === undefined && request.payload === undefined ? {} : request.payload
     // A schedule's payload was checked when its source was read, and a bad one must not stop other slots.
     if (codec !== undefined && (request.definition !== undefined || request.schedule === undefined)) {
-      if (request.definition === undefined && nestsTooDeep(payload))
-        return yield* refuse(type, `its payload ${tooDeep}`)
+      const parsed = request.definition === undefined ? asParsed(payload) : undefined
+      if (parsed?._tag === "Failure") return yield* refuse(type, `its payload ${parsed.failure}`)
       const checked = yield* Effect.result(
-        request.definition === undefined ? Effect.as(codec.decode(payload), payload) : codec.encode(payload),
+        parsed !== undefined ? Effect.as(codec.decode(parsed.success), payload) : codec.encode(payload),
       )
       if (Result.isFailure(checked)) {
         return yield* refuse(type, `its payload does not fit the type's Schema. ${oneLine(checked.failure.message)}`)
