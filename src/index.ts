@@ -67,6 +67,11 @@ export * as Recipients from "./public/recipients.ts"
 export * as Notifications from "./public/notifications.ts"
 /** E-mail that waits to be sent. */
 export * as Outbox from "./public/outbox.ts"
+/** Sends problems and their recovery to Slack, Teams, mail or a function of your own. */
+export * as Alerts from "./public/alerts.ts"
+export type { Alert, AlertOptions } from "./services/alerts/alert.ts"
+export type { AlertChannelInfo } from "./services/alerts/deliver.ts"
+export type { MailAlertOptions, WebhookAlertOptions } from "./services/alerts/channels.ts"
 export { inLocale, type Text } from "./domain/text.ts"
 export type { Notification } from "./services/notifications/notifications.ts"
 export type { Mail, OutboxMail } from "./services/notifications/outbox.ts"

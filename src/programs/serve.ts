@@ -2,18 +2,20 @@ import { Effect, Scope } from "effect"
 import { MaintenanceKind, StepKind } from "../services/host-step.ts"
 import { dispatcher } from "./actors/dispatcher.ts"
 import { stepLoop, stepsActor } from "./actors/step-loop.ts"
-import { type ActorFibers, type ActorName, supervise } from "./actors/supervise.ts"
+import { type ActorFibers, supervise, type SupervisedName } from "./actors/supervise.ts"
+import { watchdog } from "./actors/watchdog.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
 import { delivery, hookUpkeep, recovery, settling } from "./steps/housekeeping.ts"
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
+import { clockUpkeep } from "./steps/watching.ts"
 import type { ClaimPool } from "./worker/connections.ts"
 import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
 import { startActors } from "./actors/start.ts"
 
 /** Its chores have a loop each, so that a long stretch of pruning does not delay a rescue. */
 const janitor = Effect.raceAllFirst(
-  [[recovery], [settling], [pruning, hookUpkeep]].map((steps) =>
+  [[recovery], [settling], [clockUpkeep], [pruning, hookUpkeep]].map((steps) =>
     stepsActor(steps, { timeout: "20 seconds", whileSwitchedOff: true }),
   ),
 )
@@ -21,12 +23,13 @@ const janitor = Effect.raceAllFirst(
 const longestWaitOfChores = "500 millis"
 
 const startChores = Effect.fnUntraced(function* ({ engine: { registry }, underWay }: Worker, fibers: ActorFibers) {
-  const chore = <R>(name: ActorName, actor: Effect.Effect<never, unknown, R | Scope.Scope>) =>
+  const chore = <R>(name: SupervisedName, actor: Effect.Effect<never, unknown, R | Scope.Scope>) =>
     supervise(name, fibers, Effect.andThen(underWay.await, actor))
   if (!underWay.isOpen()) yield* Effect.forkScoped(Effect.delay(underWay.open, longestWaitOfChores))
 
   const { scheduler, reconciler } = yield* makeScheduleSteps
   yield* chore("Janitor", janitor)
+  yield* chore("Watchdog", watchdog)
   yield* chore("Courier", stepsActor([delivery], { timeout: "2 minutes" }))
   yield* chore("Reconciler", stepsActor(reconciler, { timeout: "10 minutes" }))
   yield* chore("Scheduler", stepsActor(scheduler, { timeout: "20 seconds" }))

@@ -14,6 +14,7 @@ import { delivery, hookUpkeep, recovery, settling } from "./steps/housekeeping.t
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { type Conditions, type EngineStep, noteFailure, readConditions, runStep } from "./steps/step.ts"
+import { clockUpkeep, watching } from "./steps/watching.ts"
 import { Watched } from "./worker/watched.ts"
 import { startActors } from "./actors/start.ts"
 import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
@@ -72,7 +73,7 @@ const runSteps = Effect.fnUntraced(function* (worker: Worker, conditions: Condit
   const { scheduler, reconciler } = yield* makeScheduleSteps
   // The beat marks silent workers as suspect, so that this pass or the next can rescue their jobs.
   const selfRepair = { ...recovery, run: Effect.andThen(beat(worker.lease.identity.id), recovery.run) }
-  for (const step of [selfRepair, settling, pruning, hookUpkeep, ...scheduler, ...reconciler])
+  for (const step of [clockUpkeep, selfRepair, settling, pruning, hookUpkeep, ...scheduler, ...reconciler])
     yield* passStep(step, conditions)
   yield* inStep("the host's steps")(runHostSteps(conditions))
 })
@@ -154,7 +155,11 @@ const pass = Effect.fnUntraced(function* (worker: Worker, options: TickOptions) 
   const summary = sumUp(worker, stoppedBy, Math.round(worker.now() - startedAt))
   if (whole && !summary.locked) {
     const types = [...registry.handlers.keys()]
-    yield* inStep("the summary")(sql`update cronqueue.pass set summary = ${json({ ...summary, types })}`)
+    yield* inStep("the summary")(
+      sql`update cronqueue.pass set summary = ${json({ ...summary, types })}, summed_up_at = cronqueue.now()`,
+    )
+    // After the summary, which tells status whether this pass left jobs only for lack of time.
+    yield* passStep(watching, yield* inStep("the switches")(readConditions))
   }
   yield* Effect.logInfo(summaryLine(summary))
   return summary

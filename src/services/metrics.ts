@@ -31,7 +31,11 @@ export const makeRunMetrics = (services: Context.Context<never>) => {
     if (metrics === undefined) byType.set(type, (metrics = metricsOf(type)))
     let runs = metrics.runs.get(outcome)
     if (runs === undefined) {
-      runs = Metric.counter("cronqueue_runs_total", { description: "Runs that ended", attributes: { type, outcome } })
+      runs = Metric.counter("cronqueue_runs_total", {
+        description: "Runs that ended",
+        attributes: { type, outcome },
+        incremental: true,
+      })
       metrics.runs.set(outcome, runs)
     }
     runs.updateUnsafe(1, context)

@@ -3,6 +3,7 @@ import type { HttpApiGroup } from "effect/http-api"
 import type { CompaniesApi } from "../../../src/jobs/office/companies/api.ts"
 import type { InvoicesApi, NavApi } from "../../../src/jobs/office/nav/api.ts"
 import type { PluginsApi } from "../../../src/jobs/plugins/api.ts"
+import type { AlertsApi } from "../../../src/programs/http/api/alerts.ts"
 import type { BatchesApi } from "../../../src/programs/http/api/batches.ts"
 import type { ControlsApi } from "../../../src/programs/http/api/controls.ts"
 import type { JobsApi } from "../../../src/programs/http/api/jobs.ts"
@@ -13,6 +14,7 @@ import type { SystemApi } from "../../../src/programs/http/api/system.ts"
 // Types only: the compiler holds each request to the server's own definitions, and no server code is bundled.
 
 type Endpoint = HttpApiGroup.Endpoints<
+  | typeof AlertsApi
   | typeof BatchesApi
   | typeof CompaniesApi
   | typeof ControlsApi

@@ -28,7 +28,7 @@ export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
         const translate = language === "hu" ? hungarianReasons.get(reason.code) : undefined
         const [message, remedy] = translate?.(reason.facts) ?? [
           localize(reason.localized ?? reason.message),
-          reason.remedy,
+          reason.remedy && localize(reason.localizedRemedy ?? reason.remedy),
         ]
         const { jobId } = reason.facts
         return (

@@ -24,6 +24,11 @@ export interface EntrySettings {
   readonly grace?: Duration.Input | undefined
   /** A new schedule gets an early first slot, at the next multiple of this on the clock, if its own is later. */
   readonly firstWithin?: Duration.Input | undefined
+  /**
+   * How long it may go without a success before it is reported. By default that happens when a slot has not succeeded,
+   * an hour after the next slot or after a day, whichever comes first.
+   */
+  readonly expectWithin?: Duration.Input | undefined
   /** A slot that comes while the last job is unfinished: `skip` it (default), `queue` it, `allow` it, or `replace`. */
   readonly overlap?: Overlap | undefined
   /** `false` refuses to run past slots on request. Default true. */
@@ -47,7 +52,8 @@ export type Entry<Payload> = TimingInput &
     : { readonly payload: Payload })
 
 /** The settings that are stored with a schedule as they were given. */
-export type ScheduleOptions = Omit<EntrySettings, "tenant" | "active" | "grace" | "firstWithin"> & {
+export type ScheduleOptions = Omit<EntrySettings, "tenant" | "active" | "grace" | "firstWithin" | "expectWithin"> & {
+  readonly expectWithinSeconds?: number | undefined
   readonly firstWithinSeconds?: number | undefined
   readonly graceSeconds?: number | undefined
 }
@@ -158,6 +164,7 @@ const fields = {
   catchUpLimit: integer(1, 100_000),
   grace: span,
   firstWithin: span,
+  expectWithin: span,
   overlap: oneOf(OVERLAPS),
   backfill: truth,
   description: either(text(2000), localized),
@@ -207,11 +214,14 @@ export const checkEntry = (row: unknown, rules: EntryRules = {}): Result.Result<
     if (type === undefined) return yield* refuse("type", "The entry has no job type, and its source names none.")
     if (tenant !== "" && group !== undefined) return yield* refuse("group", "Give a tenant or a group, not both.")
 
-    const [timing, graceSeconds, firstWithinSeconds] = yield* Result.mapError(
+    const [timing, graceSeconds, firstWithinSeconds, expectWithinSeconds] = yield* Result.mapError(
       Result.all([
         parseTiming(given as TimingInput, { key, defaultZone: rules.defaultZone }),
         grace === undefined ? Result.succeed(undefined) : wholeSeconds("grace", grace, 0),
         firstWithin === undefined ? Result.succeed(undefined) : wholeSeconds("firstWithin", firstWithin, 1),
+        given.expectWithin === undefined
+          ? Result.succeed(undefined)
+          : wholeSeconds("expectWithin", given.expectWithin, 1),
       ]),
       ({ field, message }) => new InvalidSchedule({ field, message }),
     )
@@ -222,6 +232,7 @@ export const checkEntry = (row: unknown, rules: EntryRules = {}): Result.Result<
       catchUpLimit,
       graceSeconds,
       firstWithinSeconds,
+      expectWithinSeconds,
       overlap,
       backfill,
       description,

@@ -54,8 +54,8 @@ const readEntries = Effect.fnUntraced(function* (target: Target) {
 /** A source whose entries come from a query, a command or an address. */
 export const externalSource = (name: string, config: SourceConfig, target: Target) => {
   const { type, sql, command, url, timeoutSeconds } = config
-  const { zone, catchUp, catchUpLimit, overlap, spread, priority } = config
-  const defaults = { zone, catchUp, catchUpLimit, overlap, spread, priority }
+  const { zone, catchUp, catchUpLimit, overlap, spread, priority, expectWithin } = config
+  const defaults = { zone, catchUp, catchUpLimit, overlap, spread, priority, expectWithin }
   const options = {
     type,
     defaults,

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import { Simulation } from "../../services/settings.ts"
 import { asEngine, closeWorker, type Worker } from "../worker/worker.ts"
 import { type Hearing, heartbeat } from "./heartbeat.ts"
+import { inspector } from "./inspector.ts"
 import { listener } from "./listener.ts"
 import { recorder } from "./recorder.ts"
 import { reporter } from "./reporter.ts"
@@ -19,5 +20,6 @@ export const startActors = (worker: Worker, fibers: ActorFibers) =>
     yield* Effect.forkScoped(watchLease(worker))
     yield* Effect.forkScoped(watchTimeouts(worker))
     yield* supervise("Reporter", fibers, reporter(worker))
+    yield* supervise("Inspector", fibers, inspector(worker))
     yield* Effect.addFinalizer(() => closeWorker(worker))
   }).pipe(asEngine(worker.engine))

@@ -15,15 +15,18 @@ export type ActorName =
   | "Courier"
   | "HostSteps"
 
+/** With the two that only observe, which the test kit does not offer to kill. */
+export type SupervisedName = ActorName | "Inspector" | "Watchdog"
+
 /** The fiber that each actor is running in now. */
-export type ActorFibers = Map<ActorName, Fiber.Fiber<unknown, unknown>>
+export type ActorFibers = Map<SupervisedName, Fiber.Fiber<unknown, unknown>>
 
 const firstBackoffMs = 100
 const longestBackoffMs = 5000
 
 /** Runs an actor until the Scope closes, and restarts it with backoff whenever it dies. */
 export const supervise = <R>(
-  name: ActorName,
+  name: SupervisedName,
   fibers: ActorFibers,
   actor: Effect.Effect<never, unknown, R | Scope.Scope>,
 ) =>

@@ -81,6 +81,11 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
     summary: "Read the inbox and the outbox",
     load: async () => (await import("./notifications.ts")).notifications,
   },
+  {
+    name: "alerts",
+    summary: "List and test the channels that problems are sent to",
+    load: async () => (await import("./alerts.ts")).alerts,
+  },
   { name: "migrate", summary: "Create or update the tables", load: async () => (await import("./migrate.ts")).migrate },
   {
     name: "move-to-postgres",

@@ -84,6 +84,7 @@ const scheduleText = (found: ScheduleDetail) => [
     When: `${found.words.en} (${"cron" in found.timing ? `${found.timing.cron}, ` : ""}${found.timing.zone})`,
     "Catch-up": found.catchUp,
     Overlap: found.overlap,
+    "Expect within": found.expectWithinSeconds && formatDuration(found.expectWithinSeconds * 1000),
     Payload: stringifyExact(found.payload),
     Next: found.upcoming.map((slot) => formatTime(slot, found.timing.zone)).join("\n") || null,
     "Last run":

@@ -1,4 +1,5 @@
 import type { Cronqueue } from "../../services/cronqueue.ts"
+import { alertsApi } from "./handlers/alerts.ts"
 import { batchesApi } from "./handlers/batches.ts"
 import { controlsApi } from "./handlers/controls.ts"
 import { jobsApi } from "./handlers/jobs.ts"
@@ -22,6 +23,7 @@ export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = [
   recipientsApi,
   groupsApi,
   notificationsApi,
+  alertsApi,
   systemApi,
   cronApi,
   probesApi,

@@ -68,6 +68,11 @@ export class Runs extends Watched {
     return this.#active.all.map(({ job }) => job)
   }
 
+  /** Those whose handlers have not been told to stop. */
+  get attendedJobs(): ReadonlyArray<ClaimedJob> {
+    return this.#active.all.filter((run) => run.stopReason === undefined).map(({ job }) => job)
+  }
+
   get hasUnshown(): boolean {
     return this.#unshown.size > 0
   }

@@ -9,6 +9,11 @@ create or replace function cronqueue.rate_burst(rate_limit int, period_ms float8
 create or replace function cronqueue.rate_spacing(rate_limit int, period_ms float8) returns float8 language sql immutable
   as $$ select ceil($2 * 1000 / ($1 - cronqueue.rate_burst($1, $2) + 1)) / 1000 $$;
 
+-- The time of a rate's next grant. If its last was taken in the future, the clock has gone back since, and the rate
+-- starts afresh: it would otherwise wait until the clock got there again.
+create or replace function cronqueue.next_grant(r cronqueue.rate) returns timestamptz language sql stable
+  as $$ select case when r.taken_at > cronqueue.future() then cronqueue.now() else r.next_at end $$;
+
 -- Takes grants, and returns how long until the first of them may be used. The caller holds the rate's lock.
 create or replace function cronqueue.rate_take(p_name text, p_key text, p_limit int, p_period_ms float8, p_count int)
 returns float8 language plpgsql as $$
@@ -17,10 +22,11 @@ declare
   v_spacing constant float8 := cronqueue.rate_spacing(p_limit, p_period_ms);
   v_next timestamptz;
 begin
-  insert into cronqueue.rate as r (name, key, next_at, granted)
-  values (p_name, p_key, v_now + cronqueue.ms(v_spacing * p_count), p_count)
+  insert into cronqueue.rate as r (name, key, next_at, granted, taken_at)
+  values (p_name, p_key, v_now + cronqueue.ms(v_spacing * p_count), p_count, v_now)
   on conflict (name, key) do update
-  set next_at = greatest(r.next_at, v_now) + cronqueue.ms(v_spacing * p_count), granted = r.granted + p_count
+  set next_at = greatest(cronqueue.next_grant(r), v_now) + cronqueue.ms(v_spacing * p_count), granted = r.granted + p_count,
+    taken_at = v_now
   returning next_at into v_next;
   return greatest(0, round((cronqueue.ms_between(v_now, v_next)
     - v_spacing * (p_count + cronqueue.rate_burst(p_limit, p_period_ms) - 1))::numeric, 3));
@@ -46,8 +52,8 @@ declare
   v_ahead_ms float8;
   v_granted bigint;
 begin
-  select cronqueue.ms_between(cronqueue.now(), next_at), granted into v_ahead_ms, v_granted
-  from cronqueue.rate where name = t.rate_name and key = p_key;
+  select cronqueue.ms_between(cronqueue.now(), cronqueue.next_grant(r)), granted into v_ahead_ms, v_granted
+  from cronqueue.rate r where name = t.rate_name and key = p_key;
   v_ahead_ms := greatest(v_ahead_ms, 0);
   v_granted := coalesce(v_granted, 0);
   room := greatest(0, v_burst - ceil(v_ahead_ms / v_spacing));

@@ -39,6 +39,9 @@ export interface PassRow {
   readonly lockedBy: number | null
   readonly lockedAt: Date | null
   readonly heartbeatAt: Date | null
+  readonly summedUpAt: Date | null
+  /** When the master or the maintenance switch was last turned. */
+  readonly switchedAt: Date | null
   readonly summary: (typeof PassReport.Type & { readonly types?: ReadonlyArray<string> }) | null
 }
 
@@ -49,7 +52,9 @@ const latest = (times: ReadonlyArray<Date | null>) =>
 export const readFleet = Effect.gen(function* () {
   const { sql } = yield* Cronqueue
   const [pass] = yield* sql<PassRow>`
-    select cronqueue.now() as now, locked_by as "lockedBy", locked_at as "lockedAt", heartbeat_at as "heartbeatAt", summary
+    select cronqueue.now() as now, locked_by as "lockedBy", locked_at as "lockedAt", heartbeat_at as "heartbeatAt", summary,
+      summed_up_at as "summedUpAt",
+      (select max(changed_at) from cronqueue.switch where name = any(${engineSwitches}::text[]) and changed_at <= cronqueue.now()) as "switchedAt"
     from (select) one left join cronqueue.pass on true`
   if (pass === undefined) return yield* Effect.die("A select from one row gave none")
   const workers = yield* listWorkers
@@ -72,6 +77,13 @@ export const readFleet = Effect.gen(function* () {
     switches,
     pauses,
     breakers,
+    /** Whether passes are working through more jobs than they have room for. */
+    passesAreFull:
+      isRecent(pass.summedUpAt) &&
+      pass.summary !== null &&
+      pass.summary.processed > 0 &&
+      pass.summary.stoppedBy !== "drained",
+    passesCome: isRecent(pass.heartbeatAt),
     /** Whether a worker is alive, or passes keep coming. */
     active: live.length > 0 || isRecent(pass.heartbeatAt),
     workersFor: (type: string) => live.filter((worker) => worker.types.includes(type)),

@@ -1,11 +1,18 @@
 import { Cause, Effect, type Schema } from "effect"
+import type { SqlError } from "effect/sql/SqlError"
 import { inLocale, type Text } from "../../domain/text.ts"
-import { Cronqueue } from "../cronqueue.ts"
+import { Cronqueue, now } from "../cronqueue.ts"
 import { scheduleFindings } from "../schedules/findings.ts"
+import { lateSchedules } from "../schedules/late.ts"
 import type { StatusSectionContent } from "../status-section.ts"
+import { failingAlertChannels } from "./alert-channels.ts"
 import { readBacklog } from "./backlog.ts"
+import { clockFindings } from "./clock.ts"
+import { databaseFindings } from "./database-findings.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
 import { describeTypes } from "./overview.ts"
+import { plannedAfresh } from "./planner.ts"
+import { stallProblems } from "./stalls.ts"
 import {
   addHandler,
   breakerOpen,
@@ -65,9 +72,38 @@ const stepFailing = ({ name, error }: Status["failingSteps"][number]) =>
     { name, error },
   )
 
-/** Whether the engine is well, and what it is doing. `tickCommand` is what the crontab line should run. */
-export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
+// cron reads a bare % as a new line.
+const crontabLine = (tickCommand: string) => `* * * * * ${tickCommand.replaceAll("%", "\\%")}`
+
+/** All that can be said while a lock keeps the tables from being read. Never returns while there is no such lock. */
+const whenLockedOut = Effect.fnUntraced(function* (tickCommand: string) {
+  const { problems } = yield* Effect.repeat(Effect.delay(databaseFindings, "1 second"), {
+    until: (found) => found.stopsReads,
+  })
+  const report: Status = {
+    ok: false,
+    now: yield* now,
+    problems,
+    warnings: [],
+    heartbeatAt: null,
+    lock: null,
+    lastPass: null,
+    workers: [],
+    switches: [],
+    pauses: [],
+    breakers: [],
+    backlog: [],
+    unboundTypes: [],
+    failingSteps: [],
+    sections: [],
+    crontab: crontabLine(tickCommand),
+  }
+  return report
+})
+
+const readWhole = Effect.fnUntraced(function* (tickCommand: string) {
   const { sql, registry } = yield* Cronqueue
+  const database = yield* databaseFindings
   const fleet = yield* readFleet
   const types = yield* describeTypes(yield* readBacklog, fleet)
   const failingSteps = yield* sql<Status["failingSteps"][number]>`
@@ -81,14 +117,21 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
     sections.flatMap((section) => (section[kind] ?? []).map((text) => sectionFinding(section.name, text)))
 
   const schedules = yield* scheduleFindings
+  const late = yield* plannedAfresh(lateSchedules())
+  const clock = yield* clockFindings
   const unboundTypes = types.filter(({ type, ready }) => ready > 0 && fleet.lacksHandler(type))
   const problems = [
+    ...database.problems,
     ...heartbeatProblems(fleet),
+    ...(yield* stallProblems(fleet)),
+    ...clock.problems,
     ...unboundTypes.map(unbound),
     ...failingSteps.map(stepFailing),
     ...setAside.map(({ type, jobs, cause }) => outcomesSetAside(type, jobs, cause)),
     ...schedules.problems,
+    ...late.problems,
     ...fleet.breakers.filter((breaker) => breaker.open).map(breakerOpen),
+    ...(yield* failingAlertChannels),
     ...ofSections("problems"),
   ]
   // An operator chose the first two, so they are no faults.
@@ -97,6 +140,8 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
     ...(fleet.isOn("maintenance") ? [inMaintenance] : []),
     ...fleet.workers.filter((worker) => worker.suspect).map(workerSilent),
     ...schedules.warnings,
+    ...late.warnings,
+    ...clock.warnings,
     ...(yield* vacuumWarnings),
     ...ofSections("warnings"),
   ]
@@ -117,11 +162,17 @@ export const readStatus = Effect.fnUntraced(function* (tickCommand: string) {
     unboundTypes: unboundTypes.map(({ type }) => type),
     failingSteps,
     sections: sections.map(({ name, title, lines, data }) => ({ name, title, lines, data })),
-    // cron reads a bare % as a new line.
-    crontab: `* * * * * ${tickCommand.replaceAll("%", "\\%")}`,
+    crontab: crontabLine(tickCommand),
   }
   return report
 })
+
+/** Whether the engine is well, and what it is doing. `tickCommand` is what the crontab line should run. */
+export const readStatus = (tickCommand: string): Effect.Effect<Status, SqlError, Cronqueue> =>
+  Effect.raceFirst(
+    readWhole(tickCommand),
+    Effect.catch(whenLockedOut(tickCommand), () => Effect.never),
+  )
 
 /** Whether the engine is well, and what it is doing: what `cronqueue status` shows. */
 export const status = readStatus("cronqueue tick")

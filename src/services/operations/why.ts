@@ -15,6 +15,7 @@ import {
   timeText,
   workerSilent,
 } from "./views/reasons.ts"
+import { clockWentBack, isInFuture } from "./views/clock.ts"
 import type { JobDetail } from "./views/jobs.ts"
 import type { Reason, Why } from "./views/why.ts"
 import { whyExecutionWaits } from "./why-execution.ts"
@@ -165,6 +166,7 @@ const whyItWaits = (job: JobDetail, limits: Limits, fleet: Fleet): Array<Reason>
   const { now } = fleet
   const reasons = [...blocks(job, limits, fleet)]
   if (!fleet.active) reasons.push(reason("no_engine", "No worker is running, and no pass has run lately.", startEngine))
+  if (isInFuture(job.createdAt, now)) reasons.push(clockWentBack(job.createdAt))
   if (job.runAt > now) return [whyNotDue(job), ...reasons]
   if (limits.expiresAt !== null && limits.expiresAt <= now) {
     const message = `It expired at ${timeText(limits.expiresAt)} without having started, and will not run.`

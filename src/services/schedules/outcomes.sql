@@ -26,14 +26,15 @@ declare
   v_slot constant timestamptz := run.meta #>> '{slot,scheduledFor}';
   v_failures int;
 begin
-  insert into cronqueue.schedule_result as old (schedule_id, tenant, job_id, outcome, finished_at, succeeded_slot, failures)
+  insert into cronqueue.schedule_result as old (schedule_id, tenant, job_id, outcome, finished_at, succeeded_slot, failures, succeeded_at)
   values (run.schedule_id, run.tenant, run.id, run.outcome, cronqueue.now(),
     -- A manual run or a backfill is no proof that the time before it was covered.
     case when run.outcome = 'succeeded' and run.meta #>> '{slot,trigger}' = 'schedule' then v_slot end,
-    (run.outcome = 'failed')::int)
+    (run.outcome = 'failed')::int, case when run.outcome = 'succeeded' then cronqueue.now() end)
   on conflict (schedule_id, tenant) do update
   set job_id = excluded.job_id, outcome = excluded.outcome, finished_at = excluded.finished_at,
     succeeded_slot = greatest(old.succeeded_slot, excluded.succeeded_slot),
+    succeeded_at = coalesce(excluded.succeeded_at, old.succeeded_at),
     failures = case when excluded.outcome = 'succeeded' then 0 else old.failures + excluded.failures end
   returning failures into v_failures;
 

@@ -32,6 +32,8 @@ export interface ScheduleInfo {
   readonly catchUp: CatchUp
   readonly overlap: Overlap
   readonly allowsBackfill: boolean
+  /** How long it may go without a success, where its entry says. */
+  readonly expectWithinSeconds: number | null
   readonly nextAt: Date | null
   /** The latest slot in the ledger. */
   readonly lastSlot: Date | null
@@ -74,6 +76,7 @@ const select = Effect.fnUntraced(function* (where: Statement.Fragment, limit: nu
       options->'description' as description, ${sql.literal(stateOf)} as state, active, paused_at is not null as paused,
       timing, payload::text, coalesce(options->>'catchUp', 'once') as "catchUp",
       coalesce(options->>'overlap', 'skip') as overlap, options->'backfill' is distinct from 'false' as "allowsBackfill",
+      (options->>'expectWithinSeconds')::int as "expectWithinSeconds",
       case when isfinite(next_at) and not held then next_at end as "nextAt", last_slot as "lastSlot",
       r.latest as "lastRunAt", r.outcome as "lastOutcome", r.job_id::float8 as "lastJobId",
       r.succeeded as "lastSuccessAt", coalesce(r.worst, 0) as failures, error

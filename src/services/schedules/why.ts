@@ -2,11 +2,13 @@ import { Effect } from "effect"
 import { causeInWords, type SlotCause } from "../../domain/schedules/causes.ts"
 import { isBackfillUnfinished, OVERDUE, type SlotOutcome } from "../../domain/schedules/plan.ts"
 import { Cronqueue } from "../cronqueue.ts"
+import { isInFuture, slotsAhead } from "../operations/views/clock.ts"
 import { inMaintenance, masterOff, reason, startEngine, timeText } from "../operations/views/reasons.ts"
 import type { Reason, Why } from "../operations/views/why.ts"
 import { type Backfill, backfillsOf } from "./backfills.ts"
 import { cannotFire, sourceFaults, sourceUndeclared } from "./findings.ts"
 import { type LedgerEntry, ledgersOf } from "./ledger-view.ts"
+import { lateSchedules } from "./late.ts"
 import * as Source from "./source.ts"
 import { get, type ScheduleInfo, type ScheduleRef } from "./views.ts"
 
@@ -99,6 +101,7 @@ export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
   const obstacles = [
     ...fromState(schedule),
     ...blocking.map(fromSwitch),
+    isInFuture(schedule.lastSlot, now) && slotsAhead(1, schedule.lastSlot),
     ...(state === "retired" ? [] : fromSource(schedule, source)),
   ].filter((found) => found !== false)
   const rest = [
@@ -114,6 +117,7 @@ export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
         failures,
         jobId: lastJobId,
       }),
+    ...Object.values(yield* lateSchedules(id)).flat(),
     state === "active" && at !== null && !isOverdue && reason("next_slot", `Its next slot is at ${at}.`, null, { at }),
   ].filter((found) => found !== false)
   const answer: Why = { state, reasons: [...obstacles, ...pauses.map(fromPause), ...rest] }

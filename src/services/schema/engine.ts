@@ -7,6 +7,7 @@ const manifest: { version: string } = JSON.parse(textFile(import.meta.url, "../.
 const functions: ReadonlyArray<string> = [
   textFile(import.meta.url, "../database/basics.sql"),
   textFile(import.meta.url, "../events.sql"),
+  textFile(import.meta.url, "../operations/clock.sql"),
   textFile(import.meta.url, "../queue/enqueue/columns.sql"),
   textFile(import.meta.url, "../queue/enqueue/enqueue.sql"),
   textFile(import.meta.url, "../queue/enqueue/replace.sql"),
@@ -63,6 +64,7 @@ export const engine: MigrationSet = {
       breaksOlderBuilds: true,
     },
     { name: "workflows", sql: textFile(import.meta.url, "../database/migrations/005-workflows.sql") },
+    { name: "problems", sql: textFile(import.meta.url, "../database/migrations/006-problems.sql") },
   ],
   functions: { version: manifest.version, sql: functions.join("\n") },
 }

@@ -279,6 +279,7 @@ layer(Layer.provideMerge(Engine.manual(app), anyDatabase), { excludeTestServices
       expect(text).toContain(`cronqueue_jobs{type="(undeclared)",state="ready"} 2`)
       expect(text).toMatch(/cronqueue_runs_total\{type="greet",outcome="succeeded"\} [1-9]/)
       expect(text).toContain("cronqueue_database_up 1")
+      expect(text).toMatch(/^cronqueue_ok 0$[^]*^cronqueue_problems\{code="no_handler"\} 2$/m)
       expect(text).not.toMatch(/acme|stray/)
     }),
   )

@@ -54,7 +54,10 @@ it.live("an endpoint alone exports a run's span, linked to the trace of the requ
       (body) => JSON.parse(body).resourceSpans[0].scopeSpans[0].spans,
     )
     expect(spans.find(({ name }) => name.includes("report"))?.links).toMatchObject([{ traceId }])
-    expect(sent("/v1/metrics").join()).toContain("cronqueue_runs_total")
+    const metrics: Array<{ name: string }> = sent("/v1/metrics").flatMap(
+      (body) => JSON.parse(body).resourceMetrics[0].scopeMetrics[0].metrics,
+    )
+    expect(metrics.find(({ name }) => name === "cronqueue_runs_total")).toMatchObject({ sum: { isMonotonic: true } })
     expect(JSON.stringify(received)).not.toContain("s3cret")
   }),
 )

@@ -10,6 +10,7 @@ import { Card, Notice, Page } from "../../ui/layout.tsx"
 import { Loaded } from "../../ui/loaded.tsx"
 import { RelativeTime } from "../../ui/time.tsx"
 import { StateCounts } from "../jobs/state-counts.tsx"
+import { AlertChannels } from "./alerts.tsx"
 import { TenantBacklog, TypeBacklog } from "./backlog.tsx"
 import { ChartControls, Charts } from "./charts.tsx"
 import { Breakers, Switches, Workers } from "./machinery.tsx"
@@ -49,6 +50,7 @@ export function OverviewPage() {
               <Workers workers={workers} crontab={status?.crontab} />
               <Breakers breakers={breakers} />
               <Switches switches={switches} />
+              <AlertChannels />
             </div>
           </div>
         )}

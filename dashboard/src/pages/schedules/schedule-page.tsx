@@ -2,6 +2,7 @@ import { useLive } from "../../api/live.ts"
 import type { Answer } from "../../api/routes.ts"
 import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
+import { useFormat } from "../../i18n/format.ts"
 import { href, useAddress } from "../../lib/address.ts"
 import { Reasons } from "../../reasons/reasons.tsx"
 import { sectionText } from "../../shell/text.ts"
@@ -120,6 +121,7 @@ export function SlotsCard({
 function ScheduleFacts({ schedule }: { schedule: ScheduleDetail }) {
   const text = useText(scheduleText)
   const common = useText(commonText)
+  const format = useFormat()
   const { timing, lastRunAt, lastOutcome, lastSuccessAt } = schedule
   const lastRun = lastRunAt && lastOutcome && (
     <>
@@ -138,6 +140,10 @@ function ScheduleFacts({ schedule }: { schedule: ScheduleDetail }) {
           [text.zone, timing.zone],
           [common.lastRun, lastRun ?? common.never],
           [text.lastSuccess, lastSuccessAt && <RelativeTime at={lastSuccessAt} />],
+          [
+            text.expectWithin,
+            schedule.expectWithinSeconds !== null && format.duration(schedule.expectWithinSeconds * 1000),
+          ],
           [text.catchUp, text.catchUps[schedule.catchUp]],
           [text.overlap, text.overlaps[schedule.overlap]],
         ]}

@@ -1,8 +1,9 @@
 import { Result } from "effect"
 import { nearest } from "../../../cli.ts"
-import { Timing } from "../../../index.ts"
+import { messageOf, Timing } from "../../../index.ts"
+import { alertChannel } from "./alert-channel.ts"
 import type { Fault } from "./fault.ts"
-import type { ConfigFile, HandlerConfig, SourceConfig, TargetConfig } from "./schema.ts"
+import type { AlertConfig, ConfigFile, HandlerConfig, SourceConfig, TargetConfig } from "./schema.ts"
 import { signingKey } from "./signing-key.ts"
 
 type Path = Fault["path"]
@@ -62,6 +63,25 @@ function* timingFaults(timing: Parameters<typeof Timing.parse>[0], path: Path): 
   yield { path: key === undefined ? path : [...path, key], message }
 }
 
+function* expectationFaults({ expectWithin }: Pick<SourceConfig, "expectWithin">, path: Path): Iterable<Fault> {
+  if (expectWithin === undefined || Result.isSuccess(Timing.parse({ every: expectWithin }))) return
+  yield {
+    path: [...path, "expectWithin"],
+    message: 'Expected a duration of up to a year with its unit, such as "26 hours"',
+  }
+}
+
+function* alertFaults(alert: AlertConfig, path: Path): Iterable<Fault> {
+  if ((alert.url === undefined) === (alert.smtp === undefined))
+    return yield { path, message: "It needs either url or smtp" }
+  const strays = alert.url === undefined ? ["format"] : ["from", "to"]
+  for (const key of strays.filter((stray) => stray in alert)) {
+    yield { path: [...path, key], message: `It goes only with ${alert.url === undefined ? "url" : "smtp"}` }
+  }
+  const made = Result.try(() => alertChannel("checked", alert))
+  if (Result.isFailure(made)) yield { path, message: messageOf(made.failure) }
+}
+
 const folded = (name: string) =>
   name
     .normalize("NFKC")
@@ -77,7 +97,7 @@ function* typeFaults(type: string | undefined, path: Path, { handlers = {} }: Co
 
 /** The faults that a schema cannot see: keys that exclude or need each other, addresses, and timings. */
 export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
-  for (const section of ["handlers", "schedules", "sources", "on"] as const) {
+  for (const section of ["handlers", "schedules", "sources", "on", "alerts"] as const) {
     for (const name of Object.keys(config[section] ?? {})) {
       if (name.trim() === "" || name.length > 200) {
         yield { path: [section, name], message: "A name must be 1 to 200 characters" }
@@ -87,6 +107,7 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
   for (const [name, handler] of Object.entries(config.handlers ?? {})) yield* handlerFaults(handler, ["handlers", name])
   for (const [name, schedule] of Object.entries(config.schedules ?? {})) {
     yield* timingFaults(schedule, ["schedules", name])
+    yield* expectationFaults(schedule, ["schedules", name])
     yield* typeFaults(schedule.type, ["schedules", name, "type"], config)
     if (schedule.tenant !== undefined && schedule.group !== undefined) {
       yield { path: ["schedules", name], message: "It has tenant and group. Keep only one" }
@@ -96,6 +117,7 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
     if (name === "config") yield { path: ["sources", name], message: "That name is taken by the schedules section" }
     yield* targetFaults(source, ["sources", name], ["sql", "command", "url"])
     yield* timingFaults({ ...source, cron: "@daily" }, ["sources", name])
+    yield* expectationFaults(source, ["sources", name])
     yield* typeFaults(source.type, ["sources", name, "type"], config)
   }
   for (const [event, type] of Object.entries(config.on ?? {})) {
@@ -104,5 +126,6 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
     const meant = nearest(event, ["invoice.stored", "notification.created"]) ?? event
     if (meant !== event) yield { path: ["on", event], message: `Unknown event. Did you mean "${meant}"?` }
   }
+  for (const [name, alert] of Object.entries(config.alerts ?? {})) yield* alertFaults(alert, ["alerts", name])
   if (config.maintenance !== undefined) yield* targetFaults(config.maintenance, ["maintenance"])
 }

@@ -124,6 +124,7 @@ const slotPolicy = {
     "What to do when a slot comes while the last job is unfinished. Default skip.",
   ),
   spread: key(Text, 'Delays each key by its own stable share of this time, such as "10 minutes".'),
+  expectWithin: key(Text, 'How long it may go without a success before it is reported, such as "26 hours".'),
   priority: key(Priority, "In place of the job type's priority."),
 }
 
@@ -155,12 +156,25 @@ const Source = Schema.Struct({
   ...slotPolicy,
 })
 
+const Alert = Schema.Struct({
+  url: key(Text, "An incoming webhook of Slack or Teams, or any address that takes JSON."),
+  format: key(Schema.Literals(["slack", "teams", "json"]), "With url. Default: as the address suggests."),
+  smtp: key(Text, "A mail server, as smtp://user:password@host:587 or smtps://user:password@host."),
+  from: key(Text, "With smtp: the sender."),
+  to: key(
+    Schema.Union([Text, Schema.Array(Text)]).annotate({ message: "Expected an e-mail address, or a list of them" }),
+    "With smtp: who gets the mail.",
+  ),
+  label: key(Name, "Begins each message, to tell installations apart. Default cronqueue."),
+})
+
 /** The whole of cronqueue.yaml. */
 export const ConfigFile = Schema.Struct({
   handlers: key(Schema.Record(Schema.String, Handler), "Job types by name, each run by a command or a webhook."),
   schedules: key(Schema.Record(Schema.String, Schedule), "Fixed schedules by name."),
   sources: key(Schema.Record(Schema.String, Source), "Lists of schedules from a query, a command or an address."),
   on: key(Schema.Record(Schema.String, Name), "The job type to enqueue on an event, such as notification.created."),
+  alerts: key(Schema.Record(Schema.String, Alert), "Where problems and their recovery are sent, by name."),
   maintenance: key(
     Schema.Struct({ ...program, ...address }),
     "What runs, in place of all jobs, while the maintenance switch is on.",
@@ -169,6 +183,7 @@ export const ConfigFile = Schema.Struct({
 
 export type ConfigFile = typeof ConfigFile.Type
 export type HandlerConfig = typeof Handler.Type
+export type AlertConfig = typeof Alert.Type
 export type SourceConfig = typeof Source.Type
 /** The keys that name a command or an address. */
 export type TargetConfig = NonNullable<ConfigFile["maintenance"]>

@@ -44,7 +44,7 @@ const readAs = (text: string, expected: ReadonlyArray<SchemaAST.AST>): unknown =
  */
 export const resolveValues = (tree: unknown, schema: SchemaAST.AST, environment: Environment) => {
   const faults: Array<Fault> = []
-  /** The variables that went into a webhook's secret or headers. */
+  /** The variables that went into a webhook's secret or headers, or into the address of an alert channel. */
   const secretVariables = new Set<string>()
 
   let tooDeep: Fault["path"] | undefined
@@ -53,6 +53,7 @@ export const resolveValues = (tree: unknown, schema: SchemaAST.AST, environment:
     text.replaceAll(variable, (whole, escape: string, name: string, fallback: string | undefined) => {
       if (escape !== "") return whole.slice(1)
       if (runVariable.test(name)) return whole
+      if (path[0] === "alerts" && (path[2] === "url" || path[2] === "smtp")) secretVariables.add(name)
       if (path.slice(1, 3).some((key) => key === "secret" || key === "headers")) secretVariables.add(name)
       const value = environment[name] || (fallback ?? environment[name])
       if (value !== undefined) return value

@@ -12,13 +12,15 @@ export interface AppPaths {
 
 const defaultConfigs = ["cronqueue.yaml", "cronqueue.yml"]
 
+export const configPath = ({ config }: AppPaths) => config ?? defaultConfigs.find((path) => existsSync(path))
+
 /** The layers that a binary runs, each loaded once and only when it is asked for. */
 export const makeApps = Effect.fnUntraced(function* (binary: Binary, paths: AppPaths) {
   const packs = yield* Effect.cached(Effect.promise(() => Promise.all(binary.packs.map((load) => load()))))
 
   const configured = yield* Effect.cached(
     Effect.gen(function* () {
-      const config = paths.config ?? defaultConfigs.find((path) => existsSync(path))
+      const config = configPath(paths)
       const fromFile: App = config === undefined ? Layer.empty : yield* binary.loadConfig(config)
       if (paths.app === undefined) return fromFile
       const { loadUserApp } = yield* Effect.promise(() => import("./user-app.ts"))

@@ -65,6 +65,7 @@ export const ScheduleSummary = Schema.Struct({
   catchUp: Schema.Literals(CATCH_UPS),
   overlap: Schema.Literals(OVERLAPS),
   allowsBackfill: Schema.Boolean,
+  expectWithinSeconds: Schema.NullOr(Schema.Int),
   nextAt: MaybeInstant,
   lastSlot: MaybeInstant,
   lastRunAt: MaybeInstant,

@@ -19,7 +19,7 @@ begin
     begin
       -- Those from history on are for later steps, which must not wait for them while this one's locks are held.
       lock table cronqueue.job, cronqueue.job_type, cronqueue.batch, cronqueue.pause, cronqueue.history, cronqueue.audit,
-        cronqueue.ledger, cronqueue.backfill
+        cronqueue.ledger, cronqueue.backfill, cronqueue.pass, cronqueue.rate, cronqueue.schedule_result
         in access exclusive mode;
       exit;
     exception when lock_not_available or deadlock_detected then

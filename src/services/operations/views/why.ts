@@ -5,10 +5,12 @@ import { LocalizedText } from "./fields.ts"
 export const Reason = Schema.Struct({
   code: Schema.String,
   message: Schema.String,
-  /** The message by locale, where a status section gave it so. */
+  /** The message by locale, where the engine or a status section has it so. */
   localized: Schema.optionalKey(LocalizedText),
   /** What would change it, where something can. */
   remedy: Schema.NullOr(Schema.String),
+  /** The remedy by locale, where the engine has it so. */
+  localizedRemedy: Schema.optionalKey(LocalizedText),
   /** The names, numbers and ISO times that the message mentions. */
   facts: Schema.Record(Schema.String, Schema.Union([Schema.String, Schema.Finite, Schema.Null])),
 }).annotate({ identifier: "Reason" })

@@ -21,6 +21,7 @@ const rowOf = ({ name, options }: JobDefinition, zone: string) => {
     concurrency: concurrency.total,
     concurrency_per_tenant: concurrency.perTenant,
     concurrency_per_key: concurrency.perKey,
+    concurrency_per_instance: concurrency.perInstance,
     limit_key: options.limitKey,
     notify_found: options.notify?.found ?? true,
     notify_failure: options.notify?.failure ?? "always",
