@@ -60,6 +60,26 @@ describe.skipIf(!hasPostgres)("an application's open transaction", () => {
     ),
   )
 
+  it.live("whose job lands below where a busy worker's claims start still has it run", () =>
+    withEngine(() =>
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        const transaction = yield* leaveOpen(Work.enqueue("late", { runAt: new Date(Date.now() - 60_000) }))
+        const isEmpty = Effect.map(
+          sql`select 1 from cronqueue.job order by id desc limit 1`,
+          (rows) => rows.length === 0,
+        )
+        yield* Work.enqueueMany(times(25_000, (payload) => ({ payload, tenant: `t${payload % 10}` })))
+        yield* until(isEmpty)
+        // Without other work, the worker would soon let its floors go.
+        yield* Effect.forkChild(Effect.repeat(Work.enqueue("trickle"), Schedule.spaced("20 millis")))
+        yield* transaction.commit
+        yield* until(Effect.map(Jobs.get(1), ({ state }) => state === "succeeded"))
+        expect(yield* Jobs.get(1)).toMatchObject({ payload: "late" })
+      }),
+    ),
+  )
+
   it.live.each([
     ["commit", 3],
     ["rollBack", 2],

@@ -2,7 +2,6 @@ import { Effect, FiberHandle } from "effect"
 import { Cronqueue } from "../../services/cronqueue.ts"
 import { claimJobs, type ClaimRequest } from "../../services/queue/claim/claim.ts"
 import { ClaimedJobs } from "../worker/claimed-jobs.ts"
-import { Floors } from "../worker/floors.ts"
 import { Watched } from "../worker/watched.ts"
 import { disownUnknown, statementTimeout, type Worker } from "../worker/worker.ts"
 
@@ -74,12 +73,11 @@ const watchGatherings = ({ now }: Worker, claimed: ClaimedJobs) =>
  * that it has not started go back with no attempt used.
  */
 export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: StopCondition) {
-  const { lease, runs, outcomes } = worker
-  const { bus, registry } = worker.engine
+  const { lease, runs, outcomes, floors } = worker
+  const { bus, registry, settings } = worker.engine
   const types = [...registry.handlers.keys()].filter((type) => stop?.types?.includes(type) ?? true)
   const claimed = new ClaimedJobs(worker, stop === undefined)
   const prospect = new Prospect()
-  const floors = new Floors()
   const timer = yield* FiberHandle.make()
   yield* Effect.addFinalizer(() => Effect.sync(() => claimed.giveBackAll()))
   const wake = () => {
@@ -109,6 +107,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   /** Sends a claim and counts what it brings. Gives nothing if the worker has lost its lease. */
   const send = Effect.fnUntraced(function* (request: Pick<ClaimRequest, "types" | "wanted" | "free_slots" | "turns">) {
     const wanted = Math.min(request.wanted, jobsLeft)
+    const sentAt = worker.now()
     lease.claimSent()
     const claim = yield* claimJobs(lease.identity, {
       ...request,
@@ -120,12 +119,16 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
       pass_jobs: stop && Math.min(stop.maxJobs, 2 ** 31 - 1),
       pass_used_by_band: usedByBand,
       floors: floors.byType,
-    }).pipe(Effect.provideService(Cronqueue, worker.forClaims), Effect.timeout(statementTimeout))
+    }).pipe(
+      Effect.provideService(Cronqueue, worker.forClaims),
+      Effect.timeout(statementTimeout),
+      Effect.tapError(() => Effect.sync(() => floors.noteClaim(0, worker.now() - sentAt))),
+    )
     if (claim === undefined) return undefined
     lease.claimAccountedFor()
     jobsLeft -= claim.jobs.length
     if (stop !== undefined) for (const { band } of claim.jobs) if (band !== null) usedByBand[band]!++
-    floors.noteClaimed(claim.jobs.length)
+    floors.noteClaim(claim.jobs.length, worker.now() - sentAt)
     return claim
   })
 
@@ -163,7 +166,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     while (true) {
       yield* Watched.until([prospect, claimed, lease, runs, outcomes], () => shouldClaim() || isOver())
       // Slots that free up together are filled by one claim.
-      if (runs.size > 0 && claimed.size === 0) yield* Effect.yieldNow
+      if (runs.size > 0 && claimed.size === 0 && claimed.wanted < settings.concurrency) yield* Effect.yieldNow
       if (!shouldClaim()) {
         if (isOver()) return jobsLeft === 0 ? ("maxJobs" as const) : ("drained" as const)
       } else if (lease.mayOwnUnknownJobs) {

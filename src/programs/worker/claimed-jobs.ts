@@ -43,11 +43,9 @@ export class ClaimedJobs extends Watched {
     this.gatherings = new Gatherings(callSizes, () => this.changed())
   }
 
-  /** How many starts wait for a slot. A call with many jobs is one. */
+  /** How many wait only for a slot. */
   get size(): number {
-    return (
-      this.#urgent.length + this.gatherings.readyCalls + this.#prefetched + (this.#alone?.started === false ? 1 : 0)
-    )
+    return this.#urgent.length + this.gatherings.readyJobs + this.#prefetched + (this.#alone?.started === false ? 1 : 0)
   }
 
   get jobs(): ReadonlyArray<ClaimedJob> {
@@ -62,7 +60,7 @@ export class ClaimedJobs extends Watched {
 
   /** Whether jobs that were fetched ahead are waiting for a slot. */
   get isBackedUp(): boolean {
-    return this.#prefetched + this.gatherings.readyCalls > 0 && !this.canStart
+    return this.#prefetched + this.gatherings.readyJobs > 0 && !this.canStart
   }
 
   get hasReservedSlot(): boolean {
@@ -85,10 +83,7 @@ export class ClaimedJobs extends Watched {
   get topUp(): { readonly type: string; readonly wanted: number } | undefined {
     const open = this.gatherings.topUp
     if (open === undefined || this.#alone !== undefined || this.#worker.outcomes.isFull) return undefined
-    // Larger claims cost less for each job, so it may also fill further calls, for half of the slots that are free.
-    const furtherCalls = Math.max(0, Math.floor((this.#free - this.size - 1) / 2))
-    const wanted = open.room + furtherCalls * open.size
-    return { type: open.type, wanted: Math.min(wanted, mostPerClaim, this.#prefetch.mostAClaim) }
+    return { type: open.type, wanted: Math.min(open.room, mostPerClaim, this.#prefetch.mostAClaim) }
   }
 
   /** How many of them are sure to find a free slot. */
@@ -125,7 +120,7 @@ export class ClaimedJobs extends Watched {
   get canStart(): boolean {
     if (this.#urgent.length > 0) return this.#free > 0
     if (this.#alone?.started === false) return this.#workerIsIdle
-    if (this.gatherings.readyCalls > 0) return this.#free > 0
+    if (this.gatherings.readyJobs > 0) return this.#free > 0
     return this.#prefetched > 0 && this.#free > this.#reserved
   }
 
@@ -156,14 +151,14 @@ export class ClaimedJobs extends Watched {
     while (this.canStart) {
       const now = this.#worker.now()
       if (!this.burst.admits(now)) break
-      this.#started++
       const call = this.#urgent.length === 0 && this.#alone === undefined ? this.gatherings.takeReadyCall() : undefined
+      this.#started += call?.length ?? 1
       if (call === undefined) {
         const job = this.#take()
         if (this.#mayStart(job, now)) runs.start(job, now, this.#ended)
       } else {
         const jobs = call.filter((job) => this.#mayStart(job, now))
-        if (jobs.length > 0) runs.startTogether(jobs, now, this.#slotFreed)
+        if (jobs.length > 0) runs.startTogether(jobs, now, this.#ended)
       }
     }
     this.#isStarting = false
@@ -237,10 +232,6 @@ export class ClaimedJobs extends Watched {
 
   readonly #ended = (job: ClaimedJob, runMs: number): void => {
     if (!job.limited) this.#prefetch.observe(runMs)
-    this.#slotFreed()
-  }
-
-  readonly #slotFreed = (): void => {
     if (this.canStart) this.startSome()
   }
 }

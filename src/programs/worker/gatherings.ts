@@ -36,9 +36,11 @@ export class Gatherings {
     return this.#all.flatMap(({ jobs }) => jobs)
   }
 
-  /** How many calls wait only for a slot. */
-  get readyCalls(): number {
-    return this.#all.length === 0 ? 0 : this.#all.filter(isReady).length
+  /** How many jobs are in calls that wait only for a slot. */
+  get readyJobs(): number {
+    let count = 0
+    for (const gathering of this.#all) if (isReady(gathering)) count += gathering.jobs.length
+    return count
   }
 
   get nextDueAt(): number {
@@ -46,9 +48,9 @@ export class Gatherings {
   }
 
   /** The type that is worth a claim of its own now, and how many more jobs its call can take. */
-  get topUp(): { readonly type: string; readonly room: number; readonly size: number } | undefined {
+  get topUp(): { readonly type: string; readonly room: number } | undefined {
     const open = this.#all.find((gathering) => gathering.mayFindMore && !isFull(gathering))
-    return open && { type: open.type, room: open.size - open.jobs.length, size: open.size }
+    return open && { type: open.type, room: open.size - open.jobs.length }
   }
 
   /** Keeps the job, if its handler takes many. */

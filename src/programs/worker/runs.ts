@@ -91,14 +91,14 @@ export class Runs extends Watched {
     callHandler(this.#begin(job, now), (run, exit) => this.#conclude(run, exit, onEnd))
   }
 
-  /** The same for jobs that one call of their handler takes, in one slot. */
+  /** The same for jobs that one call of their handler takes, in one slot. Each counts as having taken its share of the time. */
   startTogether(jobs: ReadonlyArray<ClaimedJob>, now: number, onEnd: OnEnd): void {
     this.#sharingSlots += jobs.length - 1
     const runs = jobs.map((job) => this.#begin(job, now))
     let left = runs.length
     const onEachEnd: OnEnd = (job, runMs) => {
       if (--left > 0) this.#sharingSlots--
-      else onEnd(job, runMs)
+      onEnd(job, runMs / jobs.length)
     }
     callForMany(runs, (run, exit) => this.#conclude(run, exit, onEachEnd))
   }

@@ -13,6 +13,7 @@ import {
 import { declaredSources } from "../../services/schedules/registered-source.ts"
 import { bindHandlers } from "./bound-handlers.ts"
 import { type ClaimPool, openConnections, type OwnConnections } from "./connections.ts"
+import { Floors } from "./floors.ts"
 import { Lease } from "./lease.ts"
 import { Outcomes } from "./outcomes.ts"
 import { Runs } from "./runs.ts"
@@ -26,6 +27,7 @@ export interface Worker extends Surroundings, OwnConnections {
   readonly lease: Lease
   readonly runs: Runs
   readonly outcomes: Outcomes
+  readonly floors: Floors
   /**
    * Opens when the jobs that were due at the start have run, or after half a second. Chores wait for it, because
    * the connections that they open would slow those first jobs down.
@@ -66,7 +68,16 @@ export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode, claimPo
     const runs = new Runs(surroundings, yield* bindHandlers(host), outcomes, fork)
     const lease = new Lease(identity, surroundings)
     const underWay = Latch.makeUnsafe(mode === "pass" || engine === host)
-    const worker: Worker = { ...surroundings, ...connections, mode, lease, runs, outcomes, underWay }
+    const worker: Worker = {
+      ...surroundings,
+      ...connections,
+      mode,
+      lease,
+      runs,
+      outcomes,
+      floors: new Floors(),
+      underWay,
+    }
     return worker
   }).pipe(asEngine(engine))
 })

@@ -2,9 +2,9 @@
 -- and a claim must not ask each of them again every time. So a claim that meets a job which cannot start holds it: it
 -- writes the cause in job.hold, which takes the job out of the claim's index. reviews.sql puts it back.
 
--- A claim that takes long makes every other job wait. So each lane may spend only so much effort on holds, about 10 ms,
+-- A claim that takes long makes every other job wait. So each lane may spend only so much effort on holds, about 5 ms,
 -- and leaves the rest to the next claim. Holding one job is an effort of 1.
-create or replace function cronqueue.effort_of_a_lane() returns int language sql immutable as $$ select 260 $$;
+create or replace function cronqueue.effort_of_a_lane() returns int language sql immutable as $$ select 160 $$;
 
 -- The effort of checking one job's limits, and starting it if they allow.
 create or replace function cronqueue.effort_of_asking() returns int language sql immutable as $$ select 10 $$;

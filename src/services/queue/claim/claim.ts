@@ -181,5 +181,7 @@ export const claimJobs = Effect.fnUntraced(function* ({ id: worker, epoch }: Wor
 })
 
 /** For each of these types, a time before which it has no job to claim. See floors.sql. */
-export const surveyFloors = (types: ReadonlyArray<string>) =>
-  Cronqueue.use(({ sql }) => Effect.map(sql`select cronqueue.survey_floors(${types}::text[])`.values, parsed<object>))
+export const surveyFloors = (types: ReadonlyArray<string>, from: object) =>
+  Cronqueue.use(({ sql }) =>
+    Effect.map(sql`select cronqueue.survey_floors(${types}::text[], ${json(from)})`.values, parsed<object>),
+  )

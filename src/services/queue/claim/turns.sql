@@ -105,17 +105,20 @@ begin
     where before < p_jobs);
 end $$;
 
--- Locks each tenant's oldest jobs, up to its quota and to p_most in all.
+-- Locks each tenant's oldest jobs, up to its quota and to p_most in all. Says whether any tenant may have more.
 -- A tenant's jobs are in a separate list for each type. Reading its whole quota from each of many lists would cost too
 -- much, so past the three types that have waited longest we read less and less. That can only change the order among
 -- jobs of one tenant and priority that are claimed at about the same moment.
-create or replace function cronqueue.lock_oldest_jobs(c cronqueue.claim_state, p_turns cronqueue.turn[], p_most int)
-returns tid[] language plpgsql as $$
+create or replace function cronqueue.lock_oldest_jobs(
+  c cronqueue.claim_state, p_turns cronqueue.turn[], p_most int, out places tid[], out may_have_more boolean
+) language plpgsql as $$
 declare
   c_types_read_in_full constant int := 3;
 begin
-  return array(
-    select oldest.place from unnest(p_turns) turn, lateral (
+  select coalesce(array_agg(place), '{}'), bool_or(may_have_more_jobs) into places, may_have_more from (
+    select unnest(oldest.places) as place,
+      cardinality(oldest.places) = turn.quota or cardinality(turn.types) > c_types_read_in_full as may_have_more_jobs
+    from unnest(p_turns) turn, lateral (select array(
       select job.place
       from unnest(case when cardinality(turn.types) <= c_types_read_in_full then turn.types else array(
           select name from unnest(turn.types) name order by (
@@ -129,8 +132,8 @@ begin
             and run_at >= cronqueue.floor_of(c.floors, t.name)
           order by run_at, id limit least(turn.quota, ceil(turn.quota::float8 * c_types_read_in_full / t.rank))
           for update skip locked) job
-      order by job.run_at, job.id limit turn.quota) oldest
-    limit p_most);
+      order by job.run_at, job.id limit turn.quota) as places offset 0) oldest
+    limit p_most) locked;
 end $$;
 
 -- How many tenants a round asks for p_jobs of a lane's p_quota. Each slot can serve another tenant, so a claim asks at
@@ -168,6 +171,8 @@ declare
   v_widest constant int := case when cronqueue.has_holds(p_limits) then cronqueue.effort_of_a_lane() / cronqueue.effort_of_asking() end;
   v_turns cronqueue.turn[];
   v_saw_everyone boolean;
+  v_places tid[];
+  v_may_have_more boolean := true;
   v_wanted_before int;
   v_effort_before int;
   v_taken int;
@@ -187,14 +192,20 @@ begin
     end if;
     v_wanted_before := c.wanted;
     v_turns := cronqueue.share_out(v_turns, greatest(v_left, cardinality(v_turns)));
-    c := case when cronqueue.has_holds(p_limits) then cronqueue.take_within_limits(c, p_limits, v_turns, v_left)
-      else cronqueue.start_jobs(c, cronqueue.lock_oldest_jobs(c, v_turns, v_left), p_limits.name is not null) end;
+    if cronqueue.has_holds(p_limits) then
+      c := cronqueue.take_within_limits(c, p_limits, v_turns, v_left);
+    else
+      select * into v_places, v_may_have_more from cronqueue.lock_oldest_jobs(c, v_turns, v_left);
+      c := cronqueue.start_jobs(c, v_places, p_limits.name is not null);
+    end if;
     v_taken := v_wanted_before - c.wanted;
     v_left := v_left - v_taken;
     if cardinality(v_turns) > 0 then v_last := v_turns[cardinality(v_turns)]; end if;
     if c.effort_left <= 0 and c.last_tenant is not null then v_last := row(c.last_tenant, p_types, 0, 0); end if;
 
     if v_taken > 0 then
+      -- Under a steady load another round would always find new jobs, and those that we have would wait for it.
+      exit when v_saw_everyone and not v_may_have_more;
       v_depth := cronqueue.depth_after(v_depth, v_turns, v_taken, v_saw_everyone or v_left = 0);
       v_breadth := cronqueue.breadth_of(v_left, p_quota, c.concurrency, v_depth);
     elsif v_saw_everyone then
