@@ -2,6 +2,7 @@ import { history } from "./history.ts"
 import { heldJobs } from "./isolation/held.ts"
 import { migration } from "./isolation/migration.ts"
 import { openBatch } from "./isolation/open-batch.ts"
+import { sequences } from "./isolation/sequences.ts"
 import { nav } from "./nav.ts"
 import { pages } from "./pages.ts"
 import { paced } from "./queue/paced.ts"
@@ -20,6 +21,7 @@ export const scenarios: readonly Scenario[] = [
   ...history,
   // Whether one thing can stall the rest
   ...heldJobs,
+  ...sequences,
   openBatch,
   migration,
   // What is built on it

@@ -28,12 +28,22 @@ export * as Rate from "./public/rate.ts"
 export { messageOf } from "./domain/failure.ts"
 export type { Concurrency, Dependency, JobDefinition, JobPolicy, RateLimit } from "./domain/job-definition.ts"
 export type { Enqueued, EnqueueOptions, JobRequest } from "./domain/job-request.ts"
-export type { FinalOutcome, LogLevel, LogLine, Outcome, Progress, RunDetails, RunError } from "./domain/outcome.ts"
+export type {
+  BatchEnd,
+  FinalOutcome,
+  LogLevel,
+  LogLine,
+  Outcome,
+  Progress,
+  RunDetails,
+  RunError,
+} from "./domain/outcome.ts"
 export type { ErrorClass, FailedAttempt } from "./domain/retry.ts"
-export type { JobInCall, Run } from "./services/handler.ts"
+export type { JobInCall, ParentEnd, Run } from "./services/handler.ts"
 export type { Handler, JobOptions, JobType } from "./services/queue/job.ts"
 export type { JobQuery } from "./services/operations/job-list.ts"
 export type { JobDetail, JobState, JobSummary } from "./services/operations/views/jobs.ts"
+export type { JobGraph, JobSequence } from "./services/operations/views/order.ts"
 export type { Page } from "./services/operations/views/page.ts"
 export type { Reason, Why } from "./services/operations/views/why.ts"
 export type { JobEnd } from "./services/queue/history/await.ts"

@@ -101,6 +101,21 @@ const limits: Case = {
   },
 }
 
+/** Sequences and dependants alone, at a rate that makes many of them race with the end of the job before them. */
+const order: Case = {
+  name: "order",
+  async play(world) {
+    const [victim] = await startFleet(world)
+    await world.producer.call.startOrderLoad(9, 50)
+    await sleep(8000)
+    const held = await stopWhileHolding(world, victim, "in_line")
+    await victim.kill()
+    const killedAt = now()
+    await Promise.all([victim.start(), world.server.restart()])
+    await world.recover(`a SIGKILL with ${held.length} jobs held, and then a restart`, killedAt, held)
+  },
+}
+
 /** The checker's own test: with the fence cut out of the finishing function, it has to notice a late result. */
 const unfenced: Case = {
   name: "unfenced",
@@ -130,6 +145,7 @@ export const quickCases: readonly Case[] = [
   underLoad("pgbouncer", true, [["deploy", "cut", "kill"]]),
   drain,
   limits,
+  order,
   unfenced,
 ]
 

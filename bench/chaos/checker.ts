@@ -1,5 +1,6 @@
 import type { Evidence } from "./evidence.ts"
 import { type Entry, entriesOf } from "./journal.ts"
+import { dependantsWait, sequencesKeepOrder } from "./order-checker.ts"
 import { rules } from "./rules.ts"
 
 export interface Verdict {
@@ -91,7 +92,7 @@ function* oneOutcome({ jobs, claims }: Evidence, executionsOf: Map<number, Execu
       }
     } else if (state === "failed" && !["doomed", "poison", "once"].includes(type)) {
       yield `job ${id} (${type}) failed after ${executions.length} runs`
-    } else if (["cancelled", "skipped", "expired"].includes(state)) {
+    } else if (["cancelled", "skipped", "expired"].includes(state) && type !== "orphan") {
       yield `job ${id} (${type}) was ${state}`
     }
   }
@@ -177,6 +178,8 @@ export function check(evidence: Evidence): Verdict {
     "each slot fires once": slotsFireOnce(evidence),
     "batch counts are exact": batchCountsExact(evidence),
     "a rescue uses no attempt, and a job gets five": specialJobs(evidence),
+    "a sequence runs one job at a time, in order": sequencesKeepOrder(evidence),
+    "a dependant runs only after its parents have succeeded": dependantsWait(evidence),
     "no limit is exceeded": [
       ...(mostHeld > rules.concurrency ? [`${mostHeld} limited jobs were claimed at once`] : []),
       ...(mostRunning > rules.concurrency ? [`${mostRunning} limited handlers ran at once`] : []),

@@ -7,7 +7,7 @@ const payload = Schema.Struct({ token: Schema.String, ms: Schema.Number })
 export type Payload = typeof payload.Type
 
 // A result is the name of the execution that gave it. Retries are quick and many, so that a fault fails no job.
-const common = {
+export const common = {
   payload,
   result: Schema.String,
   retry: Schedule.spaced("500 millis"),

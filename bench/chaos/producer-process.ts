@@ -5,6 +5,7 @@ import { Effect, Layer, ManagedRuntime } from "effect"
 import { answerParent } from "../support/parent.ts"
 import { type JobName, jobs } from "./jobs.ts"
 import { journalAt } from "./journal.ts"
+import { orderLoad } from "./order-load.ts"
 import { randomFrom } from "./random.ts"
 import { rules } from "./rules.ts"
 
@@ -70,13 +71,22 @@ async function steadyLoad() {
   }
 }
 
+function startOrderLoad(lanes: number, restMs: number) {
+  loading = true
+  inFlight.add(
+    orderLoad({ client, journal, random: randomFrom(`${CHAOS_SEED}/order`), isLoading: () => loading }, lanes, restMs),
+  )
+}
+
 const methods = {
   connect: () => client.runPromise(Effect.void),
   enqueue,
   startLoad() {
     loading = true
     void steadyLoad()
+    startOrderLoad(2, 2000)
   },
+  startOrderLoad,
   async stopLoad() {
     loading = false
     await Promise.all(inFlight)

@@ -7,6 +7,7 @@ import { answerParent } from "../support/parent.ts"
 import { now } from "../support/time.ts"
 import { jobs, type Payload } from "./jobs.ts"
 import { entriesOf, type Journal, journalAt } from "./journal.ts"
+import { orderHandlers } from "./order-jobs.ts"
 import { rules } from "./rules.ts"
 
 export interface WorkerSetup {
@@ -103,6 +104,7 @@ function appFor(setup: WorkerSetup) {
     jobs.slot.toLayer((job, run) =>
       witness({ ...job, token: `slot ${run.scheduledFor.toISOString()}` }, run, Effect.succeed),
     ),
+    orderHandlers(witness),
     setup.schedules ? Source.make("slots", jobs.slot, Effect.succeed(slots)) : Layer.empty,
     setup.poisoned
       ? jobs.poison.toLayer((job, run) =>

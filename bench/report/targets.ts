@@ -86,6 +86,7 @@ function isolation(results: Results): Target[] {
     ["Longest block during the migration from 0.1.0", blocked, " ms", "at most", 3000],
     ["Drain with a million jobs scheduled for later", drainShare("later"), plain, "at least", 75],
     ["Drain beside 100,000 limited jobs", drainShare("limited"), plain, "at least", 80],
+    ["Drain beside 100,000 held sequences", drainShare("sequences-held", "sequences-none"), plain, "at least", 90],
     ["A quiet tenant's longest wait behind a flood", own("quiet-tenant", "wait, longest (ms)"), " ms", "at most", 250],
     ["The same behind a batch", own("quiet-tenant-batch", "wait, longest (ms)"), " ms", "at most", 1000],
   ]

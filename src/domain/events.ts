@@ -16,6 +16,7 @@ export type Announcement =
   | { readonly _tag: "BatchesUnsettled" }
   | { readonly _tag: "ExecutionChanged"; readonly jobId: number }
   | { readonly _tag: "ExecutionEnded"; readonly execution: number }
+  | { readonly _tag: "OrderUnsettled" }
   | { readonly _tag: "SourcesChanged"; readonly source?: string | undefined }
 
 interface RunEvent {

@@ -58,6 +58,10 @@ export interface JobPolicy {
    * After that the job is unknown, even to `await`, so give a type whose results you await a few minutes.
    */
   readonly keepSuccesses?: Duration.Input | undefined
+  /** When one of its jobs fails for good, that job's sequence stops until someone retries it or resumes the sequence. */
+  readonly haltSequence?: boolean | undefined
+  /** A job type, or its name. When a job has failed for good, one of that type is enqueued with a `Job.Failure`. */
+  readonly onFailure?: string | { readonly name: string } | undefined
   /** Which outcomes become notifications. Default: a run that found something, and every final failure. */
   readonly notify?:
     | { readonly found?: boolean | undefined; readonly failure?: "always" | "oncePerCause" | "never" | undefined }
@@ -82,6 +86,9 @@ export interface JobDefinition {
 
 export const concurrencyOf = ({ concurrency }: JobPolicy): Concurrency =>
   typeof concurrency === "number" ? { total: concurrency } : (concurrency ?? {})
+
+export const failureTypeOf = ({ onFailure }: JobPolicy): string | undefined =>
+  typeof onFailure === "object" ? onFailure.name : onFailure
 
 export interface BreakerRule {
   readonly name: string
@@ -159,6 +166,7 @@ export const checkPolicy = (name: string, policy: JobPolicy): InvalidSetting | u
         .map(countProblem)
         .find(Boolean),
       limitKey: needsKey && policy.limitKey === undefined ? "must name the payload field to count by." : undefined,
+      onFailure: nameProblem(failureTypeOf(policy)),
       keepSuccesses: keepProblem(policy.keepSuccesses),
       "rate.limit": countProblem(policy.rate?.limit),
       "rate.per": durationProblem(policy.rate?.per),

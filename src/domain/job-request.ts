@@ -14,6 +14,8 @@ export interface EnqueueOptions {
   readonly key?: string | undefined
   /** With `key`: this payload and time replace the first job's, which runs again if it is running. */
   readonly replace?: boolean | undefined
+  /** With `replace`: however often it is replaced, it is due at most this long after the first of those enqueues. */
+  readonly maxWait?: Duration.Input | undefined
   /** Not before this time. */
   readonly at?: Date | undefined
   /** Not before this long from now, by the database's clock. */
@@ -28,6 +30,17 @@ export interface EnqueueOptions {
   readonly batch?: number | undefined
   /** Mails the outcome to this address or, with `true`, to the people whom the job concerns. */
   readonly notify?: boolean | string | undefined
+  /** A tenant's jobs with the same sequence run one at a time, in the order in which they were enqueued. */
+  readonly sequence?: string | undefined
+  /**
+   * It is `blocked` until these jobs have succeeded, and `skipped` if one of them ends otherwise.
+   * Each is a job's id, or the `ref` of a job in the same call.
+   */
+  readonly after?: ReadonlyArray<number | string> | undefined
+  /** With `after`: it runs once those jobs have ended, however they did. */
+  readonly afterAnyEnd?: boolean | undefined
+  /** A name by which other jobs of the same call can have it in their `after`. It is not stored. */
+  readonly ref?: string | undefined
 }
 
 /** A job to be enqueued. */
@@ -65,13 +78,28 @@ export const priorityProblem = (priority: number | undefined): string | undefine
 const lastTime = Date.UTC(9999, 0)
 const longestDelay = Duration.toMillis("365000 days")
 
+const delayProblem = (delay: Duration.Input | undefined): string | undefined =>
+  delay === undefined || Option.exists(Duration.fromInput(delay), (parsed) => Duration.toMillis(parsed) <= longestDelay)
+    ? undefined
+    : `must be a finite delay, such as "5 minutes".`
+
 const timeProblem = ({ at, delay }: EnqueueOptions): string | undefined => {
   if (at !== undefined && delay !== undefined) return "is given twice. Use either a time or a delay."
   if (at !== undefined && !(at.getTime() >= 0 && at.getTime() < lastTime)) return "must be a date from 1970 to 9998."
-  if (delay === undefined) return undefined
-  return Option.exists(Duration.fromInput(delay), (parsed) => Duration.toMillis(parsed) <= longestDelay)
-    ? undefined
-    : `must be a finite delay, such as "5 minutes".`
+  return delayProblem(delay)
+}
+
+const refProblem = (ref: string | undefined): string | undefined =>
+  ref !== undefined && /^\d+$/.test(ref) ? "looks like a job's id. Put a letter in it." : nameProblem(ref)
+
+const afterProblem = (after: EnqueueOptions["after"]): string | undefined => {
+  if (after === undefined) return undefined
+  const isParent = (parent: unknown) =>
+    typeof parent === "string" ? nameProblem(parent) === undefined : Number.isSafeInteger(parent) && Number(parent) > 0
+  if (!Array.isArray(after) || !after.every(isParent)) return "must be a list of jobs' ids, or of refs in this call."
+  return after.length > limits.parents
+    ? `names ${after.length} jobs, and the limit is ${limits.parents}. For more, use a batch with a follow-up.`
+    : undefined
 }
 
 const about = (part: string, problem: string | undefined) => problem && `its ${part} ${problem}`
@@ -90,6 +118,11 @@ export const requestProblem = (request: JobRequest): string | undefined =>
   about("priority", priorityProblem(request.priority)) ??
   about("time", timeProblem(request)) ??
   about("notify", notifyProblem(request.notify)) ??
+  about("sequence", nameProblem(request.sequence)) ??
+  about("ref", refProblem(request.ref)) ??
+  about('"after"', afterProblem(request.after)) ??
+  about("maxWait", delayProblem(request.maxWait)) ??
+  (request.maxWait !== undefined && request.replace !== true ? "maxWait needs replace and a key." : undefined) ??
   (request.batch !== undefined && !Number.isSafeInteger(request.batch) ? "its batch must be an id." : undefined) ??
   (request.replace === true && request.key === undefined ? "replace needs a key to find the first job by." : undefined)
 

@@ -12,4 +12,11 @@ export const limits = {
   lineLength: 1000,
   nameLength: 200,
   priority: 32_767,
+  /** Entries in one job's `after`. */
+  parents: 1000,
+  /** Jobs in one call that has refs in an `after`, and what their payloads may come to. */
+  graphJobs: 10_000,
+  graphBytes: 64 * 1024 * 1024,
+  /** Entries in `after`, of all the jobs of one call. */
+  graphLinks: 100_000,
 } as const

@@ -64,6 +64,20 @@ export interface SlotMeta {
   readonly [more: string]: unknown
 }
 
+/** How a batch ended, as its follow-up is told. */
+export interface BatchEnd {
+  readonly id: number
+  readonly name: string
+  /** `failed` means that at least one item failed. */
+  readonly state: "succeeded" | "failed"
+  readonly total: number
+  readonly completed: number
+  readonly failed: number
+  /** Items that were cancelled or skipped. */
+  readonly skipped: number
+  readonly found: number
+}
+
 /** The rarely used parts of a job, stored as one JSON value. */
 export interface JobMeta {
   readonly user?: string | undefined
@@ -71,4 +85,14 @@ export interface JobMeta {
   readonly notify?: boolean | string | undefined
   readonly slot?: SlotMeta | undefined
   readonly trace?: { readonly traceId: string; readonly spanId: string } | undefined
+  readonly sequence?: string | undefined
+  /** It has parents, which the table `dependency` lists. */
+  readonly after?: true | undefined
+  /** It may have dependants, so the door has to look for them. */
+  readonly awaited?: true | undefined
+  readonly finishedBatch?: BatchEnd | undefined
+  /** The job whose type's `onFailure` enqueued it. */
+  readonly failureOf?: number | undefined
+  /** For `maxWait`: when the first enqueue came since the job's run of this number began. */
+  readonly debounce?: { readonly run: number; readonly since: string } | undefined
 }

@@ -10,7 +10,7 @@ import { beat } from "../services/queue/lease/workers.ts"
 import { InPass } from "../services/schedules/in-pass.ts"
 import { dispatcher } from "./actors/dispatcher.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
-import { delivery, hookUpkeep, recovery, settling } from "./steps/housekeeping.ts"
+import { delivery, hookUpkeep, recovery, releasing, settling } from "./steps/housekeeping.ts"
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { type Conditions, type EngineStep, noteFailure, readConditions, runStep } from "./steps/step.ts"
@@ -73,7 +73,7 @@ const runSteps = Effect.fnUntraced(function* (worker: Worker, conditions: Condit
   const { scheduler, reconciler } = yield* makeScheduleSteps
   // The beat marks silent workers as suspect, so that this pass or the next can rescue their jobs.
   const selfRepair = { ...recovery, run: Effect.andThen(beat(worker.lease.identity.id), recovery.run) }
-  for (const step of [clockUpkeep, selfRepair, settling, pruning, hookUpkeep, ...scheduler, ...reconciler])
+  for (const step of [clockUpkeep, selfRepair, releasing, settling, pruning, hookUpkeep, ...scheduler, ...reconciler])
     yield* passStep(step, conditions)
   yield* inStep("the host's steps")(runHostSteps(conditions))
 })
@@ -149,7 +149,7 @@ const pass = Effect.fnUntraced(function* (worker: Worker, options: TickOptions) 
   yield* inStep("storing outcomes")(Effect.timeout(stored, "1 minute"))
   if (stoppedBy === "drained" || stoppedBy === "budget" || stoppedBy === "maxJobs") {
     const conditions = yield* inStep("the switches")(readConditions)
-    for (const step of [settling, delivery]) yield* passStep(step, conditions)
+    for (const step of [releasing, settling, delivery]) yield* passStep(step, conditions)
   }
 
   const summary = sumUp(worker, stoppedBy, Math.round(worker.now() - startedAt))

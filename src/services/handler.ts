@@ -1,9 +1,21 @@
 import { Context, type Duration, type Effect } from "effect"
 import type { JobDefinition } from "../domain/job-definition.ts"
 import type { JobRequest } from "../domain/job-request.ts"
-import type { LogLevel, Progress } from "../domain/outcome.ts"
+import type { BatchEnd, FinalOutcome, LogLevel, Progress } from "../domain/outcome.ts"
 import type { Text } from "../domain/text.ts"
 import type { Cronqueue, EngineParts } from "./cronqueue.ts"
+
+/** How a job ended that another was enqueued to run after. */
+export interface ParentEnd {
+  readonly id: number
+  readonly type: string
+  /** Null where history has kept nothing of it. */
+  readonly state: FinalOutcome | null
+  /** As JSON. */
+  readonly result: unknown
+  /** The message of the error that failed it. */
+  readonly error: string | null
+}
 
 /** One attempt at a job, as its handler sees it. `Result` is the type of the job's result. */
 export interface Run<Result = unknown> {
@@ -25,6 +37,14 @@ export interface Run<Result = unknown> {
   readonly window: { readonly from: Date | null; readonly to: Date } | null
   /** What an earlier attempt saved, or undefined. */
   readonly checkpoint: unknown
+  /** For a batch's follow-up: that batch, and how it ended. */
+  readonly finishedBatch: BatchEnd | null
+  /** How the jobs in this job's `after` ended, in the order in which it named them. */
+  readonly after: Effect.Effect<ReadonlyArray<ParentEnd>>
+  /** The results of those of them that are of this type and succeeded. One that is lost fails the job. */
+  readonly results: <A>(
+    type: JobDefinition & { readonly await: (id: number) => Effect.Effect<A, unknown, Cronqueue> },
+  ) => Effect.Effect<ReadonlyArray<A>>
   /** Aborts at a timeout, a cancel, a shutdown or the loss of the lease. */
   readonly signal: AbortSignal
 

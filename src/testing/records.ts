@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import type { JobDefinition } from "../domain/job-definition.ts"
 import type { FinalOutcome, Outcome, RunDetails } from "../domain/outcome.ts"
 import { Cronqueue } from "../services/cronqueue.ts"
+import { shownState } from "../services/operations/job-rows.ts"
 
 /** Any job type, for reading back its payloads with their type. */
 export interface TypeOfJob<Payload> extends JobDefinition {
@@ -30,7 +31,7 @@ export interface TestRun<Payload = unknown> extends JobRecord<Payload>, RunDetai
 
 /** A job, finished or not. */
 export interface TestJob<Payload = unknown> extends JobRecord<Payload> {
-  readonly state: "scheduled" | "ready" | "running" | FinalOutcome
+  readonly state: "blocked" | "scheduled" | "ready" | "running" | FinalOutcome
   readonly attempts: number
   readonly key: string | null
   readonly runAt: Date
@@ -82,7 +83,7 @@ export const enqueued = <Payload = unknown>(
     )
     const rows = yield* sql<TestJob<Payload>>`
       select * from (
-        select ${columns}, state::text as state from cronqueue.job
+        select ${columns}, ${sql.literal(shownState)} as state from cronqueue.job
         union all
         select ${columns}, outcome from cronqueue.history h
         where not exists (select from cronqueue.job where id = h.id)

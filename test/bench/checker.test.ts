@@ -126,3 +126,28 @@ describe("the chaos checker", () => {
     expect(violations(...items, { batches: [batch] })).toEqual(["batch 1 has 0 follow-up jobs"])
   })
 })
+
+describe("the checker of sequences and dependants", () => {
+  const first = cleanRun(1, { token: "s #0", at: 100 })
+
+  it("passes jobs that ran one after the other", () => {
+    expect(violations(first, cleanRun(2, { token: "s #1" }), cleanRun(3, { token: "join after s #0 & s #1" }))).toEqual(
+      [],
+    )
+  })
+
+  it.each([
+    ["overlaps the job before it", 120],
+    ["ran before the job before it", 0],
+  ])("notices a job that %s", (_, at) => {
+    expect(violations(first, cleanRun(2, { token: "s #1", at }))).toEqual([
+      expect.stringContaining("started before job 1"),
+    ])
+  })
+
+  it("notices a dependant that started early, or though its parent failed", () => {
+    expect(violations(first, cleanRun(2, { token: "x after s #0", at: 120 }))).toHaveLength(1)
+    const failed = cleanRun(1, { token: "root", type: "doomed", state: "failed" })
+    expect(violations(failed, cleanRun(2, { token: "x after root" }))).toHaveLength(1)
+  })
+})

@@ -6,6 +6,7 @@ useChromium()
 
 const topics = {
   "jobs and batches": () => import("./jobs.cases.ts"),
+  "dependencies and sequences": () => import("./order.cases.ts"),
   schedules: () => import("./schedules.cases.ts"),
   "companies and plugins": () => import("./packs.cases.ts"),
   "tokens and hostile text": () => import("./access.cases.ts"),

@@ -80,6 +80,16 @@ it.effect("the enqueueing example gets its result, and the SQL example its job",
   }).pipe(simulated(Report.toLayer(({ month }) => Effect.succeed(`month ${month}`))))
 })
 
+it.effect("the example of a graph adds up its parents' results", () => {
+  const Count = exported<JobType<string, number>>("docs/order.md", "Count")
+  const counting = Count.toLayer((shop) => Effect.succeed(shop.length))
+  return Effect.gen(function* () {
+    yield* exported<Program<unknown>>("docs/order.md", "stocktake")
+    yield* TestEngine.advance("1 second")
+    expect((yield* TestEngine.runs()).at(-1)).toMatchObject({ type: "total", result: 14 })
+  }).pipe(simulated(Layer.merge(counting, exported<App>("docs/order.md", "TotalLive"))))
+})
+
 it.effect("the source example sends a statement at 07:00 in the customer's zone, with the replaced steps", () =>
   Effect.gen(function* () {
     yield* createCustomers

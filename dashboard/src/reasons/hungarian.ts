@@ -67,6 +67,31 @@ const jobs: Record<string, Wording> = {
   expired: ({ at, due }) => [`Esedékes volt: ${due}, de aznap nem indult el, ezért lejárt (${at}).`],
 }
 
+const order: Record<string, Wording> = {
+  after: ({ jobs, unfinished }) => [`Még ${unfinished} feladat sikerére vár: ${jobs}.`],
+  after_any_end: ({ jobs, unfinished }) => [`Még ${unfinished} feladat befejezésére vár: ${jobs}.`],
+  sequence: ({ name, ahead, job, type }) => [
+    `${ahead} feladat áll előtte ebben a sorozatban: ${name}. Az első: #${job} (${type}).`,
+    "Akkor indul, amikor ezek befejeződtek.",
+  ],
+  sequence_halted: ({ name, job }) => [
+    `Ez a sorozat megállt: ${name}. Ez a feladata végleg meghiúsult: #${job}.`,
+    "Futtassa újra azt a feladatot, vagy folytassa nélküle a sorozatot.",
+  ],
+  parent_failed: ({ job, type }) => [
+    `Csak ennek a feladatnak a sikere után futhat, de az nem sikerült: #${job} (${type}).`,
+    "Ha azt újrafuttatja, ez is újra sorba áll.",
+  ],
+  parent_gone: ({ job, type }) => [
+    `Az a feladat, amelyre várt, már nincs meg az előzményekben: #${job} (${type}).`,
+    "Állítson sorba új feladatot.",
+  ],
+  releasing: () => [
+    "Már nem vár másik feladatra, hamarosan sorra kerül.",
+    "Egy futó példány engedi el, amint egyetlen nyitott tranzakció sem zárolja.",
+  ],
+}
+
 const health: Record<string, Wording> = {
   no_heartbeat: () => ["Ezen az adatbázison még nem futott példány.", startEngine],
   stale_heartbeat: ({ at }) => [`Régóta nincs életjel. Az utolsó: ${at}.`, startEngine],
@@ -130,4 +155,4 @@ const schedules: Record<string, Wording> = {
 }
 
 /** Hungarian for the reasons that the server words in English, by their code. */
-export const hungarianReasons = new Map(Object.entries({ ...jobs, ...health, ...schedules }))
+export const hungarianReasons = new Map(Object.entries({ ...jobs, ...order, ...health, ...schedules }))

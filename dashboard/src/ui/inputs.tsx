@@ -30,6 +30,15 @@ function Input({ suggestions, ...rest }: InputProps) {
   )
 }
 
+export function Checkbox({ label, name }: { readonly label: string; readonly name: string }) {
+  return (
+    <label className="row">
+      <input type="checkbox" name={name} />
+      {label}
+    </label>
+  )
+}
+
 export function Field({ label, ...rest }: InputProps & { readonly label: string }) {
   return (
     <label className="field">

@@ -5,6 +5,7 @@ import {
   CircleDashed,
   Clock,
   Hourglass,
+  Link,
   type LucideIcon,
   Play,
   RotateCw,
@@ -17,6 +18,7 @@ import { Badge, type Tone } from "./badge.tsx"
 
 /** How the state of a job or batch, or the outcome of a run, looks. */
 const looks = new Map<string, readonly [Tone, LucideIcon]>([
+  ["blocked", ["neutral", Link]],
   ["scheduled", ["neutral", Clock]],
   ["ready", ["accent", Hourglass]],
   ["open", ["accent", CircleDashed]],
@@ -38,6 +40,7 @@ const looks = new Map<string, readonly [Tone, LucideIcon]>([
 
 export const stateText = catalog(
   {
+    blocked: "Blocked",
     scheduled: "Scheduled",
     ready: "Ready",
     open: "Open",
@@ -57,6 +60,7 @@ export const stateText = catalog(
     lost: "Worker lost",
   },
   {
+    blocked: "Másikra vár",
     scheduled: "Ütemezett",
     ready: "Sorban áll",
     open: "Nyitott",

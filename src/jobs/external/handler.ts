@@ -33,7 +33,12 @@ const takeResult = (text: string, run: Run, complain: boolean): unknown => {
 
 const runCommand = Effect.fnUntraced(function* (program: Program, payload: unknown, run: Run) {
   const files = yield* FileSystem.FileSystem
-  const resultFile = join(yield* Effect.orDie(files.makeTempDirectoryScoped({ prefix: "cronqueue-" })), "result.json")
+  const folder = yield* Effect.orDie(files.makeTempDirectoryScoped({ prefix: "cronqueue-" }))
+  const resultFile = join(folder, "result.json")
+  // A file, since the results of many jobs would not fit in the environment.
+  const afterFile = join(folder, "after.json")
+  const after = yield* run.after
+  if (after.length > 0) yield* Effect.orDie(files.writeFileString(afterFile, stringifyExact(after)))
   const env = {
     ...program.env,
     CRONQUEUE_JOB_ID: String(run.id),
@@ -43,6 +48,8 @@ const runCommand = Effect.fnUntraced(function* (program: Program, payload: unkno
     CRONQUEUE_SCHEDULED_FOR: run.scheduledFor.toISOString(),
     CRONQUEUE_WINDOW_FROM: run.window?.from?.toISOString() ?? "",
     CRONQUEUE_WINDOW_TO: run.window?.to.toISOString() ?? "",
+    CRONQUEUE_AFTER: after.length > 0 ? afterFile : "",
+    CRONQUEUE_FINISHED_BATCH: run.finishedBatch === null ? "" : JSON.stringify(run.finishedBatch),
     CRONQUEUE_RESULT: resultFile,
   }
   yield* runProgram({ ...program, env }, `${stringifyExact(payload)}\n`, (line, level) => run.log(line, level))
@@ -56,7 +63,13 @@ const runCommand = Effect.fnUntraced(function* (program: Program, payload: unkno
 
 const callWebhook = Effect.fnUntraced(function* (address: Address, payload: unknown, run: Run) {
   const { id, type, tenant, attempt, scheduledFor, window } = run
-  const body = stringifyExact({ id, type, tenant, attempt, scheduledFor, payload, window: window ?? undefined })
+  const after = yield* run.after
+  const optional = {
+    window: window ?? undefined,
+    after: after.length > 0 ? after : undefined,
+    finishedBatch: run.finishedBatch ?? undefined,
+  }
+  const body = stringifyExact({ id, type, tenant, attempt, scheduledFor, payload, ...optional })
   const key = yield* Effect.mapError(
     Jobs.idempotencyKey(id),
     (cause) => new JobError({ class: "other", code: cause._tag, message: messageOf(cause), cause }),
@@ -90,6 +103,8 @@ const optionsOf = (config: HandlerConfig) => {
     limitKey,
     notify,
     switch: config.switch,
+    haltSequence: config.haltSequence,
+    onFailure: config.onFailure,
     timeout: seconds(config.timeoutSeconds),
     keepSuccesses: seconds(config.keepSuccessesSeconds),
     attempts: attemptsOf(config),

@@ -18,6 +18,7 @@ const decode = Schema.decodeUnknownOption(
       Tagged("BatchesUnsettled", {}),
       Tagged("ExecutionChanged", { jobId: Schema.Number }),
       Tagged("ExecutionEnded", { execution: Schema.Number }),
+      Tagged("OrderUnsettled", {}),
       Tagged("SwitchesChanged", {}),
       Tagged("SchedulesChanged", {}),
       Tagged("NotificationStored", {}),

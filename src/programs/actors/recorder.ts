@@ -46,13 +46,15 @@ const tryToStore = (worker: Worker, endings: ReadonlyArray<Ending>, lockWaitMs: 
     }),
   )
 
+/** Such an ending is stored without waiting for company. */
+const letsAnotherStart = ({ job }: Ending) => job.limited || job.meta.sequence !== undefined
+
 const storeFresh = (worker: Worker) =>
   Effect.gen(function* () {
     const { runs, outcomes } = worker
     yield* Watched.until([outcomes], () => outcomes.fresh.length > 0)
     yield* Effect.yieldNow
-    // A limited job's end lets another start, so that one never waits.
-    const mayLinger = worker.engine.settings.polls && !outcomes.fresh.some(({ job }) => job.limited)
+    const mayLinger = worker.engine.settings.polls && !outcomes.fresh.some(letsAnotherStart)
     const isEnough = () => outcomes.fresh.length >= worthWriting || (runs.size === 0 && !outcomes.moreWillStart)
     if (mayLinger && !isEnough()) {
       const waitMs = outcomes.moreWillStart ? lingerInBacklogMs : lingerMs

@@ -29,10 +29,20 @@ export const jobFlags = {
   payload: optional(textFlag("payload", "The payload; default {}").pipe(Flag.withMetavar("JSON"))),
   key: optional(textFlag("key", "Allow one unfinished job with this type, tenant and key")),
   replace: toggleFlag("replace", "With --key: replace that job's payload and time"),
+  maxWait: optional(
+    durationFlag("max-wait", "With --replace: due at most this long after the first of those enqueues"),
+  ),
   at: optional(timeFlag("at", "Not before this time")),
   delay: optional(durationFlag("in", "Not before this long from now, such as 90s or 2h")),
   priority: optional(numberFlag("priority", "A higher priority runs first", -32_767, 32_767)),
   batch: optional(numberFlag("batch", "The id of an unfinished batch to join")),
+  sequence: optional(
+    textFlag("sequence", "Run one at a time and in order with the tenant's other jobs of this sequence"),
+  ),
+  after: numberFlag("after", "Wait until the job with this id has succeeded. Give it once for each").pipe(
+    Flag.atLeast(0),
+  ),
+  afterAnyEnd: toggleFlag("after-any-end", "With --after: run once those jobs have ended, however they did"),
 }
 
 const failed = (message: string) => new CommandFailed({ message })
@@ -42,14 +52,20 @@ export const jsonFlagValue = (flag: string, text: string) =>
 
 /** The job that the flags describe. */
 export const jobOfFlags = Effect.fnUntraced(function* (
-  flags: { readonly payload: string | undefined; readonly delay: Duration.Duration | undefined } & Partial<NewJob>,
+  flags: Partial<NewJob> & {
+    readonly payload: string | undefined
+    readonly delay: Duration.Duration | undefined
+    readonly maxWait: Duration.Duration | undefined
+  },
 ) {
-  const { payload, delay, ...rest } = flags
+  const { payload, delay, maxWait, after, ...rest } = flags
   if (delay !== undefined && flags.at !== undefined) return yield* failed("Give either --at or --in, not both.")
   return {
     ...rest,
     payload: yield* jsonFlagValue("payload", payload ?? "{}"),
     delaySeconds: delay && Duration.toSeconds(delay),
+    maxWaitSeconds: maxWait && Duration.toSeconds(maxWait),
+    after: after?.length ? after : undefined,
   }
 })
 

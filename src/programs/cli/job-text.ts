@@ -51,6 +51,8 @@ export const jobText = (job: JobDetail): ReadonlyArray<string> => [
     Trigger: triggerText(job),
     Batch: job.batchId,
     Parent: job.parentId,
+    Sequence: job.sequence,
+    After: job.after.join(", ") || null,
     User: job.user,
     Feature: job.feature,
     Payload: jsonText(job.payload),

@@ -48,23 +48,42 @@ const toggle = (value: unknown) => (/^(true|false)$/i.test(String(value)) ? /^tr
 const parsedBy = (parse: (text: string) => Option.Option<unknown>) => (value: unknown) =>
   typeof value === "string" ? Option.getOrUndefined(parse(value)) : undefined
 
+const seconds: Field = {
+  expected: expectedDuration,
+  read: parsedBy((given) => Option.map(parseDuration(given), Duration.toSeconds)),
+}
+const trueOrFalse: Field = { expected: "true or false", read: toggle }
+const parents: Field = {
+  expected: "a list of jobs' ids, or of the refs of other lines",
+  read: (value) => {
+    const list = [value].flat().map((parent) => whole.read(parent) ?? text.read(parent))
+    return list.includes(undefined) ? undefined : list
+  },
+}
+
 const fields = new Map<string, Field>([
   ["type", text],
   ["payload", { expected: "JSON", read: (value) => value }],
   ["tenant", text],
   ["key", text],
-  ["replace", { expected: "true or false", read: toggle }],
+  ["replace", trueOrFalse],
+  ["maxWait", seconds],
   ["at", { expected: expectedTime, read: parsedBy(parseTime) }],
-  [
-    "in",
-    { expected: expectedDuration, read: parsedBy((given) => Option.map(parseDuration(given), Duration.toSeconds)) },
-  ],
+  ["in", seconds],
   ["priority", whole],
   ["user", text],
   ["feature", text],
   ["batch", whole],
   ["notify", { expected: "true, false or an address", read: (value) => toggle(value) ?? text.read(value) }],
+  ["sequence", text],
+  ["after", parents],
+  ["afterAnyEnd", trueOrFalse],
+  ["ref", text],
 ])
+
+/** A field may be in either letter case, and `max-wait` or `max_wait` will do for `maxWait`. */
+const folded = (name: string) => name.trim().toLowerCase().replaceAll(/[-_]/g, "")
+const fieldNames = new Map([...fields.keys()].map((name) => [folded(name), name]))
 
 const parseLine = (line: string, defaults: Partial<NewJob>): Result.Result<NewJob, string> => {
   const parsed = parseJson(line, parseRecord)
@@ -75,7 +94,7 @@ const parseLine = (line: string, defaults: Partial<NewJob>): Result.Result<NewJo
   }
   const given: Record<string, unknown> = {}
   for (const [spelling, value] of Object.entries(parsed.success)) {
-    const name = spelling.trim().toLowerCase()
+    const name = fieldNames.get(folded(spelling)) ?? spelling
     const field = fields.get(name)
     if (field === undefined) {
       const advice = `${suggest(spelling, [...fields.keys()])} A job's own data goes under "payload".`
@@ -88,9 +107,9 @@ const parseLine = (line: string, defaults: Partial<NewJob>): Result.Result<NewJo
       return Result.fail(`"${name}" must be ${field.expected}, not ${JSON.stringify(value).slice(0, 60)}.`)
     }
   }
-  const { in: delaySeconds, ...rest } = given
+  const { in: delaySeconds, maxWait: maxWaitSeconds = defaults.maxWaitSeconds, ...rest } = given
   const ownTime = "at" in given || "in" in given ? { at: given["at"], delaySeconds } : {}
-  const job = { ...defaults, ...rest, ...ownTime } as NewJob & Parameters<typeof requestProblem>[0]
+  const job = { ...defaults, ...rest, ...ownTime, maxWaitSeconds } as NewJob & Parameters<typeof requestProblem>[0]
   if (job.type === undefined) return Result.fail('it has no "type", and the command names none.')
   if ("at" in given && "in" in given) return Result.fail('give either "at" or "in", not both.')
   const payload = boundedJson(job.payload)

@@ -3,6 +3,7 @@ import { Argument, Command, Flag } from "effect/cli"
 import { JobState, type JobSummary } from "../../services/operations/views/jobs.ts"
 import { JobsApi } from "../http/api/jobs.ts"
 import { inEnglish, jobText, triggerText, whyText } from "./job-text.ts"
+import { graph, resumeSequence, sequence } from "./job-order.ts"
 import { CommandFailed } from "./kit/errors.ts"
 import { idArgument, numberFlag, optional, textArgument, textFlag, toggleFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
@@ -59,40 +60,54 @@ const show = Command.make(
   }),
 ).pipe(Command.withDescription("Show a job with its attempts, logs and result"))
 
-const change = (verb: "retry" | "cancel", done: string, description: string) =>
-  Command.make(
-    verb,
-    {
-      id: id.pipe(Argument.withDefault(undefined)),
-      all: toggleFlag("all", "In place of an id: every job that matches the other flags"),
-      filter,
-    },
-    Effect.fnUntraced(function* ({ id, all, filter }) {
-      const filtered = Object.values(filter).some((value) => value !== undefined)
-      if (id === undefined ? !all : all || filtered) {
-        return yield* new CommandFailed({ message: `Give either a job's id, or --all with flags such as --type.` })
-      }
-      const api = yield* apiClient(JobsApi)
-      if (id === undefined) {
-        const result = yield* api[`${verb}Many`]({
-          payload: { filter: Record.filter(filter, Predicate.isNotUndefined) },
-        })
-        return yield* print(result, () => `${done} ${count(result.changed, "job")}.`)
-      }
-      const job = yield* api[verb]({ params: { id } })
-      yield* print(job, () =>
-        job.cancelRequested ? `Job ${id} is running, and is being stopped.` : `${done} job ${id}.`,
-      )
-    }),
-  ).pipe(Command.withDescription(description))
+const selection = {
+  id: id.pipe(Argument.withDefault(undefined)),
+  all: toggleFlag("all", "In place of an id: every job that matches the other flags"),
+  filter,
+}
+type Selection = Command.Command.Config.Infer<typeof selection>
+
+const change = Effect.fnUntraced(function* (verb: "retry" | "cancel", done: string, { id, all, filter }: Selection) {
+  const filtered = Object.values(filter).some((value) => value !== undefined)
+  if (id === undefined ? !all : all || filtered) {
+    return yield* new CommandFailed({ message: `Give either a job's id, or --all with flags such as --type.` })
+  }
+  const api = yield* apiClient(JobsApi)
+  if (id === undefined) {
+    const result = yield* api[`${verb}Many`]({
+      payload: { filter: Record.filter(filter, Predicate.isNotUndefined) },
+    })
+    return yield* print(result, () => `${done} ${count(result.changed, "job")}.`)
+  }
+  const job = yield* api[verb]({ params: { id } })
+  yield* print(job, () => (job.cancelRequested ? `Job ${id} is running, and is being stopped.` : `${done} job ${id}.`))
+})
+
+const retry = Command.make("retry", selection, (chosen) => change("retry", "Requeued", chosen)).pipe(
+  Command.withDescription("Run a job again. With --all and no --state: the failed ones"),
+)
+
+const cancelByKey = Effect.fnUntraced(function* (key: string, { id, all, filter }: Selection) {
+  const { type, tenant, ...others } = filter
+  if (type === undefined || all || [id, ...Object.values(others)].some(Predicate.isNotUndefined)) {
+    return yield* new CommandFailed({
+      message: "Give --key with --type and, if the job has one, --tenant. Nothing else.",
+    })
+  }
+  const result = yield* (yield* apiClient(JobsApi)).cancelByKey({ payload: { type, key, tenant } })
+  yield* print(result, () =>
+    result.id === null ? "No unfinished job has this type, tenant and key." : `Cancelled job ${result.id}.`,
+  )
+})
+
+const cancel = Command.make(
+  "cancel",
+  { ...selection, key: optional(textFlag("key", "In place of an id: the job with this key, --type and --tenant")) },
+  ({ key, ...chosen }) => (key === undefined ? change("cancel", "Cancelled", chosen) : cancelByKey(key, chosen)),
+).pipe(Command.withDescription("Cancel an unfinished job. One that is running is interrupted"))
 
 export const jobs = Command.make("jobs").pipe(
-  Command.withSubcommands([
-    list,
-    show,
-    change("retry", "Requeued", "Run a job again. With --all and no --state: the failed ones"),
-    change("cancel", "Cancelled", "Cancel an unfinished job. One that is running is interrupted"),
-  ]),
+  Command.withSubcommands([list, show, retry, cancel, graph, sequence, resumeSequence]),
 )
 
 export const why = Command.make(

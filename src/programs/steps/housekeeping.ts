@@ -2,6 +2,7 @@ import { Duration, Effect } from "effect"
 import { settleBatches } from "../../services/batches/batch.ts"
 import { deliverNotifications } from "../../services/notifications/deliver.ts"
 import { forgetLapsedHooks, publishHooks } from "../../services/notifications/hook.ts"
+import { doLeftReviews } from "../../services/order/reviews.ts"
 import { storeSetAside } from "../../services/queue/finish/finish.ts"
 import { rescueJobs } from "../../services/queue/lease/rescue.ts"
 import type { EngineStep } from "./step.ts"
@@ -23,6 +24,12 @@ export const settling: EngineStep = {
   name: "settling batches",
   wakeOn: ["BatchesUnsettled"],
   run: Effect.map(settleBatches, (allSettled) => (allSettled ? undefined : Duration.seconds(1))),
+}
+
+export const releasing: EngineStep = {
+  name: "releasing blocked jobs",
+  wakeOn: ["OrderUnsettled", "Poll"],
+  run: doLeftReviews,
 }
 
 export const hookUpkeep: EngineStep = {

@@ -4,6 +4,7 @@ import { Cronqueue } from "../../services/cronqueue.ts"
 import { pruneRates } from "../../services/limits/prune.ts"
 import { pruneNotifications, pruneOutbox } from "../../services/notifications/prune.ts"
 import { pruneAudit } from "../../services/operations/prune.ts"
+import { pruneDependencies } from "../../services/order/prune.ts"
 import { prepareHistory } from "../../services/queue/history/prune.ts"
 import type { Pruner } from "../../services/sweep.ts"
 import { pruneExecutions } from "../../services/workflows/prune.ts"
@@ -30,7 +31,7 @@ export const pruning: EngineStep = {
   name: "pruning",
   wakeOn: [],
   run: Effect.gen(function* () {
-    const haveMore = yield* Effect.forEach([...(yield* prepareHistory), ...otherPruners], takeBites)
+    const haveMore = yield* Effect.forEach([pruneDependencies, ...(yield* prepareHistory), ...otherPruners], takeBites)
     if (haveMore.includes(true)) return Duration.seconds(1)
     yield* vacuumEmbedded
     return undefined

@@ -1,6 +1,8 @@
 import { Duration, Effect, Result } from "effect"
-import { JobError } from "../../domain/errors.ts"
+import type { SqlError } from "effect/sql/SqlError"
+import { type JobDidNotSucceed, JobError, type JobNotFound } from "../../domain/errors.ts"
 import { messageOf } from "../../domain/failure.ts"
+import type { JobDefinition } from "../../domain/job-definition.ts"
 import { boundedJson, type JobRequest } from "../../domain/job-request.ts"
 import { limits } from "../../domain/limits.ts"
 import type { LogLevel, LogLine, Progress, RunDetails } from "../../domain/outcome.ts"
@@ -8,6 +10,7 @@ import { byLocale, cut, type Text } from "../../domain/text.ts"
 import { abandonable, Cronqueue, endIfFrozen } from "../../services/cronqueue.ts"
 import { refusedCode, sqlStateOf } from "../../services/database/errors.ts"
 import type { Run, RunInProgress } from "../../services/handler.ts"
+import { parentEnds, parentResults } from "../../services/order/parents.ts"
 import { RunFenced } from "../../services/queue/enqueue/add.ts"
 import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
 import { prepareJobs } from "../../services/queue/enqueue/prepare.ts"
@@ -126,6 +129,9 @@ export class ActiveRun implements Run, RunInProgress {
   get checkpoint() {
     return this.job.checkpoint
   }
+  get finishedBatch() {
+    return this.job.meta.finishedBatch ?? null
+  }
   get fence() {
     return this.job
   }
@@ -172,6 +178,24 @@ export class ActiveRun implements Run, RunInProgress {
         found: found === undefined ? this.#reported?.found : Math.min(2 ** 31 - 1, Math.max(0, Math.trunc(found) || 0)),
       }
     }
+  }
+
+  get after() {
+    return this.#readParents(parentEnds(this.id, this.handler.definition))
+  }
+
+  get results() {
+    // The type's own codec has decoded them.
+    return <A>(type: JobDefinition) =>
+      this.#readParents(parentResults(this.id, type)) as Effect.Effect<ReadonlyArray<A>>
+  }
+
+  #readParents<A>(read: Effect.Effect<ReadonlyArray<A>, SqlError | JobNotFound | JobDidNotSucceed, Cronqueue>) {
+    if (this.job.meta.after === undefined) return Effect.succeed([])
+    return read.pipe(
+      Effect.provideService(Cronqueue, this.#owner.host),
+      Effect.catch((error) => (error._tag === "SqlError" ? databaseTrouble(error) : fatal(error.message))),
+    )
   }
 
   get followUp() {

@@ -32,6 +32,7 @@ export const withoutNumbers = (text: string) => text.replaceAll(/\b[\da-f-]{8,}\
 const namedBy: Readonly<Record<string, string>> = {
   no_handler: "type",
   set_aside: "type",
+  sequences_halted: "type",
   schedule_late: "type",
   schedule_held: "type",
   step_failing: "name",

@@ -19,7 +19,7 @@ export interface BatchOptions {
   readonly feature?: string | undefined
   /** Mails the summary to this address or, with `true`, to those who get the notification. */
   readonly notify?: boolean | string | undefined
-  /** Enqueued when the batch finishes, with or without failures, unless it was cancelled. */
+  /** Enqueued when the batch finishes, with or without failures, unless it was cancelled. See `Run.finishedBatch`. */
   readonly followUp?: JobRequest | undefined
 }
 
@@ -50,6 +50,13 @@ const open = Effect.fnUntraced(function* ({ name, tenant, user, feature, notify,
   const { sql, registry } = yield* Cronqueue
   const problem = requestProblem({ type: name, tenant, user, feature, notify })?.replace("its type", "its name")
   if (problem !== undefined) return yield* new InvalidJob({ type: name, problem })
+  // By the time that the batch ends, those jobs might have been pruned, and the batch could then never finish.
+  if (followUp?.after?.length) {
+    return yield* new InvalidJob({
+      type: followUp.type,
+      problem: `a batch's follow-up runs after the batch, and takes no "after".`,
+    })
+  }
   const [prepared] = yield* prepareJobs(followUp === undefined ? [] : [{ ...followUp, batch: undefined }], registry, {})
   const stored = prepared && {
     ...prepared,

@@ -21,6 +21,14 @@ begin
       'failed', b.failed, 'skipped', b.skipped, 'cancelled', b.cancelled, 'found', b.found))));
 end $$;
 
+-- The follow-up's own options, and how its batch ended.
+create or replace function cronqueue.follow_up_options(b cronqueue.batch) returns jsonb language sql stable as $$
+  select coalesce(b.follow_up -> 'options', '{}') || jsonb_build_object('meta',
+    coalesce(b.follow_up #> '{options,meta}', '{}') || jsonb_build_object('finishedBatch', jsonb_build_object(
+      'id', b.id, 'name', b.name, 'state', b.state, 'total', b.total, 'completed', b.completed, 'failed', b.failed,
+      'skipped', b.skipped, 'found', b.found)))
+$$;
+
 -- Ends a batch that has no item left: one summary, and its follow-up. The caller's lock makes this happen exactly once.
 -- Someone who cancels more than half of the items has in effect cancelled the batch, so it then ends as cancelled too.
 create or replace function cronqueue.finish_batch(p_id bigint) returns void language plpgsql as $$
@@ -36,7 +44,7 @@ begin
   perform cronqueue.notify_of_batch(b);
   if b.follow_up is not null and b.state <> 'cancelled' then
     perform cronqueue.store_jobs(b.follow_up ->> 'type', null, jsonb_build_array((b.follow_up ->> 'payload')::jsonb),
-      array[b.follow_up ->> 'tenant'], jsonb_build_array(coalesce(b.follow_up -> 'options', '{}')));
+      array[b.follow_up ->> 'tenant'], jsonb_build_array(cronqueue.follow_up_options(b)));
     perform cronqueue.announce('JobsAvailable');
   end if;
   perform cronqueue.announce('BatchFinished', jsonb_build_object('id', b.id, 'state', b.state));

@@ -2,7 +2,7 @@ import { Effect, Struct } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
-import { readyIn } from "./job-rows.ts"
+import { readyIn, shownState } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
 import { roundEstimate, sampleOf } from "./sample.ts"
 import type { TenantBacklog } from "./views/overview.ts"
@@ -13,7 +13,7 @@ export type Tally = Omit<TenantBacklog, "tenant" | "paused"> & { readonly name: 
 const countedExactly = 50_000
 const tenantsShown = 20
 
-/** Which waiting jobs are too many to count: the ready ones of these types, and perhaps the scheduled ones. */
+/** Which waiting jobs are too many to count: the ready and blocked ones of these types, and perhaps the scheduled ones. */
 const findCrowds = Effect.fnUntraced(function* (sample: Effect.Success<ReturnType<typeof sampleOf>>) {
   const { sql } = yield* Cronqueue
   const crowds = { types: [] as Array<string>, scheduled: false }
@@ -41,7 +41,7 @@ const readyOutsideCrowds = (sql: SqlClient, condition: string, secondColumn: str
       select (select min(type) ${jobs} and type > name) from present where name is not null
     )
     select j.*, 1::float8 as weight from present, lateral (
-      select type, tenant, state, run_at ${jobs} and type = name
+      select type, tenant, ${sql.literal(shownState)} as state, run_at ${jobs} and type = name
       order by ${sql.literal(secondColumn)} limit ${countedExactly * 4}
     ) j where name <> all ((table crowd)::text[]))`
 }
@@ -63,16 +63,17 @@ export const readBacklog = Effect.gen(function* () {
       union all
       ${readyOutsideCrowds(sql, readyIn.rescued, "rescues")}
       union all
-      (select type, tenant, state, run_at, 1 from cronqueue.job
+      (select type, tenant, state::text, run_at, 1 from cronqueue.job
        where state = 'scheduled' order by run_at limit ${crowds.scheduled ? 0 : countedExactly * 4})
       union all
-      (select type, tenant, state, run_at, 1 from cronqueue.job where state = 'running' order by worker_id limit 100000)
+      (select type, tenant, state::text, run_at, 1 from cronqueue.job where state = 'running' order by worker_id limit 100000)
       union all
-      select type, tenant, state, run_at, ${sample.weight}::float8 from ${sample.rows} sampled
+      select type, tenant, ${sql.literal(shownState)}, run_at, ${sample.weight}::float8 from ${sample.rows} sampled
       where ${sampled}::boolean and (
         state = 'ready' and type = any ((table crowd)::text[]) or state = 'scheduled' and ${crowds.scheduled}::boolean)
     ), tally as (
       select grouping(type) = 0 as "byType", coalesce(type, tenant) as name, sum(weight) as jobs,
+        coalesce(sum(weight) filter (where state = 'blocked'), 0) as blocked,
         coalesce(sum(weight) filter (where state = 'scheduled'), 0) as scheduled,
         coalesce(sum(weight) filter (where state = 'ready'), 0) as ready,
         count(*) filter (where state = 'running')::int as running,
@@ -80,7 +81,7 @@ export const readBacklog = Effect.gen(function* () {
         max(weight) > 1 as approximate
       from counted group by grouping sets (type, tenant)
     )
-    select "byType", name, scheduled, ready, running, approximate,
+    select "byType", name, blocked, scheduled, ready, running, approximate,
       case when oldest is not null then greatest(0, extract(epoch from cronqueue.now() - oldest) * 1000)::float8 end as "oldestWaitMs"
     from tally
     where "byType"
@@ -91,7 +92,12 @@ export const readBacklog = Effect.gen(function* () {
   const tallies = (ofTypes: boolean): Array<Tally> =>
     rows
       .filter((row) => row.byType === ofTypes)
-      .map((row) => ({ ...Struct.omit(row, ["byType"]), scheduled: round(row.scheduled), ready: round(row.ready) }))
+      .map((row) => ({
+        ...Struct.omit(row, ["byType"]),
+        blocked: round(row.blocked),
+        scheduled: round(row.scheduled),
+        ready: round(row.ready),
+      }))
   return {
     types: tallies(true),
     tenants: tallies(false),

@@ -14,6 +14,8 @@ export const getJob = Effect.fnUntraced(function* (id: number) {
   if (!Number.isSafeInteger(id)) return yield* new JobNotFound({ id })
   const [job] = yield* sql<Omit<JobDetail, "runs">>`
     select ${summaryColumns(sql)}, meta->>'user' as "user", meta->>'feature' as feature,
+      meta->>'sequence' as sequence,
+      to_jsonb(array(select parent_id from cronqueue.dependency where job_id = job.id order by place)) as after,
       (ending->'result')::text as result, ending->'resultCut' is not null as "resultCut",
       (ending->>'found')::float8 as found, ending->>'reason' as reason,
       checkpoint, coalesce(cancel_requested, false) as "cancelRequested", worker_id as "workerId",

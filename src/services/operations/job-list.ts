@@ -3,7 +3,7 @@ import type { SqlClient } from "effect/sql"
 import { Cronqueue } from "../cronqueue.ts"
 import { JsonReader, withParsed } from "../database/json-reader.ts"
 import { numbers } from "../database/values.ts"
-import { finishedColumns, isLastWord, readyIn, summaryColumns, unfinishedColumns } from "./job-rows.ts"
+import { finishedColumns, isLastWord, readyIn, shownState, summaryColumns, unfinishedColumns } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
 import { finishedStates, type JobFilter, type JobState, type JobSummary, unfinishedStates } from "./views/jobs.ts"
 import { type Page, rowsForPage, toPage } from "./views/page.ts"
@@ -60,6 +60,12 @@ const claimableOfTenant = (sql: Sql, query: JobQuery) => {
       offset 0) found)`
 }
 
+/** One condition for each index that has jobs in this state. */
+const conditionsOf = (state: (typeof unfinishedStates)[number]) => {
+  if (state === "blocked") return ["hold = 'blocked'"]
+  return state === "ready" ? [readyIn.claimable, readyIn.rescued, "hold <> 'blocked'"] : [`state = '${state}'`]
+}
+
 /**
  * The job table has only the indexes that running jobs needs. So a filter that many jobs pass is answered from the
  * newest rows, and one that few pass from each state's own index.
@@ -70,13 +76,13 @@ const unfinishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: numb
   if (states.length === 0) return []
   const amongNewest = yield* sql<{ id: number }>`
     select id::float8 from (
-      select id, state, type, tenant, batch_id, schedule_id, parent_id from cronqueue.job
+      select id, ${sql.literal(shownState)} as state, type, tenant, batch_id, schedule_id, parent_id from cronqueue.job
       where ${beforeCursor(sql, query)} order by id desc limit ${Math.max(triedFirst, wanted)}
     ) j where ${inStates(sql, "state", states)} and ${matching(sql, query)} order by j.id desc limit ${wanted}`
   if (amongNewest.length === wanted) return idsOf(amongNewest)
 
   const hasOwnIndex = (query.batch ?? query.schedule ?? query.parent) !== undefined
-  const conditions = states.flatMap((state) => (state === "ready" ? Object.values(readyIn) : `state = '${state}'`))
+  const conditions = states.flatMap(conditionsOf)
   const found = yield* Effect.forEach(conditions, (condition) => {
     const all =
       condition === readyIn.claimable && query.tenant !== undefined && !hasOwnIndex

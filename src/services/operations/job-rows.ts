@@ -9,6 +9,9 @@ export const readyIn = {
   held: "hold is not null",
 } as const
 
+/** The state that users see of a row of `job`. A blocked job is stored as a ready one with a hold. */
+export const shownState = "case when hold = 'blocked' then 'blocked' else state::text end"
+
 /**
  * Whether the history row `h` gives its job's state: nothing has followed it.
  * `offset 0` keeps these as index probes. As joins they could be planned to read a whole table.
@@ -22,7 +25,7 @@ const lastRun = (sql: Sql) => sql`(select details from cronqueue.history where i
 
 /** The columns that an unfinished job `j` and a finished one `h` have in common. */
 export const unfinishedColumns = (sql: Sql) => sql`
-  j.id, j.type, j.tenant, j.state::text as state, j.attempts, j.run_at, j.payload, j.unique_key, j.priority, j.created_at,
+  j.id, j.type, j.tenant, ${sql.literal(shownState)} as state, j.attempts, j.run_at, j.payload, j.unique_key, j.priority, j.created_at,
   j.started_at, null::timestamptz as finished_at, j.batch_id, j.schedule_id, j.parent_id, j.meta,
   case when j.run > 0 then ${lastRun(sql)} end as details`
 

@@ -5,7 +5,7 @@ import { type Fleet, readFleet } from "./fleet.ts"
 import { isLastWord } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
 import { roundEstimate, sampleOf } from "./sample.ts"
-import { finishedStates, type JobState } from "./views/jobs.ts"
+import { finishedStates, type JobState, type unfinishedStates } from "./views/jobs.ts"
 import type { Chart, ChartPoint, ChartRange, JobCounts, Overview, TypeBacklog } from "./views/overview.ts"
 
 /** Up to about this many failed, cancelled, skipped or expired jobs are counted one by one. */
@@ -32,8 +32,9 @@ const countFinished = Effect.gen(function* () {
 }).pipe(plannedAfresh)
 
 const countsWith = Effect.fnUntraced(function* (backlog: Backlog) {
-  const total = (state: "scheduled" | "ready" | "running") => backlog.types.reduce((sum, type) => sum + type[state], 0)
+  const total = (state: (typeof unfinishedStates)[number]) => backlog.types.reduce((sum, type) => sum + type[state], 0)
   const states = [
+    { state: "blocked", count: total("blocked"), exact: !backlog.approximate.ready || total("blocked") === 0 },
     { state: "scheduled", count: total("scheduled"), exact: !backlog.approximate.scheduled },
     { state: "ready", count: total("ready"), exact: !backlog.approximate.ready },
     { state: "running", count: total("running"), exact: true },
@@ -47,7 +48,7 @@ const countsWith = Effect.fnUntraced(function* (backlog: Backlog) {
 
 export const countJobs = Effect.flatMap(readBacklog, countsWith)
 
-const idle = { scheduled: 0, ready: 0, running: 0, oldestWaitMs: null, approximate: false }
+const idle = { blocked: 0, scheduled: 0, ready: 0, running: 0, oldestWaitMs: null, approximate: false }
 
 const withIdle = (tallies: ReadonlyArray<Tally>, names: ReadonlyArray<string>): Array<Tally> => {
   const busy = new Set(tallies.map((tally) => tally.name))

@@ -58,18 +58,21 @@ const workerLines = ({ workers }: Status) =>
         ]),
       ])
 
-const backlogLines = ({ backlog }: Status) =>
-  backlog.length === 0
-    ? ["empty"]
-    : table([
-        ["TYPE", "READY", "SCHEDULED", "RUNNING", "OLDEST WAIT"],
-        ...backlog.map(({ type, ready, scheduled, running, oldestWaitMs, approximate }) => [
-          type,
-          ...[ready, scheduled].map((count) => (approximate && count > 0 ? `~${count}` : String(count))),
-          String(running),
-          oldestWaitMs === null ? "-" : durationText(oldestWaitMs),
-        ]),
-      ])
+const backlogLines = ({ backlog }: Status) => {
+  if (backlog.length === 0) return ["empty"]
+  const waiting = (["ready", "scheduled", "blocked"] as const).filter(
+    (state) => state !== "blocked" || backlog.some(({ blocked }) => blocked > 0),
+  )
+  return table([
+    ["TYPE", ...waiting.map((state) => state.toUpperCase()), "RUNNING", "OLDEST WAIT"],
+    ...backlog.map((row) => [
+      row.type,
+      ...waiting.map((state) => (row.approximate && row[state] > 0 ? `~${row[state]}` : String(row[state]))),
+      String(row.running),
+      row.oldestWaitMs === null ? "-" : durationText(row.oldestWaitMs),
+    ]),
+  ])
+}
 
 /** Status as a page of plain text. */
 export const statusText = (status: Status) =>

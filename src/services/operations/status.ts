@@ -10,6 +10,7 @@ import { readBacklog } from "./backlog.ts"
 import { clockFindings } from "./clock.ts"
 import { databaseFindings } from "./database-findings.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
+import { haltedSequences } from "./halted-sequences.ts"
 import { describeTypes } from "./overview.ts"
 import { plannedAfresh } from "./planner.ts"
 import { stallProblems } from "./stalls.ts"
@@ -128,6 +129,7 @@ const readWhole = Effect.fnUntraced(function* (tickCommand: string) {
     ...unboundTypes.map(unbound),
     ...failingSteps.map(stepFailing),
     ...setAside.map(({ type, jobs, cause }) => outcomesSetAside(type, jobs, cause)),
+    ...(yield* haltedSequences),
     ...schedules.problems,
     ...late.problems,
     ...fleet.breakers.filter((breaker) => breaker.open).map(breakerOpen),
@@ -158,7 +160,7 @@ const readWhole = Effect.fnUntraced(function* (tickCommand: string) {
     switches: fleet.switches,
     pauses: fleet.pauses,
     breakers: fleet.breakers,
-    backlog: types.filter(({ scheduled, ready, running }) => scheduled + ready + running > 0),
+    backlog: types.filter(({ blocked, scheduled, ready, running }) => blocked + scheduled + ready + running > 0),
     unboundTypes: unboundTypes.map(({ type }) => type),
     failingSteps,
     sections: sections.map(({ name, title, lines, data }) => ({ name, title, lines, data })),

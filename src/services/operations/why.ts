@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Struct } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
 import { cancelReason } from "../queue/finish/cancel.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
@@ -19,6 +19,7 @@ import { clockWentBack, isInFuture } from "./views/clock.ts"
 import type { JobDetail } from "./views/jobs.ts"
 import type { Reason, Why } from "./views/why.ts"
 import { whyExecutionWaits } from "./why-execution.ts"
+import { failedParentOf, haltOf, whyBlocked } from "./why-blocked.ts"
 
 /** A waiting job's type's settings, and how much of each limit is taken. */
 interface Limits {
@@ -79,6 +80,18 @@ const whyItEnded = (job: JobDetail, at: Date): Reason => {
     reason: job.reason,
   })
 }
+
+/** How it ended, and what that has to do with its parents or its sequence. */
+const whyItIsOver = Effect.fnUntraced(function* (job: JobDetail, at: Date) {
+  const ended = whyItEnded(job, at)
+  if (job.state === "succeeded") return [ended]
+  // A job with a failed parent cannot be retried by itself, so the usual remedy would mislead.
+  const failedParent = yield* failedParentOf(job)
+  if (failedParent !== undefined)
+    return job.state === "skipped" ? [failedParent] : [Struct.assign(ended, { remedy: null }), failedParent]
+  const halt = yield* haltOf(job)
+  return halt === undefined ? [ended] : [ended, halt]
+})
 
 function* whyItRuns(job: JobDetail, fleet: Fleet) {
   const worker = fleet.workers.find(({ id }) => id === job.workerId)
@@ -182,10 +195,14 @@ export const whyJob = Effect.fnUntraced(function* (id: number) {
   const limits = Number.isSafeInteger(id) ? yield* readLimits(id) : undefined
   const job = yield* getJob(id)
   const answer = (reasons: Iterable<Reason>): Why => ({ state: job.state, reasons: [...reasons] })
-  if (job.finishedAt !== null) return answer([whyItEnded(job, job.finishedAt)])
+  if (job.finishedAt !== null) return answer(yield* whyItIsOver(job, job.finishedAt))
   const fleet = yield* readFleet
   if (job.state === "running") return answer(whyItRuns(job, fleet))
   const waits = job.runAt > fleet.now ? yield* whyExecutionWaits(job) : undefined
   if (waits) return answer([...waits, ...(limits ? blocks(job, limits, fleet) : [])])
+  if (job.state === "blocked") {
+    const notDue = job.runAt > fleet.now ? [whyNotDue(job)] : []
+    return answer([...(yield* whyBlocked(job)), ...notDue, ...(limits ? blocks(job, limits, fleet) : [])])
+  }
   return answer(limits ? whyItWaits(job, limits, fleet) : [whyInLine(job, fleet)])
 })

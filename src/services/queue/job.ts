@@ -1,18 +1,12 @@
 import { type Context, Duration, Effect, Layer, Option, Schema } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
-import {
-  type InvalidJob,
-  type InvalidSetting,
-  JobDidNotSucceed,
-  type JobError,
-  type JobNotFound,
-} from "../../domain/errors.ts"
+import type { InvalidJob, InvalidSetting, JobDidNotSucceed, JobError, JobNotFound } from "../../domain/errors.ts"
 import { checkCallSize, type JobDefinition, type JobPolicy, type JsonCodec } from "../../domain/job-definition.ts"
 import type { Enqueued, EnqueueOptions, JobRequest } from "../../domain/job-request.ts"
 import type { ErrorClass } from "../../domain/retry.ts"
 import type { Cronqueue } from "../cronqueue.ts"
 import { type CallSize, Faking, type JobInCall, Precedence, type RegisteredHandler, type Run } from "../handler.ts"
-import { awaitJob } from "./history/await.ts"
+import { awaitJob, resultOf } from "./history/await.ts"
 import { insertJobs } from "./enqueue/enqueue.ts"
 import { Registry } from "../registry.ts"
 
@@ -139,13 +133,8 @@ export const make = <Payload = unknown, Result = unknown, const Tag extends stri
     enqueue: (payload, more) => Effect.map(insertJobs([request(payload, more)]), (enqueued) => enqueued[0]!),
     enqueueMany: (jobs) => insertJobs(jobs.map((job) => ({ ...job, type: name, definition }))),
     request,
-    await: Effect.fnUntraced(function* (id) {
-      const { state, details } = yield* awaitJob(id)
-      const noResult = new JobDidNotSucceed({ id, state, details })
-      if (state !== "succeeded" || details.resultCut) return yield* noResult
-      if (resultCodec === undefined) return details.result as Result
-      return yield* Effect.mapError(resultCodec.decode(details.result ?? null), () => noResult)
-    }),
+    await: (id) =>
+      Effect.flatMap(awaitJob(id), (end) => resultOf(definition, id, end) as Effect.Effect<Result, JobDidNotSucceed>),
   }
 }
 

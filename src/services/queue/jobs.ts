@@ -19,6 +19,9 @@ export const enqueueMany: (
   requests: ReadonlyArray<JobRequest>,
 ) => Effect.Effect<ReadonlyArray<Enqueued>, InvalidJob | SqlError, Cronqueue> = insertJobs
 
-/** Runs failed, cancelled, skipped or expired jobs again, under their old ids. Gives the ids that it could. */
+/**
+ * Runs failed, cancelled, skipped or expired jobs again, under their old ids. Gives the ids that it could.
+ * The dependants that were skipped because of them come back too.
+ */
 export const retry = (ids: ReadonlyArray<number>): Effect.Effect<ReadonlyArray<number>, SqlError, Cronqueue> =>
   retryJobs(numbers(ids))

@@ -29,7 +29,21 @@ const engineInvariants: ReadonlyArray<Invariant> = [
     check: "job_waiting",
     message: "Jobs have been due for more than a day. See what holds them with `why ID`.",
     query: `select id from cronqueue.job
-      where state <> 'running' and batch_id is null and greatest(run_at, created_at) < cronqueue.now() - interval '1 day'`,
+      where state <> 'running' and batch_id is null and hold is distinct from 'blocked'
+        and greatest(run_at, created_at) < cronqueue.now() - interval '1 day'`,
+  },
+  {
+    check: "job_stranded",
+    message:
+      "Jobs are blocked, though no job is ahead of them. One may have been deleted by hand. Cancel and retry them.",
+    query: `select id from cronqueue.job j
+      where hold = 'blocked' and created_at < cronqueue.now() - interval '1 hour'
+        and not exists (select from cronqueue.order_review)
+        and not exists (select from cronqueue.dependency_now where job_id = j.id and parent_state = 'unfinished')
+        and not exists (select from cronqueue.sequence_turn
+          where tenant = j.tenant and sequence = j.meta ->> 'sequence' and cronqueue.keeps_turn(job_id) offset 0)
+        and not exists (select from cronqueue.blocked_in_sequence
+          where tenant = j.tenant and sequence = j.meta ->> 'sequence' and id < j.id offset 0)`,
   },
   {
     check: "batch_count",

@@ -220,6 +220,22 @@ describeOnBoth("a busy history", (database) => {
     ),
   )
 
+  it.effect("drops a partition whole, but keeps the parent of a job that is still waiting", () =>
+    scenario(
+      app,
+      function* () {
+        yield* busyPeriod
+        const parent = yield* finishOne
+        yield* finishOne
+        yield* Work.enqueue({}, { after: [parent], delay: "40 days" })
+        yield* passAfter("31 days")
+        expect(yield* partitionCount).toBe(0)
+        expect(yield* idsInHistory).toEqual([parent])
+      },
+      month,
+    ),
+  )
+
   it.effect("deletes runs that are two days overdue from a partition that is slow to fill", () =>
     scenario(
       app,

@@ -15,6 +15,8 @@ import { Moment } from "../../ui/time.tsx"
 import { Tenant } from "../companies/tenant.tsx"
 import { translationsOf } from "./error-text.tsx"
 import { JobFamily } from "./job-family.tsx"
+import { JobGraph } from "./job-graph.tsx"
+import { JobSequence } from "./job-sequence.tsx"
 import { type JobDetail, JobTimeline } from "./job-timeline.tsx"
 import { canRetry, isUnfinished } from "./states.ts"
 import { jobText } from "./text.ts"
@@ -35,6 +37,7 @@ export function JobPage({ id }: { id: number }) {
           actions={<JobActions job={job} />}
         >
           {job.state !== "succeeded" && <Why job={job} />}
+          <JobGraph id={job.id} />
           <div className="with-aside">
             <div className="stack">
               <Card title={text.timeline}>
@@ -46,6 +49,7 @@ export function JobPage({ id }: { id: number }) {
             </div>
             <div className="stack">
               <JobFacts job={job} />
+              {job.sequence !== null && <JobSequence id={job.id} />}
               <JobFamily job={job} />
             </div>
           </div>

@@ -4,6 +4,7 @@ export type Job = Item<"GET /jobs">
 export type JobState = Job["state"]
 
 export const jobStates: readonly JobState[] = [
+  "blocked",
   "scheduled",
   "ready",
   "running",
@@ -14,6 +15,6 @@ export const jobStates: readonly JobState[] = [
   "expired",
 ]
 
-export const isUnfinished = (state: JobState) => state === "scheduled" || state === "ready" || state === "running"
+export const isUnfinished = (state: JobState) => ["blocked", "scheduled", "ready", "running"].includes(state)
 
 export const canRetry = (state: JobState) => !isUnfinished(state) && state !== "succeeded"

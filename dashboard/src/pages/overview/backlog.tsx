@@ -25,7 +25,7 @@ const firstHandler = `handlers:
   hello:
     command: ["echo", "Hello"]`
 
-const sizeOf = ({ scheduled, ready, running }: Row) => scheduled + ready + running
+const sizeOf = ({ blocked, scheduled, ready, running }: Row) => blocked + scheduled + ready + running
 
 /** Not by size: rows that swapped at each refresh would put another type under the pointer. */
 const rankOf = (row: Row) => (sizeOf(row) > 0 || row.paused ? 0 : row.workers ? 1 : 2)
@@ -82,7 +82,7 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
   const states = useText(stateText)
   const format = useFormat()
   const largest = Math.max(...rows.map(sizeOf))
-  const count = (row: Row, state: "scheduled" | "ready" | "running") =>
+  const count = (row: Row, state: "blocked" | "scheduled" | "ready" | "running") =>
     row[state] === 0 ? null : (
       <a href={href(["jobs"], { [kind]: row.name, state })}>
         {row.approximate && state !== "running" ? `≈${format.compact(row[state])}` : format.number(row[state])}
@@ -126,7 +126,7 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
                 parts={[
                   ["busy", row.running],
                   ["accent", row.ready],
-                  ["neutral", row.scheduled],
+                  ["neutral", row.scheduled + row.blocked],
                 ]}
               />
             ),
@@ -134,6 +134,11 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
         { name: states.running, kind: "number", cell: (row) => count(row, "running") },
         { name: states.ready, kind: "number", cell: (row) => count(row, "ready") },
         { name: states.scheduled, kind: "number", cell: (row) => count(row, "scheduled") },
+        rows.some(({ blocked }) => blocked > 0) && {
+          name: states.blocked,
+          kind: "number",
+          cell: (row) => count(row, "blocked"),
+        },
         {
           name: text.oldest,
           kind: "number",

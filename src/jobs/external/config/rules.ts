@@ -104,7 +104,10 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
       }
     }
   }
-  for (const [name, handler] of Object.entries(config.handlers ?? {})) yield* handlerFaults(handler, ["handlers", name])
+  for (const [name, handler] of Object.entries(config.handlers ?? {})) {
+    yield* handlerFaults(handler, ["handlers", name])
+    yield* typeFaults(handler.onFailure, ["handlers", name, "onFailure"], config)
+  }
   for (const [name, schedule] of Object.entries(config.schedules ?? {})) {
     yield* timingFaults(schedule, ["schedules", name])
     yield* expectationFaults(schedule, ["schedules", name])

@@ -67,6 +67,8 @@ const Handler = Schema.Struct({
     "The wait between attempts.",
   ),
   atMostOnce: key(Toggle, "Fail a job that a crash cut off, rather than run it again."),
+  haltSequence: key(Toggle, "Stop a job's sequence when the job fails for good. Default false: the next one goes on."),
+  onFailure: key(Name, "The type of a job to enqueue, with the failure as its payload, when a job fails for good."),
   keepSuccessesSeconds: key(
     whole(0, 1_000_000_000),
     "How long a job that succeeded stays in history. 0 keeps none. Default: the retention period.",

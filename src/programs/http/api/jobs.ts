@@ -2,6 +2,7 @@ import { Schema, Struct } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
 import { JobConditions, JobDetail, JobFilter, JobSummary } from "../../../services/operations/views/jobs.ts"
+import { JobGraph, JobSequence } from "../../../services/operations/views/order.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
 import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
@@ -20,6 +21,8 @@ export const NewJob = Schema.Struct({
   key: Schema.optional(Name),
   /** Replace the unfinished job that has this key, where by default that one stays. */
   replace: Schema.optional(Schema.Boolean),
+  /** With `replace`: the job is due at most this long after the first of the enqueues that it stands for. */
+  maxWaitSeconds: Schema.optional(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))),
   at: Schema.optional(Instant),
   /** Counted from the database's clock. */
   delaySeconds: Schema.optional(Schema.Finite.check(Schema.isGreaterThanOrEqualTo(0))),
@@ -28,6 +31,14 @@ export const NewJob = Schema.Struct({
   feature: Schema.optional(Name),
   batch: Schema.optional(Id),
   notify: Schema.optional(Notify),
+  /** A tenant's jobs with the same sequence run one at a time, in the order in which they were enqueued. */
+  sequence: Schema.optional(Name),
+  /** It waits until these have succeeded: jobs' ids, or the refs of jobs in the same request. */
+  after: Schema.optional(Schema.Array(Schema.Union([Name, Id]))),
+  /** It runs once the jobs in `after` have ended, however they did. */
+  afterAnyEnd: Schema.optional(Schema.Boolean),
+  /** A name for this job in the `after` of others in the same request. */
+  ref: Schema.optional(Name),
 }).annotate({ identifier: "NewJob" })
 export type NewJob = typeof NewJob.Type
 
@@ -68,11 +79,24 @@ export const JobsApi = apiGroup(
   HttpApiEndpoint.post("cancelMany", "/jobs/cancel", { payload: JobSelection, success: Changed }).annotateMerge(
     summary("Cancel unfinished jobs by id or by filter"),
   ),
+  HttpApiEndpoint.post("cancelByKey", "/jobs/cancel-by-key", {
+    payload: Schema.Struct({ type: Name, key: Name, tenant: Schema.optional(Name) }),
+    success: Schema.Struct({ id: Schema.NullOr(Id) }),
+  }).annotateMerge(summary("Cancel the unfinished job with this type, tenant and key. `id` is null if there is none")),
   HttpApiEndpoint.get("get", "/jobs/:id", { params, success: JobDetail }).annotateMerge(
     summary("Show a job with its runs, logs and result"),
   ),
   HttpApiEndpoint.get("why", "/jobs/:id/why", { params, success: Why }).annotateMerge(
     summary("Say what a job is waiting for, or why it ended as it did"),
+  ),
+  HttpApiEndpoint.get("graph", "/jobs/:id/graph", { params, success: JobGraph }).annotateMerge(
+    summary("Show the jobs that `after` links a job with"),
+  ),
+  HttpApiEndpoint.get("sequence", "/jobs/:id/sequence", { params, success: JobSequence }).annotateMerge(
+    summary("Show a job's sequence, and its place in it"),
+  ),
+  HttpApiEndpoint.post("resumeSequence", "/jobs/:id/sequence/resume", { params, success: JobSequence }).annotateMerge(
+    summary("Let a job's halted sequence go on without the job that failed"),
   ),
   HttpApiEndpoint.post("retry", "/jobs/:id/retry", { params, success: JobDetail }).annotateMerge(
     summary("Retry a job"),

@@ -4,13 +4,16 @@ import type { SqlError } from "effect/sql/SqlError"
 import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { readingExactly } from "../../../services/database/json-reader.ts"
 import { getJob } from "../../../services/operations/job-detail.ts"
+import { getGraph } from "../../../services/operations/job-graph.ts"
 import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
+import { getSequence, resumeSequence } from "../../../services/operations/job-sequence.ts"
 import { plural } from "../../../services/operations/views/reasons.ts"
 import type { JobDetail, JobFilter } from "../../../services/operations/views/jobs.ts"
 import { whyJob } from "../../../services/operations/why.ts"
-import { cancelJobs } from "../../../services/queue/finish/cancel.ts"
+import { failedParentOf } from "../../../services/operations/why-blocked.ts"
+import { cancelByKey, cancelJobs } from "../../../services/queue/finish/cancel.ts"
 import * as Jobs from "../../../services/queue/jobs.ts"
-import { Conflict, InvalidRequest } from "../api/errors.ts"
+import { Conflict, InvalidRequest, NotFound } from "../api/errors.ts"
 import { type JobSelection, JobsApi } from "../api/jobs.ts"
 import { audit } from "../endpoint/audit.ts"
 import { asInvalid, asNotFound, implement } from "../endpoint/implement.ts"
@@ -39,7 +42,8 @@ const retry: Action = {
 const cancel: Action = {
   name: "job.cancel",
   apply: cancelJobs,
-  states: ["scheduled", "ready", "running"],
+  // Blocked jobs come first, or cancelling the job ahead of one would let it start.
+  states: ["blocked", "scheduled", "ready", "running"],
   refusal: ({ state }) => `cannot be cancelled: it has already ended as ${state}.`,
 }
 
@@ -50,7 +54,26 @@ const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
     Effect.tap(action.apply([id]), (ids) => (ids.length === 0 ? Effect.void : audit(action.name, `job ${id}`, { id }))),
   )
   const job = yield* findJob(id)
-  return changed.length > 0 ? job : yield* new Conflict({ message: `Job ${id} ${action.refusal(job)}` })
+  if (changed.length > 0) return job
+  const parent = action === retry && job.finishedAt !== null ? yield* failedParentOf(job) : undefined
+  const refusal = parent ? `cannot be retried by itself. ${parent.message} ${parent.remedy}` : action.refusal(job)
+  return yield* new Conflict({ message: `Job ${id} ${refusal}` })
+})
+
+const findSequence = Effect.fnUntraced(function* (id: number) {
+  const sequence = yield* Effect.catchTag(getSequence(id), "JobNotFound", asNotFound)
+  return sequence ?? (yield* new NotFound({ message: `Job ${id} is in no sequence.` }))
+})
+
+const resume = Effect.fnUntraced(function* (id: number) {
+  const { name, tenant } = yield* findSequence(id)
+  const wasHalted = yield* transaction(
+    Effect.tap(Effect.catchTag(resumeSequence(id), "JobNotFound", asNotFound), (done) =>
+      done ? audit("sequence.resume", `job ${id}`, { id, sequence: name, tenant }) : Effect.void,
+    ),
+  )
+  if (!wasHalted) return yield* new Conflict({ message: `The sequence "${name}" is not halted.` })
+  return yield* findSequence(id)
 })
 
 /** Works a page at a time, newest first, so that it holds few locks and never catches jobs enqueued after it began. */
@@ -99,6 +122,13 @@ export const jobsApi = implement(JobsApi, {
   }),
   retry: ({ params }) => applyToOne(retry, params.id),
   cancel: ({ params }) => applyToOne(cancel, params.id),
+  cancelByKey: Effect.fnUntraced(function* ({ payload }) {
+    const audited = (id: number | null) => (id === null ? Effect.void : audit(cancel.name, `job ${id}`, { id }))
+    return { id: yield* transaction(Effect.tap(cancelByKey(payload), audited)) }
+  }),
+  graph: ({ params }) => getGraph(params.id).pipe(Effect.catchTag("JobNotFound", asNotFound)),
+  sequence: ({ params }) => findSequence(params.id),
+  resumeSequence: ({ params }) => resume(params.id),
   retryMany: ({ payload }) => applyToMany(retry, payload),
   cancelMany: ({ payload }) => applyToMany(cancel, payload),
 })

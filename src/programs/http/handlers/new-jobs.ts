@@ -26,10 +26,13 @@ export const requireKnownTypes = Effect.fnUntraced(function* (jobs: ReadonlyArra
   yield* new InvalidRequest({ message: `No instance or config file declares the job type "${stranger.type}". ${hint}` })
 })
 
-export const toRequest = ({ delaySeconds, ...job }: NewJob): JobRequest => ({
+export const toRequest = ({ delaySeconds, maxWaitSeconds, ...job }: NewJob): JobRequest => ({
   ...job,
   payload: job.payload === undefined ? undefined : new WrittenPayload(job.payload),
   delay: delaySeconds === undefined ? undefined : Duration.seconds(delaySeconds),
+  maxWait: maxWaitSeconds === undefined ? undefined : Duration.seconds(maxWaitSeconds),
+  // Many clients keep ids as text, and a ref is never all digits.
+  after: job.after?.map((parent) => (/^\d+$/.test(String(parent)) ? Number(parent) : parent)),
 })
 
 const decodeSlice = Schema.decodeUnknownEffect(Schema.toCodecJson(Schema.Array(NewJob)), { onExcessProperty: "error" })

@@ -2,10 +2,10 @@ import { Schema, Struct } from "effect"
 import { finalOutcomes } from "../../../domain/outcome.ts"
 import { Id, Instant, LocalizedText, Name } from "./fields.ts"
 
-export const unfinishedStates = ["scheduled", "ready", "running"] as const
+export const unfinishedStates = ["blocked", "scheduled", "ready", "running"] as const
 export const finishedStates = finalOutcomes
 
-/** Where a job stands: the first three are unfinished. */
+/** Where a job stands: the first four are unfinished. A `blocked` one waits for its `after` or its sequence. */
 export const JobState = Schema.Literals([...unfinishedStates, ...finishedStates])
 export type JobState = typeof JobState.Type
 
@@ -99,6 +99,9 @@ export const JobDetail = Schema.Struct({
   found: Schema.NullOr(Schema.Finite),
   /** Why it was skipped, cancelled or expired. */
   reason: Schema.NullOr(Schema.String),
+  sequence: Schema.NullOr(Schema.String),
+  /** The jobs that it was enqueued to run after. */
+  after: Schema.Array(Id),
   checkpoint: Schema.Json,
   cancelRequested: Schema.Boolean,
   /** The worker, progress and log of the attempt that is running now. */

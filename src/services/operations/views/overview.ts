@@ -3,6 +3,7 @@ import { Instant } from "./fields.ts"
 import { JobState } from "./jobs.ts"
 
 const backlogFields = {
+  blocked: Schema.Int,
   scheduled: Schema.Int,
   ready: Schema.Int,
   running: Schema.Int,

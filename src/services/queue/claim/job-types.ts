@@ -1,6 +1,6 @@
 import { Duration, Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
-import { breakerOf, concurrencyOf, type JobDefinition } from "../../../domain/job-definition.ts"
+import { breakerOf, concurrencyOf, failureTypeOf, type JobDefinition } from "../../../domain/job-definition.ts"
 import { Cronqueue } from "../../cronqueue.ts"
 import { json } from "../../database/values.ts"
 
@@ -25,6 +25,8 @@ const rowOf = ({ name, options }: JobDefinition, zone: string) => {
     limit_key: options.limitKey,
     notify_found: options.notify?.found ?? true,
     notify_failure: options.notify?.failure ?? "always",
+    halts_sequence: options.haltSequence ?? false,
+    on_failure: failureTypeOf(options),
     rate_name: rate && (rate.name ?? name),
     rate_by: rate?.by,
     rate_limit: rate?.limit,

@@ -11,11 +11,15 @@ create or replace function cronqueue.state_at(run_at timestamptz, now timestampt
 create or replace function cronqueue.expiry_of(run_at timestamptz, zone text) returns timestamptz language sql stable strict
   as $$ select greatest((date_trunc('day', $1 at time zone $2) + interval '1 day') at time zone $2, $1 + interval '5 minutes') $$;
 
--- p_options has a job's "at" or "delayMs", if it has either.
+-- p_options has a job's "at" or "delayMs", if it has either, and perhaps a "maxWaitMs" that cuts them short.
 create or replace function cronqueue.due_time(p_options jsonb) returns timestamptz language sql stable as $$
-  select coalesce((p_options ->> 'at')::timestamptz,
-    cronqueue.now() + cronqueue.ms(coalesce((p_options ->> 'delayMs')::float8, 0)))
+  select least(cronqueue.now() + cronqueue.ms((p_options ->> 'maxWaitMs')::float8), coalesce((p_options ->> 'at')::timestamptz,
+    cronqueue.now() + cronqueue.ms(coalesce((p_options ->> 'delayMs')::float8, 0))))
 $$;
+
+-- A job that has parents or is in a sequence begins as blocked. See order/blocked.sql.
+create or replace function cronqueue.first_hold(p_meta jsonb) returns text language sql immutable
+  as $$ select case when p_meta ?| '{after,sequence}' then 'blocked' end $$;
 
 -- The value that per-key limits count by. Null for a type that names no field.
 create or replace function cronqueue.limit_key_of(p_payload jsonb, p_field text) returns text language sql immutable

@@ -31,9 +31,10 @@ declare
   v_added bigint[];
 begin
   with added as (
-    insert into cronqueue.job (id, created_at, run_at, state, band, priority, type, tenant, payload, unique_key,
+    insert into cronqueue.job (id, created_at, run_at, state, hold, band, priority, type, tenant, payload, unique_key,
       limit_key, expires_at, batch_id, parent_id, schedule_id, meta)
-    select id, v_now, due, cronqueue.state_at(due, v_now), cronqueue.band_of(batch_id, parent_id),
+    select id, v_now, due, case when hold is null then cronqueue.state_at(due, v_now) else 'ready' end, hold,
+      cronqueue.band_of(batch_id, parent_id),
       coalesce((options ->> 'priority')::smallint, (p_defaults ->> 'priority')::smallint, 0), p_type, coalesce(tenant, ''),
       cronqueue.inline_payload(payload), options ->> 'key', cronqueue.limit_key_of(payload, p_defaults ->> 'limitKey'),
       case when options ? 'schedule' then (options ->> 'expiresAt')::timestamptz
@@ -43,7 +44,7 @@ begin
     from (select unnest(p_ids) as id, jsonb_array_elements(p_payloads) as payload, unnest(p_tenants) as tenant,
             jsonb_array_elements(p_options) as options) given,
       lateral (select cronqueue.due_time(options) as due, (options ->> 'batch')::bigint as batch_id,
-        (options ->> 'parent')::bigint as parent_id offset 0) derived
+        (options ->> 'parent')::bigint as parent_id, cronqueue.first_hold(options -> 'meta') as hold offset 0) derived
     -- In key order, so that two callers with the same keys cannot deadlock.
     order by case when options ? 'key' then coalesce(tenant, '') end collate "C", options ->> 'key' collate "C", id
     on conflict (type, tenant, unique_key) where unique_key is not null do nothing
@@ -58,7 +59,8 @@ create or replace function cronqueue.insert_jobs_with_options(
   p_type text, p_defaults jsonb, p_payloads jsonb, p_tenants text[], p_options jsonb
 ) returns bigint[] language plpgsql as $$
 declare
-  v_ids bigint[] := array(select nextval('cronqueue.job_id') from generate_series(1, jsonb_array_length(p_payloads)));
+  v_ids bigint[] := array(
+    select coalesce((options ->> 'id')::bigint, nextval('cronqueue.job_id')) from jsonb_array_elements(p_options) options);
   v_place int;
   v_first bigint;
 begin
@@ -100,7 +102,13 @@ begin
     where id > 0 and cronqueue.is_large(payload)
     on conflict do nothing;
   end if;
-  if p_options is not null then perform cronqueue.join_batches(v_ids, p_options); end if;
+  if p_options is null then return v_ids; end if;
+
+  -- Jobs that come with their ids are part of a graph, and store_graph orders them once it has stored them all.
+  if p_options @? '$[*].meta ? (exists(@.after) || exists(@.sequence))' and not p_options -> 0 ? 'id' then
+    perform cronqueue.order_new_jobs(v_ids, p_options);
+  end if;
+  perform cronqueue.join_batches(v_ids, p_options);
   return v_ids;
 end $$;
 

@@ -5,7 +5,7 @@ import type { Enqueued, InternalRequest } from "../../../domain/job-request.ts"
 import { Cronqueue } from "../../cronqueue.ts"
 import { CurrentRun } from "../../handler.ts"
 import { traceOf } from "../../tracing.ts"
-import { addJobs } from "./add.ts"
+import { addJobs, mayBeRefused } from "./add.ts"
 import { addCoalesced } from "./coalesce.ts"
 import { prepareJobs } from "./prepare.ts"
 
@@ -19,12 +19,13 @@ export const insertJobs = Effect.fnUntraced(function* (
   const parent = run?.returned === false ? run : undefined
   const jobs = yield* prepareJobs(requests, engine.registry, { parent, trace: traceOf(context) })
 
-  // A key or a batch can make an insert wait or fail, which must not touch other callers.
+  // A key, a batch or a parent can make an insert wait or fail, which must not touch other callers.
   const [only] = jobs
   const canShare =
     jobs.length === 1 &&
     parent === undefined &&
-    (only?.options?.key ?? only?.options?.batch) === undefined &&
+    only?.options?.key === undefined &&
+    !mayBeRefused(only!) &&
     Context.getOrUndefined(context, engine.sql.transactionService) === undefined
   return yield* canShare ? addCoalesced(only!, engine, context) : addJobs(jobs, parent)
 })

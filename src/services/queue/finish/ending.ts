@@ -1,6 +1,6 @@
 import type { Outcome, RunDetails } from "../../../domain/outcome.ts"
 import type { ClaimedJob } from "../claim/claim.ts"
-import { inCalls } from "../enqueue/add.ts"
+import { describeCalls, isGraph } from "../enqueue/calls.ts"
 import type { PreparedJob } from "../enqueue/prepare.ts"
 
 /** How a worker is done with a job that it claimed. Times are the worker's monotonic milliseconds. */
@@ -18,6 +18,9 @@ export interface Ending {
   readonly followUps?: ReadonlyArray<PreparedJob> | undefined
 }
 
+const describeFollowUps = (jobs: ReadonlyArray<PreparedJob>, zone: string) =>
+  isGraph(jobs) ? [{ graph: describeCalls(jobs, zone) }] : describeCalls(jobs, zone)
+
 /** The ending as ending.sql has it. A success with nothing to keep needs none. */
 export const describeEnding = ({ outcome, details, waitMs, retryAfterMs, followUps }: Ending, zone: string) =>
   outcome === "succeeded" && details === undefined && followUps === undefined
@@ -27,13 +30,5 @@ export const describeEnding = ({ outcome, details, waitMs, retryAfterMs, followU
         details,
         waitMs,
         retryAfterMs,
-        followUps:
-          followUps &&
-          inCalls(followUps, zone).map(({ type, defaults, jobs }) => ({
-            type,
-            defaults,
-            payloads: jobs.map((job): unknown => JSON.parse(job.payload)),
-            tenants: jobs.map((job) => job.tenant),
-            options: jobs.map((job) => job.options ?? {}),
-          })),
+        followUps: followUps && describeFollowUps(followUps, zone),
       }

@@ -35,8 +35,9 @@ begin
   runs as not materialized (
     select *, cronqueue.outcome_of(ending) as outcome, (select e.started)[place] as started_ago, (select e.ended)[place] as ended_ago,
       -- A type may keep no successes. A job that has earlier runs still needs this one, or their outcome would pass for its own.
+      -- So does one that has dependants, which may read its result.
       v_forgetful_types is not null and type = any(v_forgetful_types) and cronqueue.outcome_of(ending) = 'succeeded'
-        and run = 1 and batch_id is null and not job_goes_on as is_forgotten
+        and run = 1 and batch_id is null and not job_goes_on and (meta ? 'awaited') is not true as is_forgotten
     from (select * from leaving union all select * from staying) job),
   kept as (
     insert into cronqueue.history (id, run, created_at, run_at, started_at, finished_at, attempts, worker_id, priority,
@@ -62,8 +63,8 @@ begin
       sum(started_ago - ended_ago) filter (where ending is null or cronqueue.is_charted(outcome)) as run_ms,
       array_agg(row(id, type, tenant, limit_key, batch_id, schedule_id, meta, outcome,
         (ending -> 'details') - '{logs,result}'::text[], job_goes_on)::cronqueue.ended_run)
-        filter (where limited or batch_id is not null or schedule_id is not null or meta ? 'notify' or type = any(v_watchful_types)
-          or ending is not null and (outcome <> 'succeeded' or ending -> 'details' ? 'found')) as notable
+        filter (where limited or batch_id is not null or schedule_id is not null or type = any(v_watchful_types)
+          or meta ?| '{notify,sequence,after,awaited}' or ending is not null and (outcome <> 'succeeded' or ending -> 'details' ? 'found')) as notable
     from runs group by type),
   -- The charts' totals. Each connection has rows of its own, so no transaction waits for another.
   charted as (
@@ -144,8 +145,9 @@ begin
   -- Follow-ups come before the other consequences, so that a batch cannot finish ahead of the jobs that its last item adds.
   if e.endings <> '{}' then
     for v_jobs in select jsonb_array_elements(e.endings -> id::text -> 'followUps') from unnest(v_accepted) id loop
-      perform cronqueue.store_jobs(v_jobs ->> 'type', v_jobs -> 'defaults', v_jobs -> 'payloads',
-        array(select jsonb_array_elements_text(v_jobs -> 'tenants')), v_jobs -> 'options');
+      perform case when v_jobs ? 'graph' then cronqueue.store_graph(v_jobs -> 'graph')
+        else cronqueue.store_jobs(v_jobs ->> 'type', v_jobs -> 'defaults', v_jobs -> 'payloads',
+          array(select jsonb_array_elements_text(v_jobs -> 'tenants')), v_jobs -> 'options') end;
     end loop;
     if found then perform cronqueue.announce('JobsAvailable'); end if;
   end if;

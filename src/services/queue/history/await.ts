@@ -1,6 +1,7 @@
 import { Effect, Latch } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
-import { JobNotFound } from "../../../domain/errors.ts"
+import { JobDidNotSucceed, JobNotFound } from "../../../domain/errors.ts"
+import type { JobDefinition } from "../../../domain/job-definition.ts"
 import { type FinalOutcome, isFinal, type RunDetails } from "../../../domain/outcome.ts"
 import { Cronqueue } from "../../cronqueue.ts"
 import { parsed } from "../../database/values.ts"
@@ -9,6 +10,19 @@ import { parsed } from "../../database/values.ts"
 export interface JobEnd {
   readonly state: FinalOutcome
   readonly details: RunDetails
+}
+
+/** The decoded result of a job that has ended. */
+export const resultOf = (
+  type: JobDefinition,
+  id: number,
+  { state, details }: JobEnd,
+): Effect.Effect<unknown, JobDidNotSucceed> => {
+  const { resultCodec } = type
+  const noResult = () => new JobDidNotSucceed({ id, state, details })
+  if (state !== "succeeded" || details.resultCut) return Effect.fail(noResult())
+  if (resultCodec === undefined) return Effect.succeed(details.result)
+  return Effect.mapError(resultCodec.decode(details.result ?? null), noResult)
 }
 
 const longestPollMs = 1000

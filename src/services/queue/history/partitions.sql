@@ -57,12 +57,14 @@ begin
     v_name, (select relowner::regrole from pg_class where oid = 'cronqueue.history'::regclass));
 end $$;
 
--- The runs in a partition that have to outlive it: those that ended late, and the items of unfinished batches.
--- Returns null if there are too many to move while history is locked.
+-- The runs in a partition that have to outlive it: those that ended late, the items of unfinished batches, and what
+-- dependants and sequences need. Returns null if there are too many to move while history is locked.
 create or replace function cronqueue.runs_to_keep(p_partition text, p_before timestamptz) returns cronqueue.history[]
 language plpgsql set jit = off set enable_seqscan = off as $$
 declare
   v_most constant int := 5000;
+  v_needed constant bigint[] := (
+    select cronqueue.needed_for_order(first_id, next_id - 1) from cronqueue.history_partitions() where name = p_partition);
   v_runs cronqueue.history[];
 begin
   execute format($query$
@@ -71,8 +73,12 @@ begin
       union all
       select h::cronqueue.history from %1$s h
       where batch_id = any(array(select id from cronqueue.batch where finished_at is null)) and (finished_at >= $1) is false
+      union all
+      select h::cronqueue.history from %1$s h
+      where id = any($3) and (finished_at >= $1) is false
+        and not exists (select from cronqueue.batch where id = h.batch_id and finished_at is null offset 0)
       limit $2)
-    $query$, p_partition) into v_runs using p_before, v_most + 1;
+    $query$, p_partition) into v_runs using p_before, v_most + 1, v_needed;
   return case when cardinality(v_runs) <= v_most then v_runs end;
 end $$;
 

@@ -10,10 +10,14 @@ const payloadsInABite = 1000
 /**
  * Whether the run `h` may go. `is true` keeps the planner from the index on `finished_at`, which knows only ranges of
  * pages, and would have each bite read every page that holds an old run.
+ * An unfinished batch keeps its items, a dependant its parents, and a halted sequence the job that halted it.
  */
 const isDue = (sql: SqlClient.SqlClient, before: Statement.Fragment) => sql`
   (h.finished_at < ${before}) is true
-  and (h.batch_id is null or not exists (select from cronqueue.batch b where b.id = h.batch_id and b.finished_at is null offset 0))`
+  and (h.batch_id is null or not exists (select from cronqueue.batch b where b.id = h.batch_id and b.finished_at is null offset 0))
+  and not exists (select from cronqueue.dependency where is_open and parent_id = h.id offset 0)
+  and (h.outcome <> 'failed' or not exists (
+    select from cronqueue.sequence_turn where tenant = h.tenant and sequence = h.meta ->> 'sequence' and job_id = h.id offset 0))`
 
 const sweepRuns = (table: "cronqueue.history" | "cronqueue.history_default", age: Duration.Duration): Pruner =>
   Cronqueue.use(({ sql }) => {

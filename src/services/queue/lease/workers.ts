@@ -55,7 +55,7 @@ export const isServed: Effect.Effect<boolean, SqlError, Cronqueue> = Cronqueue.u
 export interface Beat {
   readonly cancel: ReadonlyArray<readonly [id: number, run: number]>
   /** Work that is still undone, in case its first announcement was lost. */
-  readonly overdue: ReadonlyArray<"NotificationStored" | "BatchesUnsettled">
+  readonly overdue: ReadonlyArray<"NotificationStored" | "BatchesUnsettled" | "OrderUnsettled">
   /** Until another worker is next due to be suspected or revoked. */
   readonly lapseInMs: number | null
 }
