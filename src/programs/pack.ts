@@ -1,4 +1,5 @@
-import type { Layer } from "effect"
+import type { Effect, Layer } from "effect"
+import type { SqlClient } from "effect/sql/SqlClient"
 import type { MigrationSet } from "../services/database/migrations.ts"
 import type { ApiModule, NeedsOf } from "./http/endpoint/implement.ts"
 
@@ -9,6 +10,8 @@ export interface Pack<Provides = never, E = never, Needs = never, ApiNeeds = nev
   readonly migrations: MigrationSet
   /** Its endpoints. Their handlers may use what `layer` provides. */
   readonly api: ReadonlyArray<ApiModule<ApiNeeds>>
+  /** Whether anyone has set it up. Until then the dashboard keeps its pages out of the menu. Default: always. */
+  readonly isSetUp?: Effect.Effect<boolean, unknown, SqlClient> | undefined
   /** Registers its handlers, sources, steps and status sections. Give it to `Engine.layer`. */
   readonly layer: Layer.Layer<Provides, E, Needs>
 }

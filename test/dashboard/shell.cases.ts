@@ -19,8 +19,7 @@ it("an empty page says what to do next", async () => {
     Jobs: "cronqueue enqueue",
     Schedules: "cronqueue.yaml",
     Batches: "cronqueue batches create",
-    Companies: "cronqueue companies import",
-    Invoices: "start a sync",
+    "Set up the accounting office": "cronqueue companies import",
     Plugins: "cronqueue plugins install",
     Notifications: "Notifications.send",
     "Audit log": "Retry a job",
@@ -29,6 +28,21 @@ it("an empty page says what to do next", async () => {
     await link(page, name).click()
     await expectText(page.getByRole("main")).toContain(nextStep)
   }
+})
+
+it("a pack's pages are absent until it is set up, and then come first", async () => {
+  const { run, open, nav } = await stageWithPacks()
+  const page = await open("/")
+  const menu = page.getByRole("navigation")
+  await expectText(heading(page)).toContain("Overview")
+  await expectText(menu).toMatch(/^Overview.*Plugins.*Set up the accounting office$/s)
+  expect(await menu.innerText()).not.toContain("Companies")
+
+  await run(enrol(nav, company(1)))
+  await page.reload()
+  await expectText(menu).toMatch(/^Office.*Companies.*Invoices.*Engine.*Overview/is)
+  expect(await menu.innerText()).not.toContain("Set up")
+  expect(await menu.getByRole("link").first().getAttribute("aria-current")).toBe("page")
 })
 
 it("every page fits a phone, in Hungarian, with long names", async () => {
@@ -49,7 +63,7 @@ it("every page fits a phone, in Hungarian, with long names", async () => {
   await link(page, "Ütemezések").tap()
   await expectText(rows(page, "Ütemezés").first()).toMatch(/perc/)
   const pages = [
-    ["/", "Hátralék ügyfelenként"],
+    ["/overview", "Hátralék ügyfelenként"],
     ["/jobs", "No mailbox"],
     [`/jobs/${id}`, "próbálkozás után meghiúsult"],
     ["/schedules", "Források"],

@@ -1,4 +1,5 @@
 import { parseExact, stringifyExact } from "../../../src/domain/json/exact.ts"
+import type { Localized } from "../i18n/catalog.ts"
 import { type Query, queryString } from "../lib/address.ts"
 import { credentials } from "./credentials.ts"
 import type { Answer, Input, Route } from "./routes.ts"
@@ -6,8 +7,10 @@ import type { Answer, Input, Route } from "./routes.ts"
 /** The server answered with an error. */
 export class ErrorReply extends Error {
   readonly status: number
-  constructor(status: number, message: string) {
+  readonly localized: Localized | undefined
+  constructor(status: number, message: string, localized?: Localized) {
     super(message)
+    this.localized = localized
     this.status = status
   }
 }
@@ -26,8 +29,9 @@ interface AnyInput {
 
 async function failureOf(response: Response): Promise<Error> {
   // A proxy's error page is not JSON.
-  const { message = `HTTP ${response.status}` }: { message?: string } = await response.json().catch(() => ({}))
-  return new (response.status < 500 ? Refused : ServerFault)(response.status, message)
+  const body: { message?: string; localized?: Localized } = await response.json().catch(() => ({}))
+  const { message = `HTTP ${response.status}`, localized } = body
+  return new (response.status < 500 ? Refused : ServerFault)(response.status, message, localized)
 }
 
 async function send(route: Route, input: unknown, signal?: AbortSignal, as = credentials.get()): Promise<Response> {

@@ -68,6 +68,10 @@ export function useLive<R extends Route & `GET ${string}`>(
   })
 }
 
+/** A query's answer, but not the one to its previous input, which stays on screen while the next is loading. */
+export const currentData = <A>({ data, isPlaceholderData }: UseQueryResult<A>): A | undefined =>
+  isPlaceholderData ? undefined : data
+
 /** For what changes slowly or costs more to work out. */
 export const slowly = { everyMs: 10_000 }
 

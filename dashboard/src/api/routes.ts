@@ -1,8 +1,5 @@
 import type { Schema } from "effect"
 import type { HttpApiGroup } from "effect/http-api"
-import type { CompaniesApi } from "../../../src/jobs/office/companies/api.ts"
-import type { InvoicesApi, NavApi } from "../../../src/jobs/office/nav/api.ts"
-import type { PluginsApi } from "../../../src/jobs/plugins/api.ts"
 import type { AlertsApi } from "../../../src/programs/http/api/alerts.ts"
 import type { BatchesApi } from "../../../src/programs/http/api/batches.ts"
 import type { ControlsApi } from "../../../src/programs/http/api/controls.ts"
@@ -13,16 +10,16 @@ import type { SystemApi } from "../../../src/programs/http/api/system.ts"
 
 // Types only: the compiler holds each request to the server's own definitions, and no server code is bundled.
 
+/** The API groups of packs. Each section adds those that it calls, with `declare module`. */
+export interface PackApis {}
+
 type Endpoint = HttpApiGroup.Endpoints<
+  | PackApis[keyof PackApis]
   | typeof AlertsApi
   | typeof BatchesApi
-  | typeof CompaniesApi
   | typeof ControlsApi
-  | typeof InvoicesApi
   | typeof JobsApi
-  | typeof NavApi
   | typeof NotificationsApi
-  | typeof PluginsApi
   | typeof SchedulesApi
   | typeof SystemApi
 >

@@ -24,8 +24,6 @@ export const useSession = () =>
 
 export const useCanAct = (): boolean => useSession().data?.role === "admin"
 
-export const useHasPack = (name: string): boolean => useSession().data?.packs.includes(name) ?? false
-
 /** Keeps the token only once the server has accepted it. */
 export async function signIn(token: string, name: string): Promise<void> {
   const session = await call("GET /session", {}, undefined, { token, name })

@@ -1,6 +1,7 @@
+import type { ErrorReply } from "../api/client.ts"
 import { catalog } from "./catalog.ts"
 
-/** The server words a refusal in English alone, so Hungarian says what its status means and quotes the rest. */
+/** What each status means, for a refusal that the server has not translated. */
 const hungarianRefusals: Readonly<Record<number, string>> = {
   400: "A megadott adatok hibásak, semmi sem változott.",
   401: "Ehhez be kell lépnie.",
@@ -28,7 +29,7 @@ export const commonText = catalog(
     couldNotLoad: "This could not be loaded",
     unreachable: "The server does not answer. Check that it is running; this page keeps trying.",
     notSent: "The server did not answer, so the change may not have been made. Check before you repeat it.",
-    refused: (cause: string, _status: number) => cause,
+    refused: ({ message }: ErrorReply) => message,
     notFound: "Not found",
     notFoundHint: "Check the address. Finished work is pruned from history after a while.",
     tryAgain: "Try again",
@@ -75,7 +76,10 @@ export const commonText = catalog(
     couldNotLoad: "Nem sikerült betölteni",
     unreachable: "A szerver nem válaszol. Ellenőrizze, hogy fut-e; az oldal tovább próbálkozik.",
     notSent: "A szerver nem válaszolt, így lehet, hogy a módosítás nem történt meg. Ellenőrizze, mielőtt megismétli.",
-    refused: (cause, status) => `${hungarianRefusals[status] ?? "A szerver nem teljesítette a kérést."} (${cause})`,
+    refused: ({ localized, status }) =>
+      (typeof localized === "object" ? localized["hu"] : undefined) ??
+      hungarianRefusals[status] ??
+      "A szerver nem teljesítette a kérést.",
     notFound: "Nem található",
     notFoundHint: "Ellenőrizze a címet. A befejezett munka egy idő után törlődik az előzményekből.",
     tryAgain: "Újra",

@@ -1,17 +1,16 @@
 import { Bug } from "lucide-react"
 import { Component, type ReactNode, useEffect, useRef } from "react"
-import { ServerFault } from "../api/client.ts"
 import { outage } from "../api/live.ts"
 import { useSession } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
-import { commonText } from "../i18n/common.ts"
 import { useAddress } from "../lib/address.ts"
 import { useStore } from "../lib/store.ts"
 import { Empty, NotFound } from "../ui/empty.tsx"
+import { useExplanation } from "../ui/explain.ts"
 import { Notice } from "../ui/layout.tsx"
 import { Loaded } from "../ui/loaded.tsx"
 import { Toasts } from "../ui/toasts.tsx"
-import { useSections } from "./sections.ts"
+import { useMenu, useSections } from "./sections.ts"
 import { Shortcuts } from "./shortcuts.tsx"
 import { Sidebar } from "./sidebar.tsx"
 import { SignIn } from "./sign-in.tsx"
@@ -24,7 +23,8 @@ export function App() {
 function Shell() {
   const text = useText(shellText)
   const { segments, query } = useAddress()
-  const [name = "overview", id] = segments
+  const home = useMenu()[0]?.sections[0]?.name ?? ""
+  const [name = home, id] = segments
   const section = useSections().find((candidate) => candidate.name === name)
   const path = segments.join("/")
   const main = useRef<HTMLElement>(null)
@@ -48,7 +48,7 @@ function Shell() {
       <Sidebar current={name} />
       <main ref={main} tabIndex={-1} className="stack">
         <OutageWarning />
-        <Boundary key={path} fallback={<Empty icon={Bug} title={text.crashed} hint={text.crashedHint} />}>
+        <Boundary key={`${name}/${path}`} fallback={<Empty icon={Bug} title={text.crashed} hint={text.crashedHint} />}>
           {page ?? <NotFound />}
         </Boundary>
       </main>
@@ -60,13 +60,13 @@ function Shell() {
 
 function OutageWarning() {
   const text = useText(shellText)
-  const common = useText(commonText)
+  const explain = useExplanation("unreachable")
   const error = useStore(outage)
   return (
     error && (
       <div role="alert">
         <Notice tone="warn" title={text.outage}>
-          {error instanceof ServerFault ? common.refused(error.message, error.status) : common.unreachable}
+          {explain(error)}
         </Notice>
       </div>
     )

@@ -1,67 +1,73 @@
-import { Building2, CalendarClock, ListChecks, type LucideIcon } from "lucide-react"
+import { CalendarClock, ListChecks } from "lucide-react"
 import { type KeyboardEvent, useState } from "react"
-import { rarely, useLive } from "../api/live.ts"
-import { useHasPack } from "../api/session.ts"
-import { useText } from "../i18n/catalog.ts"
+import { currentData, rarely, useLive } from "../api/live.ts"
+import { useLocalize, useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { href, idFrom } from "../lib/address.ts"
-import { companyText } from "../pages/companies/text.ts"
+import { fold } from "../lib/fold.ts"
 import { useJobTypes } from "../pages/jobs/filters.tsx"
 import { scheduleText } from "../pages/schedules/text.ts"
 import { Dialog } from "../ui/dialog.tsx"
-import { useSections } from "./sections.ts"
-import { sectionText, shellText } from "./text.ts"
-
-interface Result {
-  readonly icon: LucideIcon
-  readonly label: string
-  readonly kind: string
-  readonly target: string
-}
+import type { SearchResult } from "./section.ts"
+import { useListedSections } from "./sections.ts"
+import { shellText } from "./text.ts"
 
 const EACH_KIND = 4
 
-function useResults(search: string): readonly Result[] {
+const matches = (label: string, search: string) => fold(label).includes(fold(search))
+
+/** What needs no request: pages, and a job by its id. */
+function usePlaces(search: string): readonly SearchResult[] {
   const text = useText(shellText)
   const common = useText(commonText)
-  const names = useText(sectionText)
-  const { company } = useText(companyText)
-  const { schedule } = useText(scheduleText)
-  const query = { search, limit: EACH_KIND }
-  const asking = { ...rarely, enabled: search !== "" }
-  const companies = useLive("GET /companies", { query }, { ...rarely, enabled: useHasPack("office") && asking.enabled })
-  const schedules = useLive("GET /schedules", { query }, asking)
-  const tenants = useLive("GET /tenants", { query: { prefix: search } }, asking)
-  // An answer to what was typed before must not be what Enter opens.
-  const current = <A,>({ data, isPlaceholderData }: { data: A | undefined; isPlaceholderData: boolean }) =>
-    isPlaceholderData ? undefined : data
-  const matches = (label: string) => label.toLowerCase().includes(search.toLowerCase())
-  const types = useJobTypes().filter((type) => search !== "" && matches(type))
+  const localize = useLocalize()
   const jobId = idFrom(search.replace(/^#/, ""))
+  return [
+    ...useListedSections()
+      .map(({ name, title, icon }) => ({ icon, label: localize(title), kind: text.page, target: href([name]) }))
+      .filter(({ label }) => matches(label, search)),
+    ...(jobId ? [{ icon: ListChecks, label: common.job(jobId), kind: "", target: href(["jobs", jobId]) }] : []),
+  ]
+}
+
+function useEngineResults(search: string): readonly SearchResult[] {
+  const common = useText(commonText)
+  const { schedule } = useText(scheduleText)
+  const schedules = currentData(useLive("GET /schedules", { query: { search, limit: EACH_KIND } }, rarely))
+  const tenants = currentData(useLive("GET /tenants", { query: { prefix: search } }, rarely))
+  const types = useJobTypes().filter((type) => matches(type, search))
   const jobsBy = (filter: "type" | "tenant", values: readonly string[] = []) =>
     values
       .slice(0, EACH_KIND)
       .map((label) => ({ icon: ListChecks, label, kind: common[filter], target: href(["jobs"], { [filter]: label }) }))
   return [
-    ...useSections().flatMap(({ name, icon }) =>
-      matches(names[name]) ? { icon, label: names[name], kind: text.page, target: href([name]) } : [],
-    ),
-    ...(jobId ? [{ icon: ListChecks, label: common.job(jobId), kind: "", target: href(["jobs", jobId]) }] : []),
-    ...(current(companies)?.items ?? []).map(({ id, name }) => ({
-      icon: Building2,
-      label: name,
-      kind: company,
-      target: href(["companies", id]),
-    })),
     ...jobsBy("type", types),
-    ...(current(schedules)?.items ?? []).map(({ id, name }) => ({
+    ...(schedules?.items ?? []).map(({ id, name }) => ({
       icon: CalendarClock,
       label: name,
       kind: schedule,
       target: href(["schedules", id]),
     })),
-    ...jobsBy("tenant", current(tenants)),
+    ...jobsBy("tenant", tenants),
   ]
+}
+
+interface ResultsProps {
+  readonly search: string
+  readonly useSearch: (search: string) => readonly SearchResult[]
+  readonly onOpen: () => void
+}
+
+function Results({ search, useSearch, onOpen }: ResultsProps) {
+  return useSearch(search).map(({ icon: Icon, label, kind, target }) => (
+    <li key={target}>
+      <a href={target} onClick={onOpen}>
+        <Icon />
+        {label}
+        <span className="muted small">{kind}</span>
+      </a>
+    </li>
+  ))
 }
 
 /** The arrows walk the results, and Enter in the box opens the first. */
@@ -75,12 +81,14 @@ function onKeyDown(event: KeyboardEvent<HTMLElement>) {
   event.preventDefault()
 }
 
-/** One box that leads to any page, job, type, tenant, schedule or company. */
+/** One box that leads to any page, job, type, tenant or schedule, and to what the packs find. */
 export function SearchDialog({ onClose }: { onClose: () => void }) {
   const text = useText(shellText)
   const common = useText(commonText)
   const [typed, setTyped] = useState("")
-  const results = useResults(typed.trim())
+  const search = typed.trim()
+  const ofSections = useListedSections().flatMap(({ useSearch }) => useSearch ?? [])
+  const searches = search === "" ? [usePlaces] : [usePlaces, ...ofSections, useEngineResults]
   return (
     <Dialog title={common.search} onClose={onClose}>
       <div className="stack tight" role="search" onKeyDown={onKeyDown}>
@@ -92,18 +100,12 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
           value={typed}
           onChange={({ target }) => setTyped(target.value)}
         />
-        {results.length === 0 && <p className="muted">{text.nothingFound}</p>}
         <ul className="results">
-          {results.map(({ icon: Icon, label, kind, target }) => (
-            <li key={target}>
-              <a href={target} onClick={onClose}>
-                <Icon />
-                {label}
-                <span className="muted small">{kind}</span>
-              </a>
-            </li>
+          {searches.map((useSearch, index) => (
+            <Results key={`${index} of ${ofSections.length}`} search={search} useSearch={useSearch} onOpen={onClose} />
           ))}
         </ul>
+        <p className="muted no-results">{text.nothingFound}</p>
       </div>
     </Dialog>
   )

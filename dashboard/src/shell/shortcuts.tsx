@@ -1,13 +1,13 @@
 import { useEffect, useEffectEvent, useRef } from "react"
 import { toggleLive } from "../api/live.ts"
-import { useText } from "../i18n/catalog.ts"
+import { useLocalize, useText } from "../i18n/catalog.ts"
 import { href, navigate } from "../lib/address.ts"
 import { createStore, useStore } from "../lib/store.ts"
 import { Dialog } from "../ui/dialog.tsx"
 import { Facts } from "../ui/layout.tsx"
 import { SearchDialog } from "./search.tsx"
-import { useSections } from "./sections.ts"
-import { sectionText, shellText } from "./text.ts"
+import { useListedSections } from "./sections.ts"
+import { shellText } from "./text.ts"
 
 export const overlay = createStore<"search" | "help" | undefined>(undefined)
 
@@ -19,8 +19,8 @@ const isTyping = ({ target }: KeyboardEvent) =>
 /** The keys that work on every page, and the dialogs that they open. */
 export function Shortcuts() {
   const text = useText(shellText)
-  const names = useText(sectionText)
-  const sections = useSections()
+  const localize = useLocalize()
+  const sections = useListedSections()
   const shown = useStore(overlay)
   const previousKey = useRef("")
 
@@ -47,7 +47,7 @@ export function Shortcuts() {
     [text.shortcutSearch, "/"],
     [text.shortcutLive, "l"],
     [text.shortcutHelp, "?"],
-    ...sections.map(({ name, key }) => [names[name], `g ${key}`] as const),
+    ...sections.map(({ title, key }) => [localize(title), `g ${key}`] as const),
   ] as const
   return (
     <Dialog title={text.shortcuts} onClose={closeOverlay}>

@@ -1,20 +1,19 @@
 import { Eye, Keyboard, LogOut, Menu, Pause, Search } from "lucide-react"
 import { useEffect, useState } from "react"
 import { credentials } from "../api/credentials.ts"
-import { live, outage, slowly, toggleLive, useLive } from "../api/live.ts"
+import { live, outage, toggleLive } from "../api/live.ts"
 import { signOut, useCanAct } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
-import { useFormat } from "../i18n/format.ts"
-import { href, useAddress } from "../lib/address.ts"
+import { useAddress } from "../lib/address.ts"
 import { useStore } from "../lib/store.ts"
 import { Badge, Dot } from "../ui/badge.tsx"
 import { Button } from "../ui/button.tsx"
 import { Appearance } from "./appearance.tsx"
 import { Brand } from "./brand.tsx"
-import { useSections } from "./sections.ts"
+import { Navigation } from "./navigation.tsx"
 import { overlay } from "./shortcuts.tsx"
-import { sectionText, shellText } from "./text.ts"
+import { shellText } from "./text.ts"
 
 /** The menu: beside the page on a wide screen, behind a button on a narrow one. */
 export function Sidebar({ current }: { current: string }) {
@@ -51,25 +50,6 @@ export function Sidebar({ current }: { current: string }) {
         </div>
       </div>
     </aside>
-  )
-}
-
-function Navigation({ current }: { current: string }) {
-  const names = useText(sectionText)
-  const format = useFormat()
-  const unread = useLive("GET /notifications/unread", {}, slowly).data?.unread ?? 0
-  const problems = useLive("GET /status", {}, slowly).data?.problems.length ?? 0
-  return (
-    <nav>
-      {useSections().map(({ name, icon: Icon }) => (
-        <a key={name} className="nav-link" href={href([name])} aria-current={name === current ? "page" : undefined}>
-          <Icon />
-          {names[name]}
-          {name === "overview" && problems > 0 && <Badge tone="bad">{problems}</Badge>}
-          {name === "notifications" && unread > 0 && <Badge tone="accent">{format.compact(unread)}</Badge>}
-        </a>
-      ))}
-    </nav>
   )
 }
 

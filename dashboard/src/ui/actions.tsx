@@ -1,6 +1,5 @@
 import { useMutation } from "@tanstack/react-query"
 import { type ReactNode, type SubmitEvent, useState } from "react"
-import { ErrorReply } from "../api/client.ts"
 import { refreshAll } from "../api/live.ts"
 import { useCanAct } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
@@ -8,24 +7,16 @@ import { commonText } from "../i18n/common.ts"
 import { Badge } from "./badge.tsx"
 import { Button, type ButtonProps } from "./button.tsx"
 import { Dialog } from "./dialog.tsx"
+import { useExplanation } from "./explain.ts"
 import { Notice } from "./layout.tsx"
 import { showToast, type Toast } from "./toasts.tsx"
+
+export { InvalidInput } from "./explain.ts"
 
 // Every control that changes something is built from this file, which is what hides them all from the read token.
 
 /** Gives no toast where the page itself shows that it worked. */
 type Action = () => Promise<Toast | void>
-
-/** Input that the page refuses before it asks the server. */
-export class InvalidInput extends Error {}
-
-function useExplanation(): (error: Error) => string {
-  const common = useText(commonText)
-  return (error) => {
-    if (error instanceof ErrorReply) return common.refused(error.message, error.status)
-    return error instanceof InvalidInput ? error.message : common.notSent
-  }
-}
 
 function useAction() {
   const explain = useExplanation()

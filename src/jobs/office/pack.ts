@@ -1,5 +1,6 @@
-import { Layer } from "effect"
+import { Effect, Layer } from "effect"
 import { FetchHttpClient } from "effect/http"
+import { SqlClient } from "effect/sql/SqlClient"
 import { Pack } from "../../http.ts"
 import { Migrations } from "../../index.ts"
 import { DocTextLive } from "./documents/doc-text.ts"
@@ -63,10 +64,18 @@ export const otherJobs = Layer.mergeAll(
 /** The office's tables, handlers, sources and status sections. It needs `officeServices`, or your own in their place. */
 export const officeJobs = Layer.provide(Layer.merge(navJobs, otherJobs), Migrations.layer(migrations))
 
+const isSetUp = SqlClient.use((sql) =>
+  Effect.map(
+    sql`select 1 where exists (select from office.company) or exists (select from office.mail_account)`,
+    (rows) => rows.length > 0,
+  ),
+)
+
 /** The back office: NAV invoices, tax results, exchange rates, mail and documents. */
 export const officePack = Pack.make({
   name: "office",
   migrations,
+  isSetUp,
   api: [...navApis, taxApi, ratesApi, mailApi, documentsApi],
   layer: Layer.provideMerge(officeJobs, officeServices),
 })

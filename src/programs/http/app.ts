@@ -1,6 +1,7 @@
 import { Context, Effect, Function, Layer } from "effect"
 import { HttpRouter, HttpServer, HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { Cronqueue } from "../../services/cronqueue.ts"
+import type { Pack } from "../pack.ts"
 import { type Access, accessFromEnvironment } from "./endpoint/access.ts"
 import { makeRequestConnections } from "./connections.ts"
 import { type DashboardFiles, dashboardRoutes, packagedDashboard } from "./dashboard.ts"
@@ -15,6 +16,7 @@ import { tokenlessRefusal } from "./origin.ts"
 export interface ServedPack {
   readonly name: string
   readonly api: ReadonlyArray<ApiModule<unknown>>
+  readonly isSetUp?: Pack["isSetUp"]
 }
 
 /** What to serve, where, and to whom. */
@@ -85,7 +87,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
         tickCommand,
         whyNotReady: connections.whyNotReady,
         scope: yield* Effect.scope,
-        packs: packs.map((pack) => pack.name),
+        packs,
       }),
     ]),
     Layer.provideMerge(Layer.fresh(HttpRouter.layer)),

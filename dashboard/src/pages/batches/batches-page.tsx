@@ -12,7 +12,7 @@ import { PagedCard } from "../../ui/paged-card.tsx"
 import { State, stateText } from "../../ui/state.tsx"
 import { Table } from "../../ui/table.tsx"
 import { RelativeTime } from "../../ui/time.tsx"
-import { Tenant } from "../companies/tenant.tsx"
+import { Tenant } from "../../ui/tenant.tsx"
 import { BatchProgress } from "./batch-progress.tsx"
 import { batchText } from "./text.ts"
 

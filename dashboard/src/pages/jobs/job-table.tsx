@@ -7,7 +7,7 @@ import { TwoLines } from "../../ui/layout.tsx"
 import { State } from "../../ui/state.tsx"
 import { type Column, Table } from "../../ui/table.tsx"
 import { RelativeTime } from "../../ui/time.tsx"
-import { Tenant } from "../companies/tenant.tsx"
+import { Tenant } from "../../ui/tenant.tsx"
 import type { Job } from "./states.ts"
 import { jobText } from "./text.ts"
 

@@ -13,7 +13,7 @@ import { ChoiceFilter } from "../../ui/inputs.tsx"
 import { Page } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { RelativeTime } from "../../ui/time.tsx"
-import { Tenant } from "../companies/tenant.tsx"
+import { Tenant } from "../../ui/tenant.tsx"
 import { TenantFilter } from "../jobs/filters.tsx"
 import { notificationText } from "./text.ts"
 

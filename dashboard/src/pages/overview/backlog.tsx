@@ -15,7 +15,7 @@ import { Empty } from "../../ui/empty.tsx"
 import { Card } from "../../ui/layout.tsx"
 import { stateText } from "../../ui/state.tsx"
 import { Table } from "../../ui/table.tsx"
-import { Tenant } from "../companies/tenant.tsx"
+import { Tenant } from "../../ui/tenant.tsx"
 import { overviewText } from "./text.ts"
 
 type Overview = Answer<"GET /overview">

@@ -1,6 +1,11 @@
 import { Schema } from "effect"
+import { LocalizedText } from "../../../services/operations/views/fields.ts"
 
-const fields = { message: Schema.String }
+const fields = {
+  message: Schema.String,
+  /** The message by locale, where it has been translated. */
+  localized: Schema.optionalKey(LocalizedText),
+}
 
 /** 400: the request is wrong as it stands. Nothing was changed. */
 export class InvalidRequest extends Schema.TaggedError<InvalidRequest>()("InvalidRequest", fields, {
@@ -41,5 +46,5 @@ export const apiErrors = [
   Unavailable,
 ] as const
 
-/** What any endpoint can fail with. On the wire it is `{ _tag, message }`. */
+/** What any endpoint can fail with. On the wire it is `{ _tag, message, localized? }`. */
 export type ApiError = InstanceType<(typeof apiErrors)[number]>

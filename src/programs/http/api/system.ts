@@ -20,6 +20,8 @@ export const Session = Schema.Struct({
   /** False where the server asks for no token. */
   signedIn: Schema.Boolean,
   packs: Schema.Array(Schema.String),
+  /** Those of `packs` that nobody has set up. */
+  unusedPacks: Schema.Array(Schema.String),
   /** The default zone of schedules. */
   zone: Schema.String,
 }).annotate({ identifier: "Session" })

@@ -2,6 +2,7 @@ import { Effect, type FileSystem, Layer, type Path } from "effect"
 import type { Etag, HttpPlatform, HttpRouter } from "effect/http"
 import { HttpApi, HttpApiBuilder, type HttpApiEndpoint, type HttpApiGroup } from "effect/http-api"
 import type { SqlError } from "effect/sql/SqlError"
+import type { Text } from "../../../domain/text.ts"
 import { type ApiError, Conflict, InvalidRequest, NotFound } from "../api/errors.ts"
 import type { Guard } from "../api/group.ts"
 
@@ -45,13 +46,15 @@ export const implement = <Group extends HttpApiGroup.Constraint, const All exten
   return { group, routes: Layer.provide(HttpApiBuilder.layer(api), built) }
 }
 
-type HasMessage = { readonly message: string }
+type HasMessage = { readonly message: string; readonly localized?: Text | undefined }
 
-/** Answers 400 with an error's own message: `Effect.catchTag("InvalidJob", asInvalid)`. */
-export const asInvalid = ({ message }: HasMessage) => Effect.fail(new InvalidRequest({ message }))
+const wordsOf = ({ message, localized }: HasMessage) => (localized === undefined ? { message } : { message, localized })
+
+/** Answers 400 with an error's own `message` and `localized`: `Effect.catchTag("InvalidJob", asInvalid)`. */
+export const asInvalid = (error: HasMessage) => Effect.fail(new InvalidRequest(wordsOf(error)))
 
 /** Answers 404 with an error's own message. */
-export const asNotFound = ({ message }: HasMessage) => Effect.fail(new NotFound({ message }))
+export const asNotFound = (error: HasMessage) => Effect.fail(new NotFound(wordsOf(error)))
 
 /** Answers 409 with an error's own message. */
-export const asConflict = ({ message }: HasMessage) => Effect.fail(new Conflict({ message }))
+export const asConflict = (error: HasMessage) => Effect.fail(new Conflict(wordsOf(error)))

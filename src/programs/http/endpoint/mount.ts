@@ -1,4 +1,5 @@
 import { Context, Effect, Fiber, type Scope } from "effect"
+import type { Pack } from "../../pack.ts"
 import type { Access } from "./access.ts"
 
 /** How the API is served, for the endpoints that depend on it. */
@@ -7,7 +8,7 @@ export class Mount extends Context.Service<
   {
     readonly path: string
     readonly access: Access
-    readonly packs: ReadonlyArray<string>
+    readonly packs: ReadonlyArray<Pick<Pack, "name" | "isSetUp">>
     readonly tickCommand: string | undefined
     /** Why this instance cannot store a job, if it cannot. */
     readonly whyNotReady: Effect.Effect<string | undefined>

@@ -8,6 +8,7 @@ import { SystemApi } from "../api/system.ts"
 import { implement } from "../endpoint/implement.ts"
 import { Mount } from "../endpoint/mount.ts"
 import { knownTypes } from "./new-jobs.ts"
+import { unusedPacks } from "./packs.ts"
 import { runPass, servedStatus } from "./pass.ts"
 
 export const systemApi = implement(SystemApi, {
@@ -19,7 +20,8 @@ export const systemApi = implement(SystemApi, {
       name,
       role: role === "admin" ? role : ("read" as const),
       signedIn: !isOpen(access),
-      packs,
+      packs: packs.map((pack) => pack.name),
+      unusedPacks: yield* unusedPacks,
       zone: settings.zone,
     }
   }),

@@ -1,4 +1,6 @@
-import { catalog } from "../../i18n/catalog.ts"
+import { catalog } from "../../../i18n/catalog.ts"
+
+export const invoicesTitle = catalog("Invoices", "Számlák")
 
 export const invoiceText = catalog(
   {

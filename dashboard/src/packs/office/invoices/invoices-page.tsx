@@ -1,17 +1,16 @@
 import { Download, ReceiptText } from "lucide-react"
-import { download } from "../../api/client.ts"
-import { useLive } from "../../api/live.ts"
-import { useText } from "../../i18n/catalog.ts"
-import { oneOf, useAddress } from "../../lib/address.ts"
-import { sectionText } from "../../shell/text.ts"
-import { RequestButton } from "../../ui/actions.tsx"
-import { EmptyList } from "../../ui/empty.tsx"
-import { ChoiceFilter, Filter, FilterChip } from "../../ui/inputs.tsx"
-import { Page } from "../../ui/layout.tsx"
-import { PagedCard } from "../../ui/paged-card.tsx"
-import { useTenantName } from "../companies/tenant.tsx"
+import { download } from "../../../api/client.ts"
+import { useLive } from "../../../api/live.ts"
+import { useText } from "../../../i18n/catalog.ts"
+import { oneOf, useAddress } from "../../../lib/address.ts"
+import { RequestButton } from "../../../ui/actions.tsx"
+import { EmptyList } from "../../../ui/empty.tsx"
+import { ChoiceFilter, Filter, FilterChip } from "../../../ui/inputs.tsx"
+import { Page } from "../../../ui/layout.tsx"
+import { PagedCard } from "../../../ui/paged-card.tsx"
+import { useTenantName } from "../../../ui/tenant.tsx"
 import { InvoiceTable } from "./invoice-table.tsx"
-import { invoiceText } from "./text.ts"
+import { invoicesTitle, invoiceText } from "./text.ts"
 
 const directions = ["INBOUND", "OUTBOUND"] as const
 
@@ -29,7 +28,7 @@ export function InvoicesPage() {
   const exportCsv = () => download("GET /invoices/export.csv", { query: filter }, "invoices.csv")
   return (
     <Page
-      title={useText(sectionText).invoices}
+      title={useText(invoicesTitle)}
       subtitle={text.subtitle}
       actions={
         <>

@@ -1,26 +1,25 @@
 import { Puzzle } from "lucide-react"
-import { call } from "../../api/client.ts"
-import { useLive } from "../../api/live.ts"
-import { useLocalize, useText } from "../../i18n/catalog.ts"
-import { commonText } from "../../i18n/common.ts"
-import { href } from "../../lib/address.ts"
-import { sectionText } from "../../shell/text.ts"
-import { Toggle } from "../../ui/actions.tsx"
-import { Badge } from "../../ui/badge.tsx"
-import { Empty } from "../../ui/empty.tsx"
-import { Card, Page, TwoLines } from "../../ui/layout.tsx"
-import { Loaded } from "../../ui/loaded.tsx"
-import { State } from "../../ui/state.tsx"
-import { Table } from "../../ui/table.tsx"
-import { RelativeTime } from "../../ui/time.tsx"
-import { scheduleText } from "../schedules/text.ts"
+import { call } from "../../../api/client.ts"
+import { useLive } from "../../../api/live.ts"
+import { useLocalize, useText } from "../../../i18n/catalog.ts"
+import { commonText } from "../../../i18n/common.ts"
+import { href } from "../../../lib/address.ts"
+import { Toggle } from "../../../ui/actions.tsx"
+import { Badge } from "../../../ui/badge.tsx"
+import { Empty } from "../../../ui/empty.tsx"
+import { Card, Page, TwoLines } from "../../../ui/layout.tsx"
+import { Loaded } from "../../../ui/loaded.tsx"
+import { State } from "../../../ui/state.tsx"
+import { Table } from "../../../ui/table.tsx"
+import { RelativeTime } from "../../../ui/time.tsx"
+import { scheduleText } from "../../../pages/schedules/text.ts"
 import { JobControls, type Plugin } from "./job-controls.tsx"
-import { pluginText } from "./text.ts"
+import { pluginsTitle, pluginText } from "./text.ts"
 
 export function PluginsPage() {
   const text = useText(pluginText)
   return (
-    <Page title={useText(sectionText).plugins} subtitle={text.subtitle}>
+    <Page title={useText(pluginsTitle)} subtitle={text.subtitle}>
       <Loaded query={useLive("GET /plugins", {})}>
         {(plugins) =>
           plugins.length > 0 ? (

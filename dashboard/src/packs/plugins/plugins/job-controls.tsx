@@ -1,11 +1,11 @@
 import { Play } from "lucide-react"
-import { call } from "../../api/client.ts"
-import type { Item } from "../../api/routes.ts"
-import { useText } from "../../i18n/catalog.ts"
-import { commonText } from "../../i18n/common.ts"
-import { ActionButton, Toggle } from "../../ui/actions.tsx"
-import { useQueuedToast } from "../jobs/enqueue.tsx"
-import { scheduleText } from "../schedules/text.ts"
+import { call } from "../../../api/client.ts"
+import type { Item } from "../../../api/routes.ts"
+import { useText } from "../../../i18n/catalog.ts"
+import { commonText } from "../../../i18n/common.ts"
+import { ActionButton, Toggle } from "../../../ui/actions.tsx"
+import { useQueuedToast } from "../../../pages/jobs/enqueue.tsx"
+import { scheduleText } from "../../../pages/schedules/text.ts"
 
 export type Plugin = Item<"GET /plugins">
 export type PluginJob = Plugin["jobs"][number]

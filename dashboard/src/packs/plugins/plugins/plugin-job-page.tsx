@@ -1,20 +1,19 @@
-import { useLive } from "../../api/live.ts"
-import type { Item } from "../../api/routes.ts"
-import { useLocalize, useText } from "../../i18n/catalog.ts"
-import { commonText } from "../../i18n/common.ts"
-import { millisBetween, useFormat } from "../../i18n/format.ts"
-import { href, useAddress } from "../../lib/address.ts"
-import { sectionText } from "../../shell/text.ts"
-import { Json, Log } from "../../ui/code.tsx"
-import { NotFound } from "../../ui/empty.tsx"
-import { Card, Facts, Page } from "../../ui/layout.tsx"
-import { Loaded } from "../../ui/loaded.tsx"
-import { State, toneOf } from "../../ui/state.tsx"
-import { Moment, RelativeTime } from "../../ui/time.tsx"
-import { Event } from "../../ui/timeline.tsx"
-import { scheduleText } from "../schedules/text.ts"
+import { useLive } from "../../../api/live.ts"
+import type { Item } from "../../../api/routes.ts"
+import { useLocalize, useText } from "../../../i18n/catalog.ts"
+import { commonText } from "../../../i18n/common.ts"
+import { millisBetween, useFormat } from "../../../i18n/format.ts"
+import { href, useAddress } from "../../../lib/address.ts"
+import { Json, Log } from "../../../ui/code.tsx"
+import { NotFound } from "../../../ui/empty.tsx"
+import { Card, Facts, Page } from "../../../ui/layout.tsx"
+import { Loaded } from "../../../ui/loaded.tsx"
+import { State, toneOf } from "../../../ui/state.tsx"
+import { Moment, RelativeTime } from "../../../ui/time.tsx"
+import { Event } from "../../../ui/timeline.tsx"
+import { scheduleText } from "../../../pages/schedules/text.ts"
 import { JobControls, type Plugin, type PluginJob } from "./job-controls.tsx"
-import { pluginText } from "./text.ts"
+import { pluginsTitle, pluginText } from "./text.ts"
 
 /** The runs of the job that the address's `job` names, in the plugin `id`. */
 export function PluginJobPage({ id }: { id: string }) {
@@ -44,7 +43,7 @@ function JobRuns({ plugin, job }: { plugin: Plugin; job: PluginJob }) {
     <Page
       title={job.id}
       subtitle={localize(job.description)}
-      back={{ label: useText(sectionText).plugins, href: href(["plugins"]) }}
+      back={{ label: useText(pluginsTitle), href: href(["plugins"]) }}
       actions={<JobControls plugin={plugin} job={job} />}
     >
       <div className="with-aside">

@@ -1,22 +1,21 @@
 import { Building2 } from "lucide-react"
-import { useLive } from "../../api/live.ts"
-import { useText } from "../../i18n/catalog.ts"
-import { useFormat } from "../../i18n/format.ts"
-import { href, useAddress } from "../../lib/address.ts"
-import { sectionText } from "../../shell/text.ts"
-import { EmptyList } from "../../ui/empty.tsx"
-import { Filter } from "../../ui/inputs.tsx"
-import { Page, TwoLines } from "../../ui/layout.tsx"
-import { PagedCard } from "../../ui/paged-card.tsx"
-import { Table } from "../../ui/table.tsx"
-import { RelativeTime } from "../../ui/time.tsx"
-import { ErrorText } from "../jobs/error-text.tsx"
+import { useLive } from "../../../api/live.ts"
+import { useText } from "../../../i18n/catalog.ts"
+import { useFormat } from "../../../i18n/format.ts"
+import { href, useAddress } from "../../../lib/address.ts"
+import { EmptyList } from "../../../ui/empty.tsx"
+import { Filter } from "../../../ui/inputs.tsx"
+import { Page, TwoLines } from "../../../ui/layout.tsx"
+import { PagedCard } from "../../../ui/paged-card.tsx"
+import { Table } from "../../../ui/table.tsx"
+import { RelativeTime } from "../../../ui/time.tsx"
+import { ErrorText } from "../../../pages/jobs/error-text.tsx"
 import { obstacleOf, SyncButton, SyncState } from "./sync.tsx"
-import { companyText } from "./text.ts"
+import { companiesTitle, companyText } from "./text.ts"
 
 export function CompaniesPage() {
   const text = useText(companyText)
-  const title = useText(sectionText).companies
+  const title = useText(companiesTitle)
   const format = useFormat()
   const { search, group, cursor } = useAddress().query
   const companies = useLive("GET /companies", { query: { search, group, cursor } }, { everyMs: 4000 })

@@ -1,26 +1,25 @@
 import { Download } from "lucide-react"
-import { download } from "../../api/client.ts"
-import { slowly, useLive } from "../../api/live.ts"
-import type { Answer } from "../../api/routes.ts"
-import { labelOf, useText } from "../../i18n/catalog.ts"
-import { commonText } from "../../i18n/common.ts"
-import { useFormat } from "../../i18n/format.ts"
-import { href } from "../../lib/address.ts"
-import { sectionText } from "../../shell/text.ts"
-import { RequestButton } from "../../ui/actions.tsx"
-import { Card, Facts, Notice, Page } from "../../ui/layout.tsx"
-import { Loaded } from "../../ui/loaded.tsx"
-import { Table } from "../../ui/table.tsx"
-import { Moment } from "../../ui/time.tsx"
-import { Tenant } from "../companies/tenant.tsx"
+import { download } from "../../../api/client.ts"
+import { slowly, useLive } from "../../../api/live.ts"
+import type { Answer } from "../../../api/routes.ts"
+import { labelOf, useText } from "../../../i18n/catalog.ts"
+import { commonText } from "../../../i18n/common.ts"
+import { useFormat } from "../../../i18n/format.ts"
+import { href } from "../../../lib/address.ts"
+import { RequestButton } from "../../../ui/actions.tsx"
+import { Card, Facts, Notice, Page } from "../../../ui/layout.tsx"
+import { Loaded } from "../../../ui/loaded.tsx"
+import { Table } from "../../../ui/table.tsx"
+import { Moment } from "../../../ui/time.tsx"
+import { Tenant } from "../../../ui/tenant.tsx"
 import { Direction, useMoney } from "./invoice-table.tsx"
-import { invoiceText } from "./text.ts"
+import { invoicesTitle, invoiceText } from "./text.ts"
 
 type Invoice = Answer<"GET /invoices/:id">
 
 export function InvoicePage({ id }: { id: number }) {
   const text = useText(invoiceText)
-  const sections = useText(sectionText)
+  const listTitle = useText(invoicesTitle)
   const downloadXml = () => download("GET /invoices/:id/xml", { params: { id } }, `invoice-${id}.xml`)
   return (
     <Loaded query={useLive("GET /invoices/:id", { params: { id } }, slowly)}>
@@ -29,7 +28,7 @@ export function InvoicePage({ id }: { id: number }) {
           title={invoice.number}
           badge={<Direction direction={invoice.direction} />}
           subtitle={<Tenant id={invoice.companyId} />}
-          back={{ label: sections.invoices, href: href(["invoices"], { company: invoice.companyId }) }}
+          back={{ label: listTitle, href: href(["invoices"], { company: invoice.companyId }) }}
           actions={
             invoice.downloaded && <RequestButton label={text.downloadXml} icon={Download} action={downloadXml} />
           }

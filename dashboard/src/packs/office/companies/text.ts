@@ -1,4 +1,6 @@
-import { catalog, counted, plural } from "../../i18n/catalog.ts"
+import { catalog, counted, plural } from "../../../i18n/catalog.ts"
+
+export const companiesTitle = catalog("Companies", "Cégek")
 
 export const companyText = catalog(
   {

@@ -1,26 +1,25 @@
 import { KeyRound } from "lucide-react"
-import { call } from "../../api/client.ts"
-import { useLive } from "../../api/live.ts"
-import { useText } from "../../i18n/catalog.ts"
-import { commonText } from "../../i18n/common.ts"
-import { MINUTE, useFormat } from "../../i18n/format.ts"
-import { href } from "../../lib/address.ts"
-import { sectionText } from "../../shell/text.ts"
-import { ActionButton, Toggle } from "../../ui/actions.tsx"
-import { Card, Facts, Notice, Page } from "../../ui/layout.tsx"
-import { Loaded } from "../../ui/loaded.tsx"
-import { Moment, RelativeTime } from "../../ui/time.tsx"
+import { call } from "../../../api/client.ts"
+import { useLive } from "../../../api/live.ts"
+import { useText } from "../../../i18n/catalog.ts"
+import { commonText } from "../../../i18n/common.ts"
+import { MINUTE, useFormat } from "../../../i18n/format.ts"
+import { href } from "../../../lib/address.ts"
+import { ActionButton, Toggle } from "../../../ui/actions.tsx"
+import { Card, Facts, Notice, Page } from "../../../ui/layout.tsx"
+import { Loaded } from "../../../ui/loaded.tsx"
+import { Moment, RelativeTime } from "../../../ui/time.tsx"
 import { InvoiceTable } from "../invoices/invoice-table.tsx"
-import { ErrorText } from "../jobs/error-text.tsx"
-import { RecentJobs } from "../jobs/recent-jobs.tsx"
-import { ScheduleTrouble, SlotsCard, useSchedule } from "../schedules/schedule-page.tsx"
+import { ErrorText } from "../../../pages/jobs/error-text.tsx"
+import { RecentJobs } from "../../../pages/jobs/recent-jobs.tsx"
+import { ScheduleTrouble, SlotsCard, useSchedule } from "../../../pages/schedules/schedule-page.tsx"
 import { type Company, obstacleOf, SyncButton, SyncState } from "./sync.tsx"
-import { companyText } from "./text.ts"
+import { companiesTitle, companyText } from "./text.ts"
 
 /** Answers "why did this company's invoices not arrive?" on one page. */
 export function CompanyPage({ id }: { id: string }) {
   const text = useText(companyText)
-  const sections = useText(sectionText)
+  const listTitle = useText(companiesTitle)
   const test = async () => {
     const { ok, message } = await call("POST /companies/:company/credentials/test", { params: { company: id } })
     return { message: ok ? text.credentialsWork : message, failed: !ok }
@@ -31,7 +30,7 @@ export function CompanyPage({ id }: { id: string }) {
         <Page
           title={company.name}
           badge={<SyncState company={company} />}
-          back={{ label: sections.companies, href: href(["companies"]) }}
+          back={{ label: listTitle, href: href(["companies"]) }}
           actions={
             company.hasCredentials && (
               <>

@@ -1,4 +1,6 @@
-import { catalog } from "../../i18n/catalog.ts"
+import { catalog } from "../../../i18n/catalog.ts"
+
+export const pluginsTitle = catalog("Plugins", "Bővítmények")
 
 export const pluginText = catalog(
   {

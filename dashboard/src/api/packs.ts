@@ -1,0 +1,29 @@
+import type { Catalog } from "../i18n/catalog.ts"
+import { useSession } from "./session.ts"
+
+/** The default export of `packs/<pack>/pack.ts`, where `<pack>` is the name that the server knows it by. */
+export interface DashboardPack {
+  /** Puts its sections above the engine's, under this heading. Without it, they are listed among the engine's. */
+  readonly heading?: Catalog<string>
+  /** The one link that an administrator sees in place of its sections, until the pack is set up. */
+  readonly setUp?: { readonly label: Catalog<string>; readonly href: string }
+  readonly nameOfTenant?: (tenant: string) => Promise<string | null>
+  /** The page of a tenant that the pack has named. */
+  readonly tenantPage?: (tenant: string) => string
+}
+
+/** The pack that a file under `packs/` belongs to. */
+export const packOfFile = (path: string): string => /packs\/([^/]+)/.exec(path)?.[1] ?? ""
+
+const bundled = Object.entries(
+  import.meta.glob<DashboardPack>("../packs/*/pack.ts", { eager: true, import: "default" }),
+)
+
+/** The packs that both the dashboard and the server have. */
+export function usePacks() {
+  const session = useSession().data
+  return bundled
+    .map(([path, pack]) => ({ ...pack, name: packOfFile(path) }))
+    .filter(({ name }) => session?.packs.includes(name))
+    .map((pack) => ({ ...pack, isSetUp: !session?.unusedPacks.includes(pack.name) }))
+}

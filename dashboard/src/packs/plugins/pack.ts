@@ -1,0 +1,3 @@
+import type { DashboardPack } from "../../api/packs.ts"
+
+export default {} satisfies DashboardPack
