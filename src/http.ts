@@ -21,6 +21,7 @@ export {
   Unavailable,
 } from "./programs/http/api/errors.ts"
 export { apiGroup, BodyLimit, type Guard, summary } from "./programs/http/api/group.ts"
+export { scope, type ScopeKind, type ScopeOptions } from "./programs/http/api/scope.ts"
 export { audit } from "./programs/http/endpoint/audit.ts"
 export { type ApiModule, asConflict, asInvalid, asNotFound, implement } from "./programs/http/endpoint/implement.ts"
 export { type Mount, outliveRequest } from "./programs/http/endpoint/mount.ts"

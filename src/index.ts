@@ -71,6 +71,8 @@ export * as Tenants from "./public/tenants.ts"
 export * as Entitlements from "./public/entitlements.ts"
 /** Named sets of tenants that a schedule can be aimed at. */
 export * as Groups from "./public/groups.ts"
+/** Keeps a query or an action to the tenants of whoever is calling. */
+export * as Rights from "./public/rights.ts"
 /** Who gets notifications. */
 export * as Recipients from "./public/recipients.ts"
 /** Stored messages to users and administrators. */

@@ -9,6 +9,7 @@ interface Body {
 
 interface Operation {
   readonly operationId: string
+  readonly "x-scope"?: { readonly kind: string; readonly role: string; readonly feature?: string }
   readonly security: ReadonlyArray<object>
   readonly parameters: ReadonlyArray<{ name: string; in: string; required: boolean; schema: JsonSchema }>
   readonly requestBody?: Body
@@ -25,8 +26,11 @@ const bodyShape = ({ content }: Body) =>
     .map(([type, { schema = {} }]) => (type === "application/json" ? shape(schema) : `${type} ${shape(schema)}`))
     .join(" or ") || "empty"
 
-const describeOperation = ({ security, parameters, requestBody, responses }: Operation) => [
+const describeOperation = ({ security, "x-scope": scope, parameters, requestBody, responses }: Operation) => [
   `access: ${security.flatMap(Object.keys).join(", ") || "anyone"}`,
+  ...(scope?.kind === "tenants" || scope?.kind === "shared"
+    ? [`users: ${scope.role}${scope.feature ? ` with ${scope.feature}` : ""}, ${scope.kind}`]
+    : []),
   ...parameters.map((given) => `${given.in} ${given.name}${given.required ? "" : "?"}: ${shape(given.schema)}`),
   ...(requestBody ? [`body: ${bodyShape(requestBody)}`] : []),
   // Every route has the same errors, which are among the named shapes.

@@ -7,6 +7,7 @@ import { Cronqueue } from "../services/cronqueue.ts"
 import { json } from "../services/database/values.ts"
 import { passLock } from "../services/pass-lock.ts"
 import { beat } from "../services/queue/lease/workers.ts"
+import * as Rights from "../services/rights.ts"
 import { InPass } from "../services/schedules/in-pass.ts"
 import { dispatcher } from "./actors/dispatcher.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
@@ -178,5 +179,7 @@ export const tick = (options: TickOptions = {}): Effect.Effect<PassSummary, Pass
     return yield* asEngine(worker.engine)(pass(worker, options))
   }).pipe(
     Effect.scoped,
+    // A user's request may start a pass, whose jobs are everyone's.
+    Rights.unlimited,
     Effect.tapErrorTag("PassFailed", (error) => Effect.logFatal(error.message)),
   )

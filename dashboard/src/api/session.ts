@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query"
 import { call, Refused } from "./client.ts"
 import { credentials } from "./credentials.ts"
 import { queries, sessionKey } from "./live.ts"
+import type { Route } from "./routes.ts"
 
 async function readSession() {
   try {
@@ -22,7 +23,13 @@ export const useSession = () =>
     refetchInterval: ({ state }) => state.status === "error" && 3000,
   })
 
-export const useCanAct = (): boolean => useSession().data?.role === "admin"
+export const useCanAct = (): boolean => ["admin", "operator"].includes(useSession().data?.role ?? "")
+
+/** Whether this person's role and features let her call a route. */
+export function useCan(): (route: Route) => boolean {
+  const routes = useSession().data?.routes
+  return (route) => routes?.includes(route) ?? false
+}
 
 /** Keeps the token only once the server has accepted it. */
 export async function signIn(token: string, name: string): Promise<void> {

@@ -1,6 +1,6 @@
 import { Context, Effect, Function, Layer } from "effect"
 import { HttpRouter, HttpServer, HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
-import type { Cronqueue } from "../../services/cronqueue.ts"
+import { Cronqueue } from "../../services/cronqueue.ts"
 import type { Pack } from "../pack.ts"
 import { type Access, accessFromEnvironment } from "./endpoint/access.ts"
 import { makeRequestConnections } from "./connections.ts"
@@ -9,7 +9,7 @@ import { guardLayer } from "./guard.ts"
 import type { ApiModule, NeedsOf } from "./endpoint/implement.ts"
 import { engineApi } from "./modules.ts"
 import { Mount } from "./endpoint/mount.ts"
-import { openApiDocument } from "./openapi.ts"
+import { endpointsOf, openApiDocument } from "./openapi.ts"
 import { tokenlessRefusal } from "./origin.ts"
 
 /** What the server takes from a pack. */
@@ -79,7 +79,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
     ...modules.map((module) => Layer.fresh(module.routes)),
   ).pipe(
     Layer.provide([
-      guardLayer(access, connections),
+      guardLayer(yield* Cronqueue, access, connections),
       HttpServer.layerServices,
       Layer.succeed(Mount, {
         path,
@@ -88,6 +88,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
         whyNotReady: connections.whyNotReady,
         scope: yield* Effect.scope,
         packs,
+        endpoints: [...endpointsOf(groups).values()],
       }),
     ]),
     Layer.provideMerge(Layer.fresh(HttpRouter.layer)),

@@ -2,12 +2,14 @@ import { ByteSize, Cause, Context, Effect, Layer, Predicate } from "effect"
 import { HttpIncomingMessage, HttpServerError, HttpServerRequest } from "effect/http"
 import { HttpApiError } from "effect/http-api"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
+import { Cronqueue, type EngineParts } from "../../services/cronqueue.ts"
 import { explainFailure } from "../../services/database/explain.ts"
+import { CurrentGrant } from "../../services/rights.ts"
 import { type Access, admit, CurrentCaller } from "./endpoint/access.ts"
 import { describeIssues } from "./endpoint/issues.ts"
 import { makeBodyTurns, withCheckedBody, withExactNumbers } from "./json-body.ts"
 import { InternalError, InvalidRequest, TooLarge, Unavailable } from "./api/errors.ts"
-import { audienceOf, BodyLimit, Guard } from "./api/group.ts"
+import { BodyLimit, Guard } from "./api/group.ts"
 import type { RequestConnections } from "./connections.ts"
 
 const unexpected = (cause: unknown) =>
@@ -56,11 +58,16 @@ const explain = <E>(cause: Cause.Cause<E>, bodyLimit: number) => {
   return Cause.hasFails(cause) ? Effect.failCause(cause) : unexpected(cause)
 }
 
-export const guardLayer = (access: Access, connections: RequestConnections, turns = makeBodyTurns()) =>
+export const guardLayer = (
+  engine: EngineParts,
+  access: Access,
+  connections: RequestConnections,
+  turns = makeBodyTurns(),
+) =>
   Layer.succeed(Guard, (handle, { endpoint }) =>
     Effect.gen(function* () {
       const request = yield* HttpServerRequest.HttpServerRequest
-      const caller = yield* admit(access, request, audienceOf(endpoint))
+      const { caller, grant } = yield* Effect.provideService(admit(access, request, endpoint), Cronqueue, engine)
       const limit = Context.get(endpoint.annotations, BodyLimit)
       if (Number(request.headers["content-length"]) > limit) return yield* tooLarge(limit)
       const checked = withCheckedBody(handle, endpoint, turns)
@@ -68,6 +75,7 @@ export const guardLayer = (access: Access, connections: RequestConnections, turn
         turns.toRead(Number(request.headers["content-length"] ?? limit)),
         Effect.provideContext(connections.servicesFor(endpoint)),
         Effect.provideService(CurrentCaller, caller),
+        Effect.provideService(CurrentGrant, grant),
         Effect.provideService(HttpIncomingMessage.MaxBodySize, ByteSize.bytes(limit)),
         Effect.catchCause(
           (cause): Effect.Effect<never, Effect.Error<ReturnType<typeof explain<Effect.Error<typeof checked>>>>> =>

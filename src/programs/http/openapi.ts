@@ -1,6 +1,7 @@
 import { Predicate } from "effect"
 import { HttpApi, type HttpApiGroup, OpenApi } from "effect/http-api"
 import { type Audience, audienceOf } from "./api/group.ts"
+import { type Endpoint, scopeOf } from "./api/scope.ts"
 
 const securitySchemes = {
   adminToken: { type: "http", scheme: "bearer", description: "CRONQUEUE_ADMIN_TOKEN: opens everything" },
@@ -16,26 +17,32 @@ const schemesFor: Record<Audience, ReadonlyArray<keyof typeof securitySchemes>> 
   admin: ["adminToken"],
 }
 
-/** The OpenAPI document of these groups, with each route's tokens as the guard enforces them. */
-export const openApiDocument = (groups: ReadonlyArray<HttpApiGroup.Constraint>, mountPath: string) => {
-  const api = groups.reduce(
+const apiOf = (groups: ReadonlyArray<HttpApiGroup.Constraint>) =>
+  groups.reduce(
     (all, group) => all.add(group),
     HttpApi.make("cronqueue") as unknown as HttpApi.HttpApi<string, HttpApiGroup.Constraint>,
   )
-  const document = OpenApi.fromApi(api)
-  const audiences = new Map<unknown, Audience>()
-  HttpApi.reflect(api, {
+
+/** Every endpoint of these groups, by its operation id. */
+export const endpointsOf = (groups: ReadonlyArray<HttpApiGroup.Constraint>) => {
+  const endpoints = new Map<unknown, Endpoint>()
+  HttpApi.reflect(apiOf(groups), {
     onGroup: () => {},
-    onEndpoint: ({ group, endpoint }) =>
-      audiences.set(`${group.identifier}.${endpoint.identifier}`, audienceOf(endpoint)),
+    onEndpoint: ({ group, endpoint }) => endpoints.set(`${group.identifier}.${endpoint.identifier}`, endpoint),
   })
-  const secured = (item: unknown) =>
-    Predicate.hasProperty(item, "operationId")
-      ? {
-          ...item,
-          security: schemesFor[audiences.get(item.operationId) ?? "admin"].map((scheme) => ({ [scheme]: [] })),
-        }
-      : item
+  return endpoints
+}
+
+/** The OpenAPI document of these groups, with each route's tokens and scope as the guard enforces them. */
+export const openApiDocument = (groups: ReadonlyArray<HttpApiGroup.Constraint>, mountPath: string) => {
+  const document = OpenApi.fromApi(apiOf(groups))
+  const endpoints = endpointsOf(groups)
+  const secured = (item: unknown) => {
+    if (!Predicate.hasProperty(item, "operationId")) return item
+    const endpoint = endpoints.get(item.operationId)
+    const schemes = schemesFor[endpoint ? audienceOf(endpoint) : "admin"]
+    return { ...item, security: schemes.map((scheme) => ({ [scheme]: [] })), "x-scope": endpoint && scopeOf(endpoint) }
+  }
   return {
     ...document,
     info: { title: "cronqueue", version: "1" },

@@ -5,6 +5,7 @@ import { SourceFailed } from "../../domain/schedules/errors.ts"
 import { cut } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { interval, json } from "../database/values.ts"
+import * as Rights from "../rights.ts"
 import { reconcile } from "./reconcile.ts"
 import type { RegisteredSource } from "./registered-source.ts"
 
@@ -53,6 +54,8 @@ export const readSource = Effect.fnUntraced(function* (source: RegisteredSource,
   return yield* listRows(source).pipe(
     Effect.flatMap((rows) => reconcile(source, read, rows)),
     Effect.catchCause(recordFailure),
+    // A list that had only one user's tenants would retire everyone else's schedules.
+    Rights.unlimited,
   )
 })
 

@@ -117,6 +117,18 @@ layer(engine, { excludeTestServices: true })("who gets in", (it) => {
     }),
   )
 
+  it.effect("a caller whom the host limits to tenants gets only the routes that declare a scope for users", () =>
+    Effect.gen(function* () {
+      const caller = { name: "clerk", role: "admin", tenants: ["acme"] } as const
+      const url = yield* startServer({ access: { authenticate: () => Effect.succeed(caller) } })
+      const { json } = yield* call(`${url}/api/v1/session`)
+      expect(json).toMatchObject({ role: "operator", routes: expect.arrayContaining(["GET /session"]) })
+      expect(json.routes).not.toContain("GET /audit")
+      expect((yield* call(`${url}/api/v1/audit`)).status).toBe(403)
+      expect((yield* call(`${url}/cron/tick`)).status).toBe(403)
+    }),
+  )
+
   it.effect("a name that a caller gives itself is logged beside its credential", () =>
     Effect.gen(function* () {
       const url = yield* startServer({ access: tokens })

@@ -1,6 +1,6 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
-import { apiGroup, BodyLimit, Id, Instant, Name, pageOf, pageQuery, summary } from "../../../http.ts"
+import { apiGroup, BodyLimit, Id, Instant, Name, pageOf, pageQuery, scope, summary } from "../../../http.ts"
 
 /** A client company. Its `id` is the tenant of its jobs. */
 export const Company = Schema.Struct({
@@ -57,16 +57,18 @@ export const CompaniesApi = apiGroup(
   HttpApiEndpoint.get("list", "/companies", {
     query: { ...pageQuery, group: Schema.optional(Name), search: Schema.optional(Name) },
     success: pageOf(CompanyState),
-  }).annotateMerge(summary("List companies with their sync state")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List companies with their sync state")),
   HttpApiEndpoint.post("import", "/companies/import", {
     payload: Schema.Struct({ csv: Schema.String }),
     success: ImportReport,
   })
     .annotate(BodyLimit, 8 * 1024 * 1024)
     .annotateMerge(summary("Add and update companies from a CSV file")),
-  HttpApiEndpoint.get("get", "/companies/:company", { params, success: CompanyState }).annotateMerge(
-    summary("Show a company, by id or tax number"),
-  ),
+  HttpApiEndpoint.get("get", "/companies/:company", { params, success: CompanyState })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Show a company, by id or tax number")),
   HttpApiEndpoint.patch("switch", "/companies/:company", {
     params,
     payload: Schema.Struct({ active: Schema.optional(Schema.Boolean), digest: Schema.optional(Schema.Boolean) }),

@@ -1,6 +1,6 @@
 import { Data, Effect } from "effect"
 import { SqlClient } from "effect/sql"
-import { Source } from "../../../index.ts"
+import { Rights, Source } from "../../../index.ts"
 import { contains } from "../shared/search.ts"
 import type { Company } from "./api.ts"
 import { parseTaxNumber } from "./tax-number.ts"
@@ -30,26 +30,27 @@ export interface CompanyFilter {
 }
 
 /** Companies by name. */
-export const listCompanies = ({ group, search, after, limit }: CompanyFilter = {}) =>
-  SqlClient.SqlClient.use(
-    (sql) => sql<Company>`
+export const listCompanies = Effect.fnUntraced(function* ({ group, search, after, limit }: CompanyFilter = {}) {
+  const sql = yield* SqlClient.SqlClient
+  return yield* sql<Company>`
       select ${companyColumns(sql)} from office.company
       where ${sql.and([
+        yield* Rights.filter("id"),
         ...(group === undefined ? [] : [sql`group_name = ${group}`]),
         ...(search === undefined
           ? []
           : [contains(sql, sql`concat_ws(' ', name, id, tax_number)`, parseTaxNumber(search) ?? search)]),
         ...(after === undefined ? [] : [sql`(name, id) > (select name, id from office.company where id = ${after})`]),
       ])}
-      order by name, id limit ${limit ?? null}::integer`,
-  )
+      order by name, id limit ${limit ?? null}::integer`
+})
 
 /** The company with this id, or else with this tax number in any spelling. */
 export const findCompany = Effect.fnUntraced(function* (company: string) {
   const sql = yield* SqlClient.SqlClient
   const [found] = yield* sql<Company>`
     select ${companyColumns(sql)} from office.company
-    where id = ${company} or tax_number = ${parseTaxNumber(company) ?? ""}
+    where (id = ${company} or tax_number = ${parseTaxNumber(company) ?? ""}) and ${yield* Rights.filter("id")}
     order by id = ${company} desc limit 1`
   return found ?? (yield* new CompanyNotFound({ company }))
 })

@@ -2,11 +2,12 @@ import { Context } from "effect"
 import type { NonEmptyReadonlyArray } from "effect/Array"
 import { HttpApi, type HttpApiEndpoint, HttpApiGroup, HttpApiMiddleware, OpenApi } from "effect/http-api"
 import { apiErrors } from "./errors.ts"
+import { scopeOf } from "./scope.ts"
 
 /** Who may call an endpoint: anyone, the cron secret's holder, either token's, or the admin token's. */
 export type Audience = "public" | "cron" | "read" | "admin"
 
-/** Annotates an endpoint with its audience. Without it, GET needs the read token and all else the admin token. */
+/** Annotates an endpoint with the shared token that opens it. Without it, GET needs the read token and all else the admin token. */
 export class OpenTo extends Context.Service<OpenTo, Audience>()("cronqueue/OpenTo") {}
 
 /** Annotates an endpoint with the most bytes that its body may have. The default leaves room for a 1 MB payload. */
@@ -25,7 +26,9 @@ export const JobList = Context.Reference<string | undefined>("cronqueue/JobList"
 export class Guard extends HttpApiMiddleware.Service<Guard>()("cronqueue/Guard", { error: apiErrors }) {}
 
 export const audienceOf = (endpoint: Pick<HttpApiEndpoint.Top, "annotations" | "method">): Audience =>
-  Context.getOrElse(endpoint.annotations, OpenTo, () => (endpoint.method === "GET" ? "read" : "admin"))
+  scopeOf(endpoint)?.kind === "public"
+    ? "public"
+    : Context.getOrElse(endpoint.annotations, OpenTo, () => (endpoint.method === "GET" ? "read" : "admin"))
 
 /** An endpoint's line in the OpenAPI document: `endpoint.annotateMerge(summary("Lists jobs"))`. */
 export const summary = (text: string) => OpenApi.annotations({ summary: text })

@@ -2,6 +2,7 @@ import { Schema } from "effect"
 import { HttpApiEndpoint, HttpApiGroup, HttpApiSchema } from "effect/http-api"
 import { PassReport, Status } from "../../../services/operations/views/status.ts"
 import { Guard, OpenTo, summary } from "./group.ts"
+import { scope } from "./scope.ts"
 import { passLimits } from "./system.ts"
 
 const Text = Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/plain; charset=utf-8" }))
@@ -26,10 +27,10 @@ export const CronApi = HttpApiGroup.make("cron")
 export const ProbesApi = HttpApiGroup.make("probes")
   .add(
     HttpApiEndpoint.get("healthz", "/healthz", { success: Text })
-      .annotate(OpenTo, "public")
+      .annotateMerge(scope("public"))
       .annotateMerge(summary("Answer while the process is alive")),
     HttpApiEndpoint.get("readyz", "/readyz", { success: Text })
-      .annotate(OpenTo, "public")
+      .annotateMerge(scope("public"))
       .annotateMerge(summary("Answer 200 while this instance can store a job, and 503 with the cause otherwise")),
     HttpApiEndpoint.get("metrics", "/metrics", {
       success: Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/plain; version=0.0.4; charset=utf-8" })),

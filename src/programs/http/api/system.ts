@@ -13,10 +13,13 @@ import {
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { PassReport, Status } from "../../../services/operations/views/status.ts"
 import { apiGroup, summary } from "./group.ts"
+import { scope } from "./scope.ts"
 
 export const Session = Schema.Struct({
   name: Schema.String,
-  role: Schema.Literals(["admin", "read"]),
+  role: Schema.Literals(["admin", "read", "operator", "viewer"]),
+  /** The routes under `/api/v1` that the caller may call, such as `GET /jobs/:id`. */
+  routes: Schema.Array(Schema.String),
   /** False where the server asks for no token. */
   signedIn: Schema.Boolean,
   packs: Schema.Array(Schema.String),
@@ -38,9 +41,9 @@ export const LiveEvent = Schema.Struct({ event: Schema.String, data: Schema.Json
 
 export const SystemApi = apiGroup(
   "system",
-  HttpApiEndpoint.get("session", "/session", { success: Session }).annotateMerge(
-    summary("Say who is calling and what they may do"),
-  ),
+  HttpApiEndpoint.get("session", "/session", { success: Session })
+    .annotateMerge(scope("shared"))
+    .annotateMerge(summary("Say who is calling and what they may do")),
   HttpApiEndpoint.get("status", "/status", { success: Status }).annotateMerge(
     summary("Say whether the engine is well"),
   ),

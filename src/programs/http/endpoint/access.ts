@@ -2,13 +2,23 @@ import { createHash, timingSafeEqual } from "node:crypto"
 import { unescape } from "node:querystring"
 import { Config, Context, Effect, Redacted } from "effect"
 import type { HttpServerRequest } from "effect/http"
-import { Forbidden, Unauthorized } from "../api/errors.ts"
-import type { Audience } from "../api/group.ts"
+import * as Groups from "../../../services/people/groups.ts"
+import type { Grant } from "../../../services/rights.ts"
+import { Forbidden, Unauthorized, Unavailable } from "../api/errors.ts"
+import { type Audience, audienceOf } from "../api/group.ts"
+import type { Endpoint } from "../api/scope.ts"
+import { refusalOfUser } from "./permission.ts"
 
 /** Who is calling. The name goes into the audit log. */
 export interface Caller {
   readonly name: string
-  readonly role: "admin" | "read" | "cron" | "anonymous"
+  /** `admin` may do everything and `read` may see everything. An `operator` works on her tenants, and a `viewer` reads them. */
+  readonly role: "admin" | "read" | "cron" | "anonymous" | "operator" | "viewer"
+  /** Limits the caller to these tenants, and to the members of `groups`. With either, `admin` means `operator`, and `read` means `viewer`. */
+  readonly tenants?: ReadonlyArray<string> | undefined
+  readonly groups?: ReadonlyArray<string> | undefined
+  /** What an operator or a viewer is entitled to, such as `navapi`. */
+  readonly features?: ReadonlyArray<string> | undefined
 }
 
 const anonymous: Caller = { name: "anonymous", role: "anonymous" }
@@ -77,11 +87,28 @@ const identify = Effect.fnUntraced(function* (access: Access, request: Request, 
   return isOpen(access) && !needsSecret ? named(request, "local", "admin") : anonymous
 })
 
-/** Says who is calling, or why they may not call an endpoint with this audience. */
-export const admit = Effect.fnUntraced(function* (access: Access, request: Request, audience: Audience) {
-  if (audience === "public") return anonymous
-  const caller = yield* identify(access, request, audience)
-  if (caller.role === "admin" || caller.role === audience) return caller
+const limitedRoles: Partial<Record<Caller["role"], Caller["role"]>> = { admin: "operator", read: "viewer" }
+
+const withLimitedRole = (caller: Caller): Caller =>
+  (caller.tenants ?? caller.groups) ? { ...caller, role: limitedRoles[caller.role] ?? caller.role } : caller
+
+const grantOf = Effect.fnUntraced(function* ({ tenants = [], groups = [], features = [] }: Caller) {
+  const members = yield* Effect.forEach(groups, Groups.members).pipe(
+    Effect.mapError(({ message }) => new Unavailable({ message })),
+  )
+  return { user: undefined, tenants: new Set([...tenants, ...members.flat()]), groups, features } satisfies Grant
+})
+
+/** Says who is calling and what limits her, or why she may not call this endpoint. */
+export const admit = Effect.fnUntraced(function* (access: Access, request: Request, endpoint: Endpoint) {
+  const audience = audienceOf(endpoint)
+  if (audience === "public") return { caller: anonymous, grant: yield* grantOf(anonymous) }
+  const caller = withLimitedRole(yield* identify(access, request, audience))
+  if (caller.role === "admin" || caller.role === audience) return { caller, grant: undefined }
+  if (caller.role === "operator" || caller.role === "viewer") {
+    const grant = yield* grantOf(caller)
+    return yield* refusalOfUser(caller.role, grant, endpoint) ?? Effect.succeed({ caller, grant })
+  }
   if (audience === "cron") {
     return yield* new Forbidden({
       message: access.cronSecret

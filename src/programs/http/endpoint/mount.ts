@@ -1,5 +1,6 @@
 import { Context, Effect, Fiber, type Scope } from "effect"
 import type { Pack } from "../../pack.ts"
+import type { Endpoint } from "../api/scope.ts"
 import type { Access } from "./access.ts"
 
 /** How the API is served, for the endpoints that depend on it. */
@@ -9,6 +10,7 @@ export class Mount extends Context.Service<
     readonly path: string
     readonly access: Access
     readonly packs: ReadonlyArray<Pick<Pack, "name" | "isSetUp">>
+    readonly endpoints: ReadonlyArray<Endpoint>
     readonly tickCommand: string | undefined
     /** Why this instance cannot store a job, if it cannot. */
     readonly whyNotReady: Effect.Effect<string | undefined>

@@ -3,6 +3,8 @@ import { Cronqueue } from "../../../services/cronqueue.ts"
 import { listAudit } from "../../../services/operations/audit.ts"
 import { listBreakers, listWorkers } from "../../../services/operations/fleet.ts"
 import { countJobs, readChart, readOverview, suggestTenants } from "../../../services/operations/overview.ts"
+import { CurrentGrant } from "../../../services/rights.ts"
+import { mayCall } from "../endpoint/permission.ts"
 import { CurrentCaller, isOpen } from "../endpoint/access.ts"
 import { SystemApi } from "../api/system.ts"
 import { implement } from "../endpoint/implement.ts"
@@ -14,11 +16,15 @@ import { runPass, servedStatus } from "./pass.ts"
 export const systemApi = implement(SystemApi, {
   session: Effect.fnUntraced(function* () {
     const { name, role } = yield* CurrentCaller
-    const { access, packs } = yield* Mount
+    const grant = yield* CurrentGrant
+    const { access, packs, endpoints } = yield* Mount
     const { settings } = yield* Cronqueue
     return {
       name,
-      role: role === "admin" ? role : ("read" as const),
+      role: role === "cron" || role === "anonymous" ? ("read" as const) : role,
+      routes: endpoints
+        .filter((endpoint) => endpoint.path.startsWith("/api/v1/") && mayCall(role, grant, endpoint))
+        .map(({ method, path }) => `${method} ${path.slice("/api/v1".length)}`),
       signedIn: !isOpen(access),
       packs: packs.map((pack) => pack.name),
       unusedPacks: yield* unusedPacks,
