@@ -46,14 +46,18 @@ end $$;
 create or replace function cronqueue.reopen_execution(e cronqueue.execution) returns void language plpgsql as $$
 declare
   v_first_forgotten bigint;
-  v_children bigint[];
 begin
-  -- A signal is a fact from outside that nobody would send again, so it is never forgotten.
-  with forgotten as (
-    delete from cronqueue.execution_step
-    where execution = e.seq and (e.redo = '"all"' or e.redo ? key) and not (kind = 'signal' and exit is not null)
-    returning seq, child)
-  select min(seq), array_agg(child) filter (where child is not null) into v_first_forgotten, v_children from forgotten;
+  -- A signal is a fact from outside that nobody would send again, so it is never forgotten. A child leaves an empty
+  -- step behind, which has start_child retry it when the code comes to it again, and not before.
+  with to_redo as (
+    select key, kind, seq from cronqueue.execution_step
+    where execution = e.seq and (e.redo = '"all"' or e.redo ? key) and not (kind = 'signal' and exit is not null)),
+  forgotten as (
+    delete from cronqueue.execution_step where execution = e.seq and key in (select key from to_redo where kind <> 'child')),
+  emptied as (
+    update cronqueue.execution_step set started_at = null, ended_at = null, exit = null, child = null, ordered = false
+    where execution = e.seq and key in (select key from to_redo where kind = 'child'))
+  select min(seq) into v_first_forgotten from to_redo;
   -- What came after a forgotten step may not be reached this time.
   update cronqueue.execution_step
   set ordered = ordered and e.redo is distinct from '"all"' and seq < coalesce(v_first_forgotten, seq + 1),
@@ -63,7 +67,6 @@ begin
   set state = 'running', exit = null, error = null, redo = null, finished_at = null,
     cancelled_at = case when e.exit is null then cancelled_at end, cancel_at_once = cancel_at_once and e.exit is null
   where seq = e.seq;
-  perform cronqueue.retry_execution(child, false) from unnest(v_children) child;
 end $$;
 
 -- With p_accept_changes, the steps so far no longer have to be replayed. False where there is nothing to retry.

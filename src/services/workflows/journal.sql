@@ -85,7 +85,8 @@ begin
   on conflict (execution, key) do update
   set started_at = coalesce(s.started_at, excluded.started_at), due_at = coalesce(s.due_at, excluded.due_at),
     ended_at = coalesce(s.ended_at, excluded.ended_at), exit = coalesce(s.exit, excluded.exit),
-    value_schema = coalesce(excluded.value_schema, s.value_schema), ordered = s.ordered or excluded.ordered
+    value_schema = coalesce(excluded.value_schema, s.value_schema), ordered = s.ordered or excluded.ordered,
+    child = coalesce(s.child, excluded.child)
   returning * into v_stored;
   return cronqueue.step_for_run(v_stored);
 end $$;
@@ -101,6 +102,9 @@ begin
   v_child := v_started.e;
   if cronqueue.is_foreign(v_child, p_request ->> 'tenant') then return '{"isForeign": true}'; end if;
   if not v_started.is_new then
+    if exists (select from cronqueue.execution_step where execution = e.seq and key = v_step ->> 'key' and started_at is null) then
+      perform cronqueue.retry_execution(v_child.seq, false);
+    end if;
     -- With this lock the child either has ended, or will see our step when it ends.
     select * into v_child from cronqueue.execution where seq = v_child.seq for share;
     if v_child.exit is not null then v_step := v_step || jsonb_build_object('exit', v_child.exit); end if;

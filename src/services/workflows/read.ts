@@ -100,7 +100,8 @@ export const get = Effect.fnUntraced(function* (
       (select id from cronqueue.execution where seq = s.child) as "childId",
       coalesce(kind = 'child' or e.exit is null and (kind = 'race' or s.key = any(e.awaiting) or s.started_at >= j.started_at), false) as "isOpen"
     from cronqueue.execution e join cronqueue.execution_step s on s.execution = e.seq left join cronqueue.job j on j.id = e.job_id
-    where e.seq = ${stored.seq}::bigint order by coalesce(s.started_at, ended_at), s.seq`
+    where e.seq = ${stored.seq}::bigint and (kind <> 'child' or s.started_at is not null)
+    order by coalesce(s.started_at, ended_at), s.seq`
   const steps = rows.map(toStep)
   const { runningNow } = stored
   const isStored = steps.some(({ name, state }) => name === runningNow && state === "succeeded")

@@ -1,11 +1,10 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Cause, Clock, Effect, Exit, Layer, Option, Schedule, Schema } from "effect"
-import type { SqlClient } from "effect/sql/SqlClient"
 import { Activity, DurableClock, DurableDeferred, Workflow, WorkflowEngine } from "effect/workflow"
 import type { Cronqueue } from "../../../src/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { Workflows } from "../../../src/workflow.ts"
-import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
+import { anyDatabase } from "../../support/databases.ts"
 import { scenarioOn, times } from "../../support/scenario.ts"
 import { begin, call, Child, decline, Declined, Go, Main, race, recorder, send, sleep, Stop } from "./support.ts"
 
@@ -23,8 +22,8 @@ const standing = (id: string, of: typeof Main | typeof Child = Main) =>
 
 const declined = new Declined({ reason: "no funds" })
 
-const behaviour = (engine: Layer.Layer<Engine, never, Cronqueue>, database: Layer.Layer<SqlClient>) => {
-  const on = scenarioOn(database)
+const behaviour = (engine: Layer.Layer<Engine, never, Cronqueue>) => {
+  const on = scenarioOn(anyDatabase)
   const scenario = (workflows: Layer.Layer<never, never, Engine>, body: Parameters<typeof on<Engine>>[1]) =>
     on(Layer.provideMerge(workflows, engine), body)
 
@@ -351,5 +350,5 @@ const behaviour = (engine: Layer.Layer<Engine, never, Cronqueue>, database: Laye
   })
 }
 
-describe("a workflow on Effect's layerMemory", () => behaviour(WorkflowEngine.layerMemory, anyDatabase))
-describeOnBoth("a workflow on cronqueue", (database) => behaviour(Workflows.layer, database))
+describe("a workflow on Effect's layerMemory", () => behaviour(WorkflowEngine.layerMemory))
+describe("a workflow on cronqueue", () => behaviour(Workflows.layer))

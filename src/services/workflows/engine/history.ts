@@ -21,6 +21,8 @@ export class History {
   readonly #news: Set<string>
   /** The activities and children whose ends the code has been given, in that order. */
   readonly #delivered: Array<Step> = []
+  /** The new steps that have begun and are not stored yet. */
+  readonly #begun = new Set<string>()
   #characters = 0
   /** Open once the replay has passed every ordered step. */
   readonly caughtUp: Latch.Latch
@@ -45,6 +47,7 @@ export class History {
 
   put(step: Step): void {
     this.#characters += (step.exit?.length ?? 0) - (this.#steps.get(step.key)?.exit?.length ?? 0)
+    this.#begun.delete(step.key)
     this.#steps.set(step.key, step)
   }
 
@@ -80,13 +83,18 @@ export class History {
     if (!retryBookkeeping.test(step.name)) this.#delivered.push(step)
   }
 
-  get limitProblem(): string | undefined {
+  /** Counts a new step, or says which limit that would pass. */
+  begin(key: string): string | undefined {
+    if (this.#steps.has(key)) return undefined
     const remedy = "Split the work among child workflows."
-    if (this.#steps.size >= workflowLimits.steps) {
+    if (this.#steps.size + this.#begun.size >= workflowLimits.steps) {
       return `The execution has ${workflowLimits.steps} steps, which is the limit. ${remedy}`
     }
-    if (this.#characters < workflowLimits.historyBytes) return undefined
-    return `The execution's results have reached the limit of ${workflowLimits.historyBytes} bytes. ${remedy}`
+    if (this.#characters >= workflowLimits.historyBytes) {
+      return `The execution's results have reached the limit of ${workflowLimits.historyBytes} bytes. ${remedy}`
+    }
+    this.#begun.add(key)
+    return undefined
   }
 
   /**

@@ -210,7 +210,7 @@ export class Turn {
         ),
       )
       if (history.expected === undefined) {
-        const { limitProblem } = history
+        const limitProblem = history.begin(step.key)
         return limitProblem ? Effect.die(new RangeError(limitProblem)) : Effect.succeed(isOrdered || undefined)
       }
       if (fiber === this.body) return isOrdered ? changed : Effect.undefined
