@@ -19,6 +19,7 @@ it("an empty page says what to do next", async () => {
     Jobs: "cronqueue enqueue",
     Schedules: "cronqueue.yaml",
     Batches: "cronqueue batches create",
+    Workflows: "cronqueue workflows start",
     "Set up the accounting office": "cronqueue companies import",
     Plugins: "cronqueue plugins install",
     Notifications: "Notifications.send",

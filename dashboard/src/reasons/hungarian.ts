@@ -1,3 +1,4 @@
+import { workflowReasons } from "./hungarian-workflows.ts"
 import type { Reason } from "./reasons.tsx"
 import { slotCauseText } from "./slot-causes.ts"
 
@@ -155,4 +156,4 @@ const schedules: Record<string, Wording> = {
 }
 
 /** Hungarian for the reasons that the server words in English, by their code. */
-export const hungarianReasons = new Map(Object.entries({ ...jobs, ...order, ...health, ...schedules }))
+export const hungarianReasons = new Map(Object.entries({ ...jobs, ...order, ...health, ...schedules, ...workflowReasons }))

@@ -1,4 +1,4 @@
-import { Bell, CalendarClock, Gauge, Layers, ListChecks, ScrollText } from "lucide-react"
+import { Bell, CalendarClock, Gauge, Layers, ListChecks, ScrollText, Workflow } from "lucide-react"
 import { slowly, useLive } from "../api/live.ts"
 import { packOfFile, usePacks } from "../api/packs.ts"
 import { useSession } from "../api/session.ts"
@@ -12,6 +12,8 @@ import { NotificationsPage } from "../pages/notifications/notifications-page.tsx
 import { OverviewPage } from "../pages/overview/overview-page.tsx"
 import { SchedulePage } from "../pages/schedules/schedule-page.tsx"
 import { SchedulesPage } from "../pages/schedules/schedules-page.tsx"
+import { ExecutionPage } from "../pages/workflows/execution-page.tsx"
+import { WorkflowsPage } from "../pages/workflows/workflows-page.tsx"
 import { numbered, type PackSection, type Section } from "./section.ts"
 import { sectionText, shellText } from "./text.ts"
 
@@ -32,6 +34,7 @@ const engineSections: readonly EngineSection[] = [
   { name: "jobs", icon: ListChecks, key: "j", List: JobsPage, One: numbered(JobPage) },
   { name: "schedules", icon: CalendarClock, key: "s", List: SchedulesPage, One: numbered(SchedulePage) },
   { name: "batches", icon: Layers, key: "b", List: BatchesPage, One: numbered(BatchPage) },
+  { name: "workflows", icon: Workflow, key: "w", List: WorkflowsPage, One: ExecutionPage },
   { name: "notifications", icon: Bell, key: "n", List: NotificationsPage, useBadge: useUnread },
   { name: "audit", icon: ScrollText, key: "a", List: AuditPage },
 ]

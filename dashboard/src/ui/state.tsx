@@ -36,6 +36,10 @@ const looks = new Map<string, readonly [Tone, LucideIcon]>([
   ["deferred", ["warn", Unplug]],
   ["interrupted", ["warn", Unplug]],
   ["lost", ["warn", Unplug]],
+  ["waiting", ["accent", Clock]],
+  ["halted", ["bad", Unplug]],
+  ["received", ["accent", Check]],
+  ["abandoned", ["neutral", SkipForward]],
 ])
 
 export const stateText = catalog(
@@ -58,6 +62,10 @@ export const stateText = catalog(
     deferred: "Held by a breaker",
     interrupted: "Interrupted",
     lost: "Worker lost",
+    waiting: "Waiting",
+    halted: "Halted",
+    received: "Received",
+    abandoned: "Not needed",
   },
   {
     blocked: "Másikra vár",
@@ -78,6 +86,10 @@ export const stateText = catalog(
     deferred: "Megszakító tartja",
     interrupted: "Megszakadt",
     lost: "Kiesett feldolgozó",
+    waiting: "Várakozik",
+    halted: "Elakadt",
+    received: "Megérkezett",
+    abandoned: "Nem kellett",
   },
 )
 

@@ -62,6 +62,7 @@ export function AuditPage() {
 const sectionsByNoun = new Map([
   ["job", "jobs"],
   ["batch", "batches"],
+  ["workflow", "workflows"],
   ["schedule", "schedules"],
 ])
 
@@ -74,7 +75,7 @@ function Target({ entry: { action, target, details } }: { entry: Item<"GET /audi
   )
   return (
     <TwoLines below={facts.join(", ")}>
-      {section && typeof id === "number" ? (
+      {section && (typeof id === "number" || typeof id === "string") ? (
         <a className="link" href={href([section, id])}>
           {typeof name === "string" && name} #{id}
         </a>

@@ -13,6 +13,8 @@ import { Loaded } from "../../ui/loaded.tsx"
 import { State, toneOf } from "../../ui/state.tsx"
 import { Moment } from "../../ui/time.tsx"
 import { Tenant } from "../../ui/tenant.tsx"
+import { ExecutionOfJob } from "../workflows/execution.tsx"
+import { workflowText } from "../workflows/text.ts"
 import { translationsOf } from "./error-text.tsx"
 import { JobFamily } from "./job-family.tsx"
 import { JobGraph } from "./job-graph.tsx"
@@ -93,6 +95,7 @@ function Why({ job }: { job: JobDetail }) {
 function JobFacts({ job }: { job: JobDetail }) {
   const text = useText(jobText)
   const common = useText(commonText)
+  const { workflow } = useText(workflowText)
   const linkTo = (section: string, id: number | null) =>
     id && (
       <a className="link" href={href([section, id])}>
@@ -112,6 +115,7 @@ function JobFacts({ job }: { job: JobDetail }) {
           [common.tenant, job.tenant && <Tenant id={job.tenant} />],
           [text.schedule, linkTo("schedules", job.scheduleId)],
           [text.batch, linkTo("batches", job.batchId)],
+          [workflow, job.type.startsWith("workflow:") && <ExecutionOfJob job={job.id} />],
           [text.slot, job.scheduledFor && <Moment at={job.scheduledFor} />],
           [
             text.trigger,

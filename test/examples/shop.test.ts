@@ -1,0 +1,1 @@
+import "../../examples/shop/shop.test.ts"
