@@ -11,6 +11,7 @@ import { throughput } from "./queue/throughput.ts"
 import type { Scenario } from "./scenario.ts"
 import { schedules } from "./schedules.ts"
 import { executableStartUp, startUp } from "./start-up.ts"
+import { workflows } from "./workflows/scenarios.ts"
 
 /** In the order of the tables in bench/README.md. */
 export const scenarios: readonly Scenario[] = [
@@ -25,6 +26,7 @@ export const scenarios: readonly Scenario[] = [
   openBatch,
   migration,
   // What is built on it
+  ...workflows,
   schedules,
   pages,
   startUp,

@@ -5,6 +5,7 @@ import { type FaultName, faults, stopWhileHolding } from "./faults.ts"
 import { type Random, randomFrom } from "./random.ts"
 import { rules } from "./rules.ts"
 import type { Worker, WorkerOptions } from "./worker.ts"
+import { withWorkflows } from "./workflow-load.ts"
 import { type Case, untilWorking, type World } from "./world.ts"
 
 type Fleet = readonly [Worker, Worker, Worker]
@@ -49,8 +50,10 @@ const underLoad = (name: string, pgBouncer: boolean, episodes: readonly (readonl
     // A source whose first read is cut off is read again only a minute later, which is longer than a case waits.
     await world.untilRow("the schedule to be seeded", 30_000, "select from cronqueue.schedule")
     await world.producer.call.startLoad()
-    await sleep(2000)
-    for (const names of episodes) await playEpisode(world, fleet, names, random)
+    await withWorkflows(world, name, 1000, async () => {
+      await sleep(2000)
+      for (const names of episodes) await playEpisode(world, fleet, names, random)
+    })
     await world.untilRow(
       "the schedule to keep time",
       15_000,
@@ -116,6 +119,21 @@ const order: Case = {
   },
 }
 
+/** Workflows alone, at a rate that makes many signals race with a suspension. */
+const workflows: Case = {
+  name: "workflows",
+  async play(world) {
+    const [victim] = await startFleet(world)
+    await withWorkflows(world, "workflows", 100, async () => {
+      await sleep(5000)
+      await stopWhileHolding(world, victim, "workflow:Saga")
+      await victim.kill()
+      await Promise.all([victim.start(), world.server.restart()])
+      await sleep(8000)
+    })
+  },
+}
+
 /** The checker's own test: with the fence cut out of the finishing function, it has to notice a late result. */
 const unfenced: Case = {
   name: "unfenced",
@@ -146,6 +164,7 @@ export const quickCases: readonly Case[] = [
   drain,
   limits,
   order,
+  workflows,
   unfenced,
 ]
 

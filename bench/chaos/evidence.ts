@@ -63,11 +63,12 @@ export async function gatherEvidence(url: string, journal: readonly Entry[]): Pr
     ${ms("(meta #>> '{slot,scheduledFor}')::timestamptz")} as slot, batch_id::float8 as "batchId"`
   return {
     journal,
+    // Workflows have a checker of their own.
     jobs: await query(
       url,
-      `select ${job}, state::text, null as result from cronqueue.job union all
+      `select ${job}, state::text, null as result from cronqueue.job where type not like 'workflow:%' union all
        select ${job}, outcome, details ->> 'result' from cronqueue.history
-       where outcome in ('succeeded', 'failed', 'cancelled', 'skipped', 'expired')`,
+       where type not like 'workflow:%' and outcome in ('succeeded', 'failed', 'cancelled', 'skipped', 'expired')`,
     ),
     claims: await query(
       url,

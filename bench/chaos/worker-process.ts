@@ -9,6 +9,7 @@ import { jobs, type Payload } from "./jobs.ts"
 import { entriesOf, type Journal, journalAt } from "./journal.ts"
 import { orderHandlers } from "./order-jobs.ts"
 import { rules } from "./rules.ts"
+import { workflowApp } from "./workflow-app.ts"
 
 export interface WorkerSetup {
   readonly name: string
@@ -105,6 +106,7 @@ function appFor(setup: WorkerSetup) {
       witness({ ...job, token: `slot ${run.scheduledFor.toISOString()}` }, run, Effect.succeed),
     ),
     orderHandlers(witness),
+    workflowApp(setup.name, setup.journal),
     setup.schedules ? Source.make("slots", jobs.slot, Effect.succeed(slots)) : Layer.empty,
     setup.poisoned
       ? jobs.poison.toLayer((job, run) =>

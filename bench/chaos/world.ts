@@ -18,6 +18,7 @@ import { Worker, type WorkerOptions } from "./worker.ts"
 export interface World {
   readonly server: PostgresServer
   readonly journal: Journal
+  readonly journalFile: string
   readonly producer: Child<ProducerMethods>
   readonly producerProxy: Proxy
   readonly workers: readonly Worker[]
@@ -29,6 +30,8 @@ export interface World {
   /** Runs a change of the server's state once the last one is over. */
   onServer(change: (server: PostgresServer) => Promise<void>): Promise<void>
   log(message: string): void
+  /** Adds what a workload's own checker has found. */
+  report(violations: Verdict["violations"]): void
 }
 
 export interface Case {
@@ -73,6 +76,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
   const world: World = {
     server,
     journal,
+    journalFile,
     producer,
     producerProxy,
     workers,
@@ -102,6 +106,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
         mishaps.push({ promise: "recovery takes at most 30 s", detail: `${seconds} s after ${from}` })
     },
     onServer: (change) => (lastChange = lastChange.then(() => change(server))),
+    report: (violations) => void mishaps.push(...violations),
     log(message) {
       timeline.push(`${Math.round(now())} ${message}`)
       if (verbose) console.error(`${name} at ${((now() - began) / 1000).toFixed(1)} s: ${message}`)

@@ -35,6 +35,12 @@ export const contenders = {
     label: "plain SQL",
     settings: "Two loops that claim 1,000 rows and move them to a history table. No leases, retries or fairness",
   },
+  "effect-cluster": {
+    rival: false,
+    label: "Effect's cluster engine",
+    settings: "Workflows only. `SingleRunner` with SQL storage, a pool of 25, `simulateRemoteSerialization` off",
+  },
+  dbos: { rival: false, label: "DBOS", settings: "Workflows only. Its defaults, with a pool of 25" },
 } as const
 
 export type ContenderName = keyof typeof contenders

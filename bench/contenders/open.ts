@@ -7,7 +7,7 @@ import { openPlainSql } from "./plain-sql.ts"
 import type { Queue } from "./queue.ts"
 
 /** Each loads its library only when called, so that a process holds one queue's code and no other's. */
-export const open: Record<ContenderName, (url: string) => Promise<Queue>> = {
+export const open: Partial<Record<ContenderName, (url: string) => Promise<Queue>>> = {
   cronqueue: openCronqueue,
   "graphile-tuned": (url) => openGraphile(url, "tuned"),
   "graphile-deep": (url) => openGraphile(url, "deep"),

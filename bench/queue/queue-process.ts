@@ -50,7 +50,9 @@ const jobOf = (n: number, { tenants, types, payloadBytes }: Partial<Load> = {}):
 
 const methods = {
   async open(contender: ContenderName, url: string) {
-    queue = await open[contender](url)
+    const openQueue = open[contender]
+    if (openQueue === undefined) throw new Error(`${contender} runs workflows only.`)
+    queue = await openQueue(url)
   },
 
   /** Enqueues in bulk. Gives the milliseconds spent in the queue's calls. */

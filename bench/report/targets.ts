@@ -1,3 +1,4 @@
+import type { ContenderName } from "../contenders/names.ts"
 import { holderCounts } from "../isolation/held.ts"
 import { medianOf, resultOf, type Results } from "../results.ts"
 import { comparisonsOf } from "./shapes.ts"
@@ -87,10 +88,24 @@ function isolation(results: Results): Target[] {
     ["Drain with a million jobs scheduled for later", drainShare("later"), plain, "at least", 75],
     ["Drain beside 100,000 limited jobs", drainShare("limited"), plain, "at least", 80],
     ["Drain beside 100,000 held sequences", drainShare("sequences-held", "sequences-none"), plain, "at least", 90],
+    [
+      "Drain beside 100,000 waiting executions",
+      drainShare("waiting-executions", "waiting-none"),
+      plain,
+      "at least",
+      90,
+    ],
     ["A quiet tenant's longest wait behind a flood", own("quiet-tenant", "wait, longest (ms)"), " ms", "at most", 250],
     ["The same behind a batch", own("quiet-tenant-batch", "wait, longest (ms)"), " ms", "at most", 1000],
   ]
 }
+
+const workflows = (results: Results) =>
+  ["awaited", "started"].map((how): Target => {
+    const rate = (engine: ContenderName) => medianOf(results, `workflows-${how}`, engine, "rate (workflows/s)")
+    const times = rate("cronqueue") / rate("effect-cluster")
+    return [`Workflows of three steps, ${how}`, times, "× Effect's cluster engine", "at least", 2]
+  })
 
 function verdict([, value, , bound, must, aim]: Target): string {
   const meets = (limit: number) => (bound === "at least" ? value >= limit : value <= limit)
@@ -101,7 +116,8 @@ function verdict([, value, , bound, must, aim]: Target): string {
 
 /** The project's speed targets, for those that the results cover. */
 export function targetsTable(results: Results): string {
-  const rows = [...againstPeers(results), ...againstPlainSql(results), ...overTime(results), ...isolation(results)]
+  const rows = [againstPeers, againstPlainSql, overTime, isolation, workflows]
+    .flatMap((targetsIn) => targetsIn(results))
     .filter(([, value]) => Number.isFinite(value))
     .map((target) => {
       const [measure, value, unit, bound, must, aim] = target

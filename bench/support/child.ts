@@ -43,7 +43,10 @@ function bundle(entry: URL, inline: boolean): string {
     format: "esm",
     platform: "node",
     ...(inline
-      ? { alias: { cronqueue: builtFile("index.js") }, external: ["@electric-sql/*"] }
+      ? {
+          alias: { cronqueue: builtFile("index.js"), "cronqueue/workflow": builtFile("workflow.js") },
+          external: ["@electric-sql/*"],
+        }
       : { packages: "external" }),
   })
   bundled.add(outfile)
