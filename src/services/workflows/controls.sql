@@ -47,11 +47,11 @@ create or replace function cronqueue.reopen_execution(e cronqueue.execution) ret
 declare
   v_first_forgotten bigint;
 begin
-  -- A signal is a fact from outside that nobody would send again, so it is never forgotten. A child leaves an empty
+  -- A signal from outside is a fact that nobody would send again, so it is never forgotten. A child leaves an empty
   -- step behind, which has start_child retry it when the code comes to it again, and not before.
   with to_redo as (
     select key, kind, seq from cronqueue.execution_step
-    where execution = e.seq and (e.redo = '"all"' or e.redo ? key) and not (kind = 'signal' and exit is not null)),
+    where execution = e.seq and (e.redo = '"all"' or e.redo ? key) and (kind <> 'signal' or exit is null or own)),
   forgotten as (
     delete from cronqueue.execution_step where execution = e.seq and key in (select key from to_redo where kind <> 'child')),
   emptied as (

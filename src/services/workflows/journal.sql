@@ -76,17 +76,17 @@ declare
   v_now constant timestamptz := cronqueue.now();
   v_stored cronqueue.execution_step;
 begin
-  insert into cronqueue.execution_step as s (execution, key, kind, name, attempt, ordered, detached, child, value_schema,
+  insert into cronqueue.execution_step as s (execution, key, kind, name, attempt, ordered, own, detached, child, value_schema,
     started_at, due_at, ended_at, exit)
   values (e.seq, p_step ->> 'key', p_step ->> 'kind', p_step ->> 'name', coalesce((p_step ->> 'attempt')::int, 1),
-    p_step ? 'ordered', p_step ? 'detached', p_child, p_step -> 'schema',
+    p_step ? 'ordered', p_step ? 'exit', p_step ? 'detached', p_child, p_step -> 'schema',
     v_now - cronqueue.ms(coalesce((p_step ->> 'tookMs')::float8, 0)), v_now + cronqueue.ms((p_step ->> 'dueInMs')::float8),
     case when p_step ? 'exit' then v_now end, p_step ->> 'exit')
   on conflict (execution, key) do update
   set started_at = coalesce(s.started_at, excluded.started_at), due_at = coalesce(s.due_at, excluded.due_at),
     ended_at = coalesce(s.ended_at, excluded.ended_at), exit = coalesce(s.exit, excluded.exit),
     value_schema = coalesce(excluded.value_schema, s.value_schema), ordered = s.ordered or excluded.ordered,
-    child = coalesce(s.child, excluded.child)
+    child = coalesce(s.child, excluded.child), own = s.own or s.exit is null and excluded.own
   returning * into v_stored;
   return cronqueue.step_for_run(v_stored);
 end $$;

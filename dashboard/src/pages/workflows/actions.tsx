@@ -1,4 +1,5 @@
 import { Ban, Plus, RotateCw, Send } from "lucide-react"
+import { parseExact } from "../../../../src/domain/json/exact.ts"
 import { call } from "../../api/client.ts"
 import { rarely, useLive } from "../../api/live.ts"
 import { useText } from "../../i18n/catalog.ts"
@@ -15,8 +16,11 @@ export const useWorkflowTypes = () => useLive("GET /workflow-types", {}, rarely)
 function useJsonReader(): (json: string) => unknown {
   const text = useText(workflowText)
   return (json) => {
+    if (json === "") return undefined
     try {
-      return json === "" ? undefined : JSON.parse(json)
+      // The first finds a slip where it was typed. The second keeps every digit, so a number is never silently rounded.
+      JSON.parse(json)
+      return parseExact(json)
     } catch (error) {
       throw new InvalidInput(text.notJson(error instanceof Error ? error.message : ""))
     }

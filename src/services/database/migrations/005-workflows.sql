@@ -49,6 +49,7 @@ create table cronqueue.execution_step (
   ordered boolean not null default false, -- every replay has to pass it before it does anything new
   late boolean not null default false, -- it ended after a cancel was asked for
   unchecked boolean not null default false, -- a signal that came as plain JSON, which only a run can decode
+  own boolean not null default false, -- a run of the execution itself ended it
   detached boolean not null default false, -- a child that is not cancelled with its parent
   key text collate "C" not null,
   kind text collate "C" not null, -- activity, signal, timer, race, child, change

@@ -70,6 +70,8 @@ const make = Effect.gen(function* () {
       yield* onHost(Effect.repeat(storing, { while: (outcome) => outcome === "unknown" }))
     } else if (!turn.instance.abandoned && turn.history.get(step.key)?.exit === undefined) {
       yield* turn.whileBusy(turn.ask({ _tag: "Record", step }))
+      // So that a retry knows of a race that has failed.
+      turn.history.deliver(turn.history.get(step.key)!)
       if (turn.parked.has(step.key)) turn.stale.openUnsafe()
     }
   })

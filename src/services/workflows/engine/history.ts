@@ -19,7 +19,7 @@ export class History {
   readonly #unreplayed = new Set<string>()
   /** The waits that ended while the execution slept and that the code has not been given yet, the earliest first. */
   readonly #news: Set<string>
-  /** The activities and children whose ends the code has been given, in that order. */
+  /** The steps whose ends the code has been given, in that order. */
   readonly #delivered: Array<Step> = []
   /** The new steps that have begun and are not stored yet. */
   readonly #begun = new Set<string>()

@@ -6,7 +6,7 @@ import { TestEngine } from "../../../src/testing/index.ts"
 import { Workflows } from "../../../src/workflow.ts"
 import { anyDatabase } from "../../support/databases.ts"
 import { times } from "../../support/scenario.ts"
-import { act, begin, Child, Go, Main, recorder, refusal, send, sleep, stateOf, workflowsOn } from "./support.ts"
+import { act, begin, Child, decline, Go, Main, race, recorder, refusal, send, sleep, stateOf, workflowsOn } from "./support.ts"
 
 const scenario = workflowsOn(anyDatabase)
 
@@ -58,6 +58,23 @@ describe("a large or unusual execution", () => {
       yield* TestEngine.advance("1 minute")
       yield* send(yield* Child.executionId({ id: "c" }), "go", Go, Child)
       expect([(yield* Workflows.get(id)).result, ran]).toEqual(["go", ["pack", "ship", "pack", "ship"]])
+    })
+  })
+
+  it.effect("is retried past a race that was lost, and past a deferred that it had failed itself", () => {
+    const { step } = recorder()
+    let isBroken = true
+    const fragile = step("fragile", Effect.suspend(() => (isBroken ? decline() : Effect.void)))
+    const code = Main.toLayer(({ id }) =>
+      id === "1" ? race(fragile) : Effect.andThen(DurableDeferred.into(fragile, Go), DurableDeferred.await(Go)),
+    )
+    return scenario(code, function* () {
+      const ids = [yield* begin(), yield* begin(Main, "2")]
+      isBroken = false
+      for (const id of ids) {
+        yield* act(Workflows.retry(id))
+        expect((yield* Workflows.get(id)).result).toBe("fragile")
+      }
     })
   })
 
