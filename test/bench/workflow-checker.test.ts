@@ -17,7 +17,8 @@ const sound: WorkflowEvidence = {
   bookings: [{ token: "s" }],
 }
 
-const found = (doctored: Partial<WorkflowEvidence>) => checkWorkflows({ ...sound, ...doctored }).map(({ detail }) => detail)
+const found = (doctored: Partial<WorkflowEvidence>) =>
+  checkWorkflows({ ...sound, ...doctored }).map(({ detail }) => detail)
 
 it("the workflows' checker notices a lost signal, a doubled write and a repeat that no fault explains", () => {
   expect(found({})).toEqual([])

@@ -6,7 +6,21 @@ import { TestEngine } from "../../../src/testing/index.ts"
 import { Workflows } from "../../../src/workflow.ts"
 import { anyDatabase } from "../../support/databases.ts"
 import { times } from "../../support/scenario.ts"
-import { act, begin, Child, decline, Go, Main, race, recorder, refusal, send, sleep, stateOf, workflowsOn } from "./support.ts"
+import {
+  act,
+  begin,
+  Child,
+  decline,
+  Go,
+  Main,
+  race,
+  recorder,
+  refusal,
+  send,
+  sleep,
+  stateOf,
+  workflowsOn,
+} from "./support.ts"
 
 const scenario = workflowsOn(anyDatabase)
 
@@ -64,7 +78,10 @@ describe("a large or unusual execution", () => {
   it.effect("is retried past a race that was lost, and past a deferred that it had failed itself", () => {
     const { step } = recorder()
     let isBroken = true
-    const fragile = step("fragile", Effect.suspend(() => (isBroken ? decline() : Effect.void)))
+    const fragile = step(
+      "fragile",
+      Effect.suspend(() => (isBroken ? decline() : Effect.void)),
+    )
     const code = Main.toLayer(({ id }) =>
       id === "1" ? race(fragile) : Effect.andThen(DurableDeferred.into(fragile, Go), DurableDeferred.await(Go)),
     )
