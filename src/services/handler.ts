@@ -113,6 +113,8 @@ export interface RunInProgress extends Pick<Run, "id" | "tenant" | "batchId" | "
   /** The engine on its own connections. */
   readonly engine: EngineParts
   extendTimeout(milliseconds: number): void
+  /** The jobs that it enqueues from now on do not join its batch. */
+  leaveBatch(): void
 }
 
 export const CurrentRun = Context.Reference<RunInProgress | undefined>("cronqueue/CurrentRun", {

@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
+import { cut } from "../../domain/text.ts"
 import {
   type ExecutionDetail,
   ExecutionState,
@@ -117,6 +118,7 @@ const list = Command.make(
       state: optional(Flag.Literals("state", ExecutionState.literals).pipe(Flag.withDescription("Only in this state"))),
       workflow: optional(textFlag("workflow", "Only of this workflow")),
       tenant: optional(textFlag("tenant", "Only of this tenant")),
+      search: optional(textFlag("search", "Only with this text in the id, payload or error")),
     },
     limit: numberFlag("limit", "The most to list; default 50").pipe(Flag.withDefault(50)),
   },
@@ -133,6 +135,7 @@ const list = Command.make(
           tenant: (execution) => execution.tenant,
           state: stateText,
           started: (execution) => execution.createdAt,
+          payload: (execution) => cut(execution.payloadPreview, 40),
           note: (execution) => execution.error ?? waitsText(execution),
         },
         filtered ? "No execution matches." : "No executions yet. Start one with: cronqueue workflows start NAME",

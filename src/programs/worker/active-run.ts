@@ -75,6 +75,7 @@ export class ActiveRun implements Run, RunInProgress {
   timeoutMs = Infinity
   /** Time spent waiting for a rate, which does not count against the timeout. */
   #extensionMs = 0
+  #hasLeftBatch = false
   #interrupt: (() => void) | undefined
   lastProgress: Progress | undefined
   #logs: Array<LogLine> | undefined
@@ -106,7 +107,7 @@ export class ActiveRun implements Run, RunInProgress {
     return this.job.meta.user ?? null
   }
   get batchId() {
-    return this.job.batchId
+    return this.#hasLeftBatch ? null : this.job.batchId
   }
   get scheduleId() {
     return this.job.scheduleId
@@ -266,6 +267,10 @@ export class ActiveRun implements Run, RunInProgress {
 
   extendTimeout(milliseconds: number): void {
     this.#extensionMs += milliseconds
+  }
+
+  leaveBatch(): void {
+    this.#hasLeftBatch = true
   }
 
   startTimeout(payload: unknown): void {

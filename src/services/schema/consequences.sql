@@ -21,6 +21,12 @@ begin
   if v_has_order then perform cronqueue.order_after_runs(p_runs); end if;
 end $$;
 
+-- A cancel calls this with the jobs that it has locked. It leaves alone those that are returned, which end by themselves.
+create or replace function cronqueue.wind_up_jobs(p_ids bigint[]) returns bigint[] language plpgsql as $$
+begin
+  return cronqueue.cancel_executions_of(p_ids);
+end $$;
+
 -- The jobs that come back when someone retries p_ids.
 create or replace function cronqueue.jobs_to_retry(p_ids bigint[]) returns bigint[] language plpgsql as $$
 begin

@@ -42,6 +42,24 @@ begin
   return true;
 end $$;
 
+-- Cancelling an execution's job cancels the execution. The job stays until the compensations have run, so that its
+-- sequence, its dependants and its batch wait for those too. Returns the jobs that it has dealt with.
+create or replace function cronqueue.cancel_executions_of(p_job_ids bigint[]) returns bigint[] language plpgsql as $$
+declare
+  v_job record;
+  v_ids bigint[] := '{}';
+begin
+  for v_job in
+    select job.id, job.state, e.seq from unnest(p_job_ids) wanted(id),
+      lateral (select seq from cronqueue.execution where job_id = wanted.id and finished_at is null offset 0) e,
+      lateral (select id, state from cronqueue.job where id = wanted.id offset 0) job
+  loop
+    perform cronqueue.cancel_execution(v_job.seq, case when v_job.state = 'running' then 'at once' else 'safely' end);
+    v_ids := v_ids || v_job.id;
+  end loop;
+  return v_ids;
+end $$;
+
 -- Makes a locked execution that failed, halted or was cancelled unfinished again, and forgets the steps to be redone.
 create or replace function cronqueue.reopen_execution(e cronqueue.execution) returns void language plpgsql as $$
 declare
@@ -120,7 +138,8 @@ begin
     if v_run.outcome = 'snoozed' then
       perform cronqueue.put_execution_to_sleep(e);
     elsif v_run.outcome = 'cancelled' then
-      -- Its compensations still have to run, and that takes a job.
+      -- The job was ended some other way than by cancel_jobs, as when its schedule is removed. Its compensations still
+      -- have to run, and that takes a job.
       update cronqueue.execution set cancelled_at = coalesce(cancelled_at, cronqueue.now()) where seq = e.seq;
       perform cronqueue.give_new_job(e, null);
     elsif e.woken then

@@ -22,7 +22,7 @@ const selectSummaries = (where: Statement.Fragment, limit: number) =>
       select e.seq::float8 as seq, id, workflow, nullif(tenant, '') as tenant, state = 'halted' as halted, error,
         case state when 'halted' then 'failed' else state end as state, job_id::float8 as "jobId",
         cancelled_at is not null and exit is null as "cancelRequested", created_at as "createdAt", finished_at as "finishedAt",
-        (select id from cronqueue.execution where seq = e.parent) as "parentId",
+        (select id from cronqueue.execution where seq = e.parent) as "parentId", left(payload::text, 200) as "payloadPreview",
         (select coalesce(jsonb_agg(jsonb_build_object('kind', kind, 'name', name, 'dueAt', due_at)), '[]') from (
           select kind, name, due_at from cronqueue.execution_step
           where e.state = 'waiting' and execution = e.seq and key = any(e.awaiting) and exit is null
@@ -42,12 +42,15 @@ export const readSummary = Effect.fnUntraced(function* (id: string) {
   return row === undefined ? yield* new ExecutionNotFound({ id }) : toSummary(row)
 })
 
+/** A search looks through this many executions for each page, since no index covers the text. */
+const searchedPerPage = 10_000
+
 /** A page of executions, newest first. */
 export const list = Effect.fnUntraced(function* (
   query: ExecutionQuery = {},
 ): Effect.fn.Return<Page<ExecutionSummary>, SqlError, Cronqueue> {
   const { sql } = yield* Cronqueue
-  const { workflow, state, tenant, job } = query
+  const { workflow, state, tenant, job, search } = query
   const { before, limit } = idRange(query)
   const conditions = [
     before !== undefined && sql`e.seq < ${before}::bigint`,
@@ -56,8 +59,19 @@ export const list = Effect.fnUntraced(function* (
     tenant !== undefined && sql`tenant = ${tenant} and tenant <> ''`,
     job !== undefined && sql`job_id = ${job}::bigint`,
   ].filter((condition) => condition !== false)
+  let lastSearched: string | null = null
+  if (search !== undefined) {
+    const [last] = yield* sql<{ seq: string }>`
+      select e.seq::text as seq from cronqueue.execution e where ${sql.and(conditions)}
+      order by e.seq desc offset ${searchedPerPage - 1} limit 1`
+    lastSearched = last?.seq ?? null
+    conditions.push(
+      sql`e.seq >= ${lastSearched ?? "0"}::bigint`,
+      sql`strpos(lower(concat_ws(' ', id, payload::text, error) collate "default"), lower(${search}::text)) > 0`,
+    )
+  }
   const page = toPage(yield* selectSummaries(sql.and(conditions), limit), query, ({ seq }) => seq)
-  return { ...page, items: page.items.map(toSummary) }
+  return { items: page.items.map(toSummary), nextCursor: page.nextCursor ?? lastSearched }
 })
 
 type StepRow = Omit<ExecutionStep, "state" | "result"> & { readonly exit: string | null; readonly isOpen: boolean }

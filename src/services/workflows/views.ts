@@ -19,6 +19,8 @@ const summaryFields = {
   jobId: Id,
   /** The execution that started it. */
   parentId: Schema.NullOr(Schema.String),
+  /** The first 200 characters of its payload as JSON, by which a person can tell it from others. */
+  payloadPreview: Schema.String,
   error: Schema.NullOr(Schema.String),
   /** The first 20 of the steps that it waits for. */
   waitingFor: Schema.Array(
@@ -64,6 +66,8 @@ export const ExecutionQuery = Schema.Struct({
   workflow: Schema.optional(Name),
   state: Schema.optional(ExecutionState),
   tenant: Schema.optional(Name),
+  /** Text in the id, payload or error, in either letter case. A page of a search can be short, or empty, and have a next. */
+  search: Schema.optional(Name),
   /** Only the execution that this job runs. */
   job: Schema.optional(Id),
   ...idPageQuery,

@@ -44,6 +44,8 @@ it("starts, explains, signals and shows an execution from a command line that do
   expect(await show(id)).toMatchObject({ state: "running", steps: [] })
   await tick()
   expect(await project.json("workflows", "list", "--state", "waiting", "--tenant", "acme")).toMatchObject([{ id }])
+  expect(await project.json("workflows", "list", "--search", '"ORDERID": "a"')).toMatchObject([{ id }])
+  expect(await project.json("workflows", "list", "--search", "%")).toEqual([])
   expect((await project.run("why", id)).stdout).toContain('It is waiting for the signal "shipped".')
   expect(await refusal("signal", id, "shipped", "--value", '{"tracking": 7}')).toContain("its value does not fit")
 

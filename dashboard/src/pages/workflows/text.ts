@@ -43,6 +43,8 @@ export const workflowText = catalog(
     retryWarning: "It goes on from the step that failed. If its compensations have run, it starts from the beginning.",
     acceptChanges: "Go on even if the workflow's code no longer matches its steps",
     retried: "The execution runs again.",
+    searchGoesOn: "Nothing in the executions searched so far",
+    searchGoesOnHint: "The next page searches older ones. A workflow or a state narrows the search.",
     empty: "No executions yet",
     emptyHint: "Start one with a workflow's execute in your code, or from a terminal:",
   },
@@ -89,6 +91,9 @@ export const workflowText = catalog(
     retryWarning: "A meghiúsult lépéstől folytatódik. Ha a visszagörgető lépései lefutottak, elölről indul.",
     acceptChanges: "Akkor is folytatódjon, ha a kód már nem egyezik a lépéseivel",
     retried: "A folyamat újra fut.",
+    searchGoesOn: "Az eddig átnézett folyamatok között nincs találat",
+    searchGoesOnHint:
+      "A következő oldal a régebbiek között keres. Munkafolyamattal vagy állapottal szűkítheti a keresést.",
     empty: "Még nem indult folyamat",
     emptyHint: "Indítson egyet kódból a munkafolyamat execute hívásával, vagy parancssorból:",
   },

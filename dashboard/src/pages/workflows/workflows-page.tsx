@@ -1,18 +1,19 @@
-import { Workflow } from "lucide-react"
+import { Search, Workflow } from "lucide-react"
 import { useLive } from "../../api/live.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { href, oneOf, useAddress } from "../../lib/address.ts"
 import { sectionText } from "../../shell/text.ts"
-import { EmptyList } from "../../ui/empty.tsx"
+import { Empty, EmptyList } from "../../ui/empty.tsx"
 import { ChoiceFilter, Filter } from "../../ui/inputs.tsx"
 import { Page, TwoLines } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { stateText } from "../../ui/state.tsx"
 import { Table } from "../../ui/table.tsx"
 import { RelativeTime } from "../../ui/time.tsx"
-import { Tenant } from "../companies/tenant.tsx"
+import { Tenant } from "../../ui/tenant.tsx"
 import { TenantFilter } from "../jobs/filters.tsx"
+import { jobText } from "../jobs/text.ts"
 import { StartButton, useWorkflowTypes } from "./actions.tsx"
 import { ExecutionState, type ExecutionSummary, shortId } from "./execution.tsx"
 import { workflowText } from "./text.ts"
@@ -22,27 +23,33 @@ const filterStates = ["running", "waiting", "succeeded", "failed", "cancelled"] 
 export function WorkflowsPage() {
   const text = useText(workflowText)
   const common = useText(commonText)
+  const { searchHint } = useText(jobText)
   const title = useText(sectionText).workflows
-  const { workflow, tenant, state, cursor } = useAddress().query
+  const { workflow, tenant, state, search, cursor } = useAddress().query
   const executions = useLive("GET /workflows", {
-    query: { state: oneOf(filterStates, state), workflow, tenant, cursor },
+    query: { state: oneOf(filterStates, state), workflow, tenant, search, cursor },
   })
   return (
     <Page title={title} subtitle={text.subtitle} actions={<StartButton />}>
       <div className="row" role="search">
         <Filter name="workflow" label={text.workflow} suggestions={useWorkflowTypes().map(({ name }) => name)} />
         <TenantFilter />
+        <Filter name="search" label={searchHint} />
         <ChoiceFilter name="state" label={common.state} choices={filterStates} labels={useText(stateText)} />
       </div>
       <PagedCard
         query={executions}
         empty={
-          <EmptyList
-            icon={Workflow}
-            title={text.empty}
-            hint={text.emptyHint}
-            example="cronqueue workflows start NAME --payload '{}'"
-          />
+          executions.data?.nextCursor ? (
+            <Empty icon={Search} title={text.searchGoesOn} hint={text.searchGoesOnHint} />
+          ) : (
+            <EmptyList
+              icon={Workflow}
+              title={text.empty}
+              hint={text.emptyHint}
+              example="cronqueue workflows start NAME --payload '{}'"
+            />
+          )
         }
       >
         {(items) => (
@@ -54,8 +61,8 @@ export function WorkflowsPage() {
               {
                 name: text.workflow,
                 kind: "main",
-                cell: ({ id, workflow, error }) => (
-                  <TwoLines below={error}>
+                cell: ({ id, workflow, error, payloadPreview }) => (
+                  <TwoLines below={error ?? payloadPreview}>
                     <a href={href(["workflows", id])}>
                       <strong>{workflow}</strong> <span className="muted">{shortId(id)}</span>
                     </a>

@@ -116,13 +116,20 @@ export const forTenant =
   <A, E, R>(effect: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
     Effect.provideService(effect, ChosenTenant, tenant)
 
-/** What a workflow can learn of its execution. It is the same in every replay. */
-export interface CurrentExecution extends Pick<Run, "tenant" | "window"> {
+/** What a workflow can learn of its execution. Read `after` and `results` in an activity: a parent can be retried. */
+export interface CurrentExecution extends Pick<Run, "tenant" | "window" | "after" | "results" | "finishedBatch"> {
   readonly id: string
 }
 
-/** Inside a workflow or an activity: its execution's id and tenant, and the window that a schedule's slot covers. */
+/** Inside a workflow or an activity: its execution's id and tenant, and what its job was told of what came before it. */
 export const current: Effect.Effect<CurrentExecution, never, WorkflowEngine.WorkflowInstance> = Effect.map(
   currentTurn,
-  ({ instance, run }) => ({ id: instance.executionId, tenant: run.tenant, window: run.window }),
+  ({ instance, run }) => ({
+    id: instance.executionId,
+    tenant: run.tenant,
+    window: run.window,
+    finishedBatch: run.finishedBatch,
+    after: run.after,
+    results: (type) => run.results(type),
+  }),
 )

@@ -7,14 +7,23 @@ import { jobTypeOf } from "../../../domain/workflows.ts"
 import * as Job from "../../queue/job.ts"
 import { Registry } from "../../registry.ts"
 import { publishedSchema, publishWorkflow, WorkflowKind } from "../catalog.ts"
-import { decodePayload } from "./codecs.ts"
+import { decodePayload, withoutServices } from "./codecs.ts"
 import { type Implementation, runExecution } from "./run.ts"
 
 /** How a workflow's executions are run. Concurrency and rates count runs, so a waiting execution uses up neither.
  * `attempts` and `retry` are for a run that times out or cannot go on, and not for an activity's own errors. */
 export interface WorkflowPolicy extends Pick<
   JobPolicy,
-  "priority" | "switch" | "concurrency" | "limitKey" | "rate" | "notify" | "attempts" | "retry"
+  | "priority"
+  | "switch"
+  | "concurrency"
+  | "limitKey"
+  | "rate"
+  | "notify"
+  | "attempts"
+  | "retry"
+  | "onFailure"
+  | "haltSequence"
 > {
   /** For one activity. Default 600 seconds. One that takes longer is interrupted and tried once more. */
   readonly timeout?: Duration.Input | undefined
@@ -33,11 +42,17 @@ export const Signals = Context.Reference<ReadonlyArray<DurableDeferred.Any> | un
   defaultValue: () => undefined,
 })
 
-/** The job type whose jobs start and run a workflow: for a schedule's source, a batch's items or a follow-up. */
-export const job = <W extends Workflow.Any>(workflow: W): Job.JobType<W["payloadSchema"]["Type"]> =>
+/**
+ * The job type whose jobs start and run a workflow: for a schedule's source, a batch's items, a sequence or a graph.
+ * Its result is the workflow's.
+ */
+export const job = <W extends Workflow.Any>(
+  workflow: W,
+): Job.JobType<W["payloadSchema"]["Type"], W["successSchema"]["Type"]> =>
   Job.make(jobTypeOf(workflow._tag), {
     ...Context.get(workflow.annotations, Policy),
-    payload: workflow.payloadSchema as Schema.Top as Schema.Codec<W["payloadSchema"]["Type"], unknown>,
+    payload: withoutServices<W["payloadSchema"]["Type"]>(workflow.payloadSchema),
+    result: withoutServices<W["successSchema"]["Type"]>(workflow.successSchema),
   })
 
 export const register = Effect.fnUntraced(function* (implementation: Implementation) {
@@ -64,7 +79,11 @@ export const register = Effect.fnUntraced(function* (implementation: Implementat
       ),
     signals: signals && new Map(signals.map((signal) => [signal.name, decoderOf(signal)])),
   })
-  const handler = job(workflow).toLayer((payload, run) => runExecution(implementation, payload as object, run))
+  // A run gives its result as JSON, so the handler's own type must not encode it again.
+  const handler = Job.make(jobTypeOf(name), {
+    ...Context.get(workflow.annotations, Policy),
+    payload: withoutServices<object>(workflow.payloadSchema),
+  }).toLayer((payload, run) => runExecution(implementation, payload, run))
   yield* Effect.provideService(Layer.build(handler), Registry, registry)
   yield* Effect.orDie(
     publishWorkflow({

@@ -62,7 +62,9 @@ const watch = Effect.fnUntraced(function* (turn: Turn) {
     yield* turn.post({ _tag: "Refresh", keys: history.openKeys })
     // A branch that has stopped at a wait cannot be given its value. So the run suspends, and the next one replays it.
     const hasNews = turn.awaiting.some((key) => parked.get(key) !== undefined && history.get(key)?.exit !== undefined)
-    if (!turn.closing && (hasNews || turn.cancel === "at once")) {
+    // A replay that is cut short would not learn all of its compensations. It stops by itself at its first new step.
+    const mustStop = turn.cancel === "at once" && history.expected === undefined
+    if (!turn.closing && (hasNews || mustStop)) {
       instance.suspended = true
       turn.body?.interruptUnsafe()
     }
@@ -87,6 +89,8 @@ const replayAndGoOn = ({ workflow, execute, engine }: Implementation, turn: Turn
     turn.hadFinalizers = instance.scope.state._tag !== "Empty"
     if (!isCancelled) return Effect.void
     instance.interrupted = true
+    // Its batch may be what was cancelled, and that would cancel the jobs that the compensations enqueue.
+    turn.run.leaveBatch()
     return Effect.withFiber((fiber) => Effect.interruptible(Fiber.interrupt(fiber)))
   }
 
