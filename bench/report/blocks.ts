@@ -86,7 +86,7 @@ export function blocksOf(results: Results): Record<string, string | undefined> {
       ${own(...lastMinute)} ms. ${peersUnderSnapshot ?? ""}${dated("steady-snapshot")}`,
     costs: prose`Under a backlog a small job costs PostgreSQL ${own("drain", "PostgreSQL CPU a job (µs)")} µs of CPU,
       and the worker ${own("drain", "Node CPU a job (µs)")} µs. It leaves about
-      ${own("steady", "history at the end (MB)") / millionsInSteadyLoad} bytes of history. A worker that drains a million of them peaks at
+      ${own("steady-snapshot", "history at the end (MB)") / millionsInSteadyLoad} bytes of history. A worker that drains a million of them peaks at
       ${own("million", "peak memory (MB)")} MB, with Node's own heap sizing.`,
     targets: targetsTable(results),
     setting: [

@@ -73,8 +73,14 @@ function isolation(results: Results): Target[] {
   const blocked = Math.max(own("migration", "longest enqueue (ms)"), own("migration", "longest finish (ms)"))
   const plain = "% of the plain drain"
   return [
-    ["Longest wait beside any kind of held jobs, at first", worstWait("at first, longest (ms)"), " ms", "at most", 50],
-    ["The same once they have settled", worstWait("settled, longest (ms)"), " ms", "at most", 50],
+    [
+      "Longest wait while 100,000 jobs are being held, of any kind",
+      worstWait("at first, longest (ms)"),
+      " ms",
+      "at most",
+      50,
+    ],
+    ["The same once they are held", worstWait("settled, longest (ms)"), " ms", "at most", 50],
     ["Its median with 20,000 holders, for the worst kind", worst(growth), "× that with 2,000", "at most", 1.5],
     ["200 types over 20,000 tenants", drainShare("types-200", "types-1"), "% of one type", "at least", 50],
     [

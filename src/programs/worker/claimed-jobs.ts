@@ -110,10 +110,8 @@ export class ClaimedJobs extends Watched {
 
   /** For each band, the jobs that are running or about to. */
   get busyByBand(): ReadonlyArray<number> {
-    const counts = [0, 0, 0]
-    const count = ({ band }: ClaimedJob) => band !== null && counts[band]!++
-    this.jobs.forEach(count)
-    this.#worker.runs.jobs.forEach(count)
+    const counts = [...this.#worker.runs.byBand]
+    for (const { band } of this.jobs) if (band !== null) counts[band]!++
     return counts
   }
 

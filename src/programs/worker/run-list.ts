@@ -7,9 +7,15 @@ import type { ActiveRun } from "./active-run.ts"
 export class RunList {
   readonly #runs: Array<ActiveRun | undefined> = []
   #size = 0
+  readonly #byBand = [0, 0, 0]
 
   get size(): number {
     return this.#size
+  }
+
+  /** How many runs each band has. It is kept up to date, because every claim asks, and there may be thousands. */
+  get byBand(): ReadonlyArray<number> {
+    return this.#byBand
   }
 
   /** A copy, so runs may leave while it is being read. */
@@ -24,6 +30,7 @@ export class RunList {
   add(run: ActiveRun): void {
     run.place = this.#size++
     this.#runs[run.place] = run
+    if (run.job.band !== null) this.#byBand[run.job.band]!++
   }
 
   /** The last run takes its place. */
@@ -32,5 +39,6 @@ export class RunList {
     last.place = run.place
     this.#runs[last.place] = last
     this.#runs[this.#size] = undefined
+    if (run.job.band !== null) this.#byBand[run.job.band]!--
   }
 }

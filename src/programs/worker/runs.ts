@@ -64,6 +64,10 @@ export class Runs extends Watched {
     return this.#active.size - this.#sharingSlots
   }
 
+  get byBand(): ReadonlyArray<number> {
+    return this.#active.byBand
+  }
+
   get jobs(): ReadonlyArray<ClaimedJob> {
     return this.#active.all.map(({ job }) => job)
   }
