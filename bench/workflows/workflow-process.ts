@@ -22,7 +22,7 @@ async function checkResult(n: number): Promise<void> {
 
 const methods = {
   async open(name: keyof typeof engines, url: string) {
-    engine = await engines[name](url, () => void stepsRun++)
+    engine = await engines[name](url, () => (stepsRun += 1))
   },
 
   /** Times them from the first start until the last result has been read. */

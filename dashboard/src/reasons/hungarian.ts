@@ -156,4 +156,6 @@ const schedules: Record<string, Wording> = {
 }
 
 /** Hungarian for the reasons that the server words in English, by their code. */
-export const hungarianReasons = new Map(Object.entries({ ...jobs, ...order, ...health, ...schedules, ...workflowReasons }))
+export const hungarianReasons = new Map(
+  Object.entries({ ...jobs, ...order, ...health, ...schedules, ...workflowReasons }),
+)
