@@ -1,5 +1,5 @@
 import { Context, Effect, Fiber, type Scope } from "effect"
-import type { Pack } from "../../pack.ts"
+import type { SqlClient } from "effect/sql/SqlClient"
 import type { Endpoint } from "../api/scope.ts"
 import type { Access } from "./access.ts"
 
@@ -9,7 +9,10 @@ export class Mount extends Context.Service<
   {
     readonly path: string
     readonly access: Access
-    readonly packs: ReadonlyArray<Pick<Pack, "name" | "isSetUp">>
+    readonly packs: ReadonlyArray<{
+      readonly name: string
+      readonly isSetUp?: Effect.Effect<boolean, unknown, SqlClient> | undefined
+    }>
     readonly endpoints: ReadonlyArray<Endpoint>
     readonly tickCommand: string | undefined
     /** Why this instance cannot store a job, if it cannot. */
