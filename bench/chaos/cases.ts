@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises"
+import { Array as Arr } from "effect"
 import { query } from "../support/database.ts"
 import { now } from "../support/time.ts"
+import { databaseFaults } from "./database-faults.ts"
 import { type FaultName, faults, stopWhileHolding } from "./faults.ts"
 import { type Random, randomFrom } from "./random.ts"
 import { rules } from "./rules.ts"
@@ -22,7 +24,8 @@ const unfinishedJobs = async ({ server }: World) =>
 /** Several faults that overlap. Recovery: every job that existed at their end has finished, and every worker is at work. */
 async function playEpisode(world: World, fleet: Fleet, names: readonly FaultName[], random: Random): Promise<void> {
   const victims = random.shuffle(fleet)
-  const aimed = names.filter((name) => !["restart", "crash", "cut", "poison", "deploy"].includes(name))
+  const unaimed = ["restart", "crash", "cut", "poison", "deploy", ...Object.keys(databaseFaults)]
+  const aimed = names.filter((name) => !unaimed.includes(name))
   await Promise.all(
     names.map(async (name) => {
       const victim = victims[aimed.indexOf(name) % victims.length] ?? fleet[0]
@@ -64,10 +67,10 @@ const underLoad = (name: string, pgBouncer: boolean, episodes: readonly (readonl
 
 const faultNames = Object.keys(faults) as FaultName[]
 
-/** Every fault once, dealt into three episodes. Every third seed runs behind PgBouncer. */
+/** Every fault once, dealt into episodes of four. Every third seed runs behind PgBouncer. */
 export function seededCase(seed: number): Case {
   const dealt = randomFrom(seed).shuffle(faultNames)
-  return underLoad(`seed ${seed}`, seed % 3 === 0, [dealt.slice(0, 4), dealt.slice(4, 8), dealt.slice(8)])
+  return underLoad(`seed ${seed}`, seed % 3 === 0, Arr.chunksOf(dealt, 4))
 }
 
 const drain: Case = {
@@ -155,17 +158,47 @@ const unfenced: Case = {
   },
 }
 
+/** Keeps a few jobs from moving for a little longer than status may stay quiet about it. */
+const stall = (name: string, hold: (world: World, on: boolean) => Promise<unknown>): Case => ({
+  name,
+  async play(world) {
+    await Promise.all([world.addWorker({}), hold(world, true)])
+    await world.producer.call.enqueue("plain", 3, 0, 0)
+    await sleep(rules.stallMs + 8000)
+    await hold(world, false)
+  },
+})
+
+/** A cause that the engine knows nothing of: a trigger quietly undoes every claim. Status has to notice all the same. */
+const stalled = stall("stalled", ({ server }, on) =>
+  query(
+    server.url,
+    on
+      ? `create function chaos.undo() returns trigger language plpgsql as 'begin return null; end';
+         create trigger undo before update on cronqueue.job for each row execute function chaos.undo()`
+      : "drop function chaos.undo cascade",
+  ),
+)
+
+/** The checker's own test. It is not told of this pause, which status rightly takes for no fault, and has to object. */
+const unreported: Case = {
+  ...stall("unreported", ({ producer }, on) => (on ? producer.call.pause("plain") : producer.call.resume("plain"))),
+  mustCatch: /stood still .* while status said OK/,
+}
+
 /** The short run, all at once: every fault, in four fixed episodes, and the cases with a purpose of their own. */
 export const quickCases: readonly Case[] = [
-  underLoad("processes", false, [["kill", "freeze", "restart"]]),
+  underLoad("processes", false, [["kill", "freeze", "restart", "promote"]]),
   underLoad("network", false, [["hang", "hang-after-commit", "cut-after-commit", "crash"]]),
-  underLoad("handlers", false, [["block", "poison"]]),
-  underLoad("pgbouncer", true, [["deploy", "cut", "kill"]]),
+  underLoad("handlers", false, [["block", "poison", "full-disk", "held-lock"]]),
+  underLoad("pgbouncer", true, [["deploy", "cut", "kill", "read-only", "silence"]]),
   drain,
   limits,
   order,
   workflows,
   unfenced,
+  stalled,
+  unreported,
 ]
 
 /** Each fault alone, to look into a failure. */

@@ -34,6 +34,7 @@ function executionsIn(journal: readonly Entry[]) {
     ...blow,
     until: releases.find(({ process, at }) => process === blow.process && at > blow.at)?.at ?? Infinity,
   }))
+  const silences = entriesOf(journal, "silenced").map(({ at }) => ({ at, until: at + graceMs }))
   return entriesOf(journal, "started").map((start) => {
     const end = ends.get(start.execution)
     const endedAt = end?.at ?? Infinity
@@ -43,7 +44,7 @@ function executionsIn(journal: readonly Entry[]) {
       ...start,
       how: end?.how,
       runningUntil: Math.max(start.at, Math.min(endedAt, haltedAt)),
-      struck: own.some(({ at, until }) => at < endedAt + graceMs && start.at < until + graceMs),
+      struck: [...own, ...silences].some(({ at, until }) => at < endedAt + graceMs && start.at < until + graceMs),
     }
   })
 }
@@ -157,6 +158,22 @@ function* specialJobs({ jobs, claims }: Evidence) {
   }
 }
 
+function* noSilentStall({ journal, jobs }: Evidence) {
+  const ends = jobs.flatMap(({ endedAt }) => endedAt ?? [])
+  const reports = entriesOf(journal, "status")
+  for (const [i, { epochMs: from }] of reports.entries()) {
+    const last = reports.findIndex(({ epochMs }) => epochMs - from >= rules.stallMs)
+    if (last === -1) return
+    const until = reports[last]!.epochMs
+    if (!reports.slice(i, last + 1).every(({ ok }) => ok) || ends.some((at) => at >= from && at <= until)) continue
+    // Every job of this workload is due from the moment that it is made.
+    const waiting = jobs.filter(({ createdAt, endedAt }) => createdAt <= from && (endedAt ?? Infinity) > until)
+    if (waiting.length === 0) continue
+    const [since, seconds] = [new Date(from).toISOString(), Math.round((until - from) / 1000)]
+    return yield `${waiting.length} jobs stood still for ${seconds} s from ${since}, while status said OK`
+  }
+}
+
 /** Compares what the handlers really did with what the database says, and names every broken promise. */
 export function check(evidence: Evidence): Verdict {
   const executions = executionsIn(evidence.journal)
@@ -180,6 +197,7 @@ export function check(evidence: Evidence): Verdict {
     "a rescue uses no attempt, and a job gets five": specialJobs(evidence),
     "a sequence runs one job at a time, in order": sequencesKeepOrder(evidence),
     "a dependant runs only after its parents have succeeded": dependantsWait(evidence),
+    "work never stands still in silence": noSilentStall(evidence),
     "no limit is exceeded": [
       ...(mostHeld > rules.concurrency ? [`${mostHeld} limited jobs were claimed at once`] : []),
       ...(mostRunning > rules.concurrency ? [`${mostRunning} limited handlers ran at once`] : []),

@@ -13,6 +13,8 @@ export interface Evidence {
     readonly attempts: number
     readonly result: string | null
     readonly createdAt: number
+    /** Missing or null while it is unfinished. */
+    readonly endedAt?: number | null
     readonly slot: number | null
     readonly batchId: number | null
   }[]
@@ -37,7 +39,10 @@ export interface Evidence {
   }[]
 }
 
-/** Added to the throwaway database: a trigger that notes every claim, which the engine itself does not keep. */
+/**
+ * Added to the throwaway database: a trigger that notes every claim, which the engine itself does not keep, and
+ * triggers that play a full disk.
+ */
 export const witnessTables = `
   create schema chaos;
   create table chaos.transfer (job_id bigint not null, execution text not null);
@@ -54,7 +59,18 @@ export const witnessTables = `
     end if;
     return null;
   end $$;
-  create trigger note_claim after update or delete on cronqueue.job for each row execute function chaos.note_claim()`
+  create trigger note_claim after update or delete on cronqueue.job for each row execute function chaos.note_claim();
+
+  create table chaos.disk_is_full ();
+  create function chaos.need_space() returns trigger language plpgsql as $$
+  begin
+    if exists (select from chaos.disk_is_full) then
+      raise disk_full using message = 'could not extend file: No space left on device';
+    end if;
+    return null;
+  end $$;
+  create trigger need_space before insert or update on cronqueue.job execute function chaos.need_space();
+  create trigger need_space before insert on cronqueue.history execute function chaos.need_space()`
 
 const ms = (time: string) => `date_part('epoch', ${time}) * 1000`
 
@@ -66,8 +82,9 @@ export async function gatherEvidence(url: string, journal: readonly Entry[]): Pr
     // Workflows have a checker of their own.
     jobs: await query(
       url,
-      `select ${job}, state::text, null as result from cronqueue.job where type not like 'workflow:%' union all
-       select ${job}, outcome, details ->> 'result' from cronqueue.history
+      `select ${job}, state::text, null as result, null as "endedAt" from cronqueue.job
+       where type not like 'workflow:%' union all
+       select ${job}, outcome, details ->> 'result', ${ms("finished_at")} from cronqueue.history
        where type not like 'workflow:%' and outcome in ('succeeded', 'failed', 'cancelled', 'skipped', 'expired')`,
     ),
     claims: await query(

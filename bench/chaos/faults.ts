@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { query } from "../support/database.ts"
 import { now, until } from "../support/time.ts"
+import { databaseFaults } from "./database-faults.ts"
 import type { Severance } from "./proxy.ts"
 import type { Random } from "./random.ts"
 import type { Worker } from "./worker.ts"
@@ -124,6 +125,8 @@ export const faults = {
       })
     }
   },
+
+  ...databaseFaults,
 } satisfies Record<string, Fault>
 
 export type FaultName = keyof typeof faults

@@ -17,6 +17,10 @@ export type Deed =
   /** From here on a fault may cost the process the jobs that it holds. `halted`: it runs no code meanwhile. */
   | { readonly event: "struck"; readonly process: string; readonly halted: boolean }
   | { readonly event: "released"; readonly process: string }
+  /** Every process's connections have gone silent, which may cost any of them its lease. */
+  | { readonly event: "silenced" }
+  /** What status said. An error counts as not OK. `epochMs` is the time as the database has it. */
+  | { readonly event: "status"; readonly ok: boolean; readonly epochMs: number }
 
 export type Entry = Deed & { readonly at: number }
 

@@ -8,8 +8,6 @@ export async function startPgBouncer(serverPort: number, moreSettings: ReadonlyA
   const home = serverHome("cronqueue-pgbouncer-")
   const port = await freePort()
   const settings = [
-    "[databases]",
-    `* = host=127.0.0.1 port=${serverPort} user=postgres`,
     "[pgbouncer]",
     "listen_addr = 127.0.0.1",
     `listen_port = ${port}`,
@@ -21,7 +19,11 @@ export async function startPgBouncer(serverPort: number, moreSettings: ReadonlyA
     "server_login_retry = 1",
     ...moreSettings,
   ]
-  writeFileSync(join(home.cwd, "pgbouncer.ini"), settings.join("\n"))
+  const configure = (target: number) => {
+    const databases = ["[databases]", `* = host=127.0.0.1 port=${target} user=postgres`]
+    writeFileSync(join(home.cwd, "pgbouncer.ini"), [...databases, ...settings].join("\n"))
+  }
+  configure(serverPort)
   const env = { PATH: `${process.env.PATH}${delimiter}/usr/sbin` }
   let stopped = false
   const start = () => {
@@ -49,5 +51,10 @@ export async function startPgBouncer(serverPort: number, moreSettings: ReadonlyA
   await bouncer.up.catch((cause: unknown) => {
     throw new Error(`PgBouncer did not start. Is it installed? ${String(cause)}`)
   })
-  return { port, stop }
+  /** Points it at another server, as a failover manager would. */
+  const redirect = (target: number) => {
+    configure(target)
+    bouncer.child.kill("SIGHUP")
+  }
+  return { port, redirect, stop }
 }

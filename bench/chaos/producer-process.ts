@@ -1,6 +1,6 @@
 // An application that enqueues, and writes down which jobs it was told had been accepted.
 import { setTimeout as sleep } from "node:timers/promises"
-import { Batches, Database, Engine, Migrations } from "cronqueue"
+import { Batches, Database, Engine, Migrations, Switches } from "cronqueue"
 import { Effect, Layer, ManagedRuntime } from "effect"
 import { answerParent } from "../support/parent.ts"
 import { type JobName, jobs } from "./jobs.ts"
@@ -78,8 +78,22 @@ function startOrderLoad(lanes: number, restMs: number) {
   )
 }
 
+/** As an operator's monitoring would. */
+async function watchStatus() {
+  const isOk = Engine.status.pipe(
+    Effect.timeout("10 seconds"),
+    Effect.match({ onSuccess: ({ ok }) => ok, onFailure: () => false }),
+  )
+  for (;;) {
+    await sleep(3000)
+    journal.write({ event: "status", ok: await client.runPromise(isOk), epochMs: Date.now() })
+  }
+}
+
 const methods = {
-  connect: () => client.runPromise(Effect.void),
+  connect: () => client.runPromise(Effect.void).then(() => void watchStatus()),
+  pause: (type: JobName) => client.runPromise(Switches.pause({ type })),
+  resume: (type: JobName) => client.runPromise(Switches.resume({ type })),
   enqueue,
   startLoad() {
     loading = true

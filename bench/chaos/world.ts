@@ -16,6 +16,7 @@ import { Worker, type WorkerOptions } from "./worker.ts"
 
 /** A PostgreSQL of its own, a producer and workers, each behind a proxy of its own. */
 export interface World {
+  /** The primary, which a failover changes. */
   readonly server: PostgresServer
   readonly journal: Journal
   readonly journalFile: string
@@ -27,6 +28,10 @@ export interface World {
   untilRow(what: string, limitMs: number, text: string, values?: unknown[]): Promise<void>
   /** Waits for these jobs to finish, and records how long after `since` they did. */
   recover(from: string, since: number, jobIds: readonly number[]): Promise<void>
+  /** Waits until an enqueue works, now that a fault of the database has ended, and records how long that took. */
+  resume(from: string): Promise<void>
+  /** Makes the address that the processes have lead to another server. */
+  moveTo(server: PostgresServer): void
   /** Runs a change of the server's state once the last one is over. */
   onServer(change: (server: PostgresServer) => Promise<void>): Promise<void>
   log(message: string): void
@@ -57,7 +62,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
   const folder = mkdtempSync(join(tmpdir(), "cronqueue-chaos-"))
   const journalFile = join(folder, "journal.jsonl")
   const journal = journalAt(journalFile)
-  const server = await startPostgres({ durable: true })
+  let server = await startPostgres({ durable: true })
   const bouncer = pgBouncer ? await startPgBouncer(server.port) : undefined
   const through = (proxy: Proxy) => `postgres://postgres@127.0.0.1:${proxy.port}/postgres`
   const producerProxy = await startProxy((bouncer ?? server).port)
@@ -74,7 +79,9 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
   let places = 0
 
   const world: World = {
-    server,
+    get server() {
+      return server
+    },
     journal,
     journalFile,
     producer,
@@ -104,6 +111,24 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
       world.log(`recovered from ${from} in ${seconds} s`)
       if (seconds * 1000 > rules.recoveryMs)
         mishaps.push({ promise: "recovery takes at most 30 s", detail: `${seconds} s after ${from}` })
+    },
+    async resume(from) {
+      const since = now()
+      const accepted = () =>
+        producer.call.enqueue("plain", 1, 0, 0).then(
+          () => true,
+          () => false,
+        )
+      await until(accepted, 3 * rules.resumeMs, 200)
+      const seconds = Math.round((now() - since) / 100) / 10
+      world.log(`enqueues resumed ${seconds} s after ${from}`)
+      if (seconds * 1000 > rules.resumeMs)
+        mishaps.push({ promise: "enqueues resume within 15 s", detail: `${seconds} s after ${from}` })
+    },
+    moveTo(promoted) {
+      server = promoted
+      if (bouncer) bouncer.redirect(server.port)
+      else for (const proxy of [producerProxy, ...workers.map((worker) => worker.proxy)]) proxy.redirect(server.port)
     },
     onServer: (change) => (lastChange = lastChange.then(() => change(server))),
     report: (violations) => void mishaps.push(...violations),

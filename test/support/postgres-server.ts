@@ -17,6 +17,8 @@ export interface PostgresServer {
   crash(downMs?: number): Promise<void>
   /** Starts a streaming replica of it, which is read-only until `select pg_promote()`. */
   startReplica(): Promise<PostgresServer>
+  /** Shuts down cleanly, which waits until its replicas have everything, and stays down. */
+  shutDown(): Promise<void>
   /** Stops the server and deletes its data. */
   stop(): Promise<void>
 }
@@ -147,6 +149,7 @@ async function startServer(options: PostgresOptions, program: string, flags: str
     socketFolder,
     restart: (downMs) => cycle("SIGINT", downMs),
     crash: (downMs) => cycle("SIGQUIT", downMs),
+    shutDown: () => halt("SIGINT"),
     startReplica: () =>
       startServer(options, "pg_basebackup", ["-d", url, "--write-recovery-conf", "--checkpoint=fast", "--no-manifest"]),
     stop: () => halt("SIGQUIT").then(discard),
