@@ -4,6 +4,9 @@
 export * as Engine from "./public/engine.ts"
 /** Layers of the `SqlClient` that an engine needs. */
 export * as Database from "./public/database.ts"
+/** Checks what the engine assumes of its database, role, pooler, clock and keys. */
+export * as Doctor from "./public/doctor.ts"
+export type { DoctorFinding, DoctorReport } from "./services/doctor/report.ts"
 /** Versioned SQL, for an app's own tables as for the engine's. */
 export * as Migrations from "./public/migrations.ts"
 // As types only, so that what these services hold stays the engine's own.

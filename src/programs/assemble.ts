@@ -5,7 +5,7 @@ import type { DuplicateName, InvalidSetting, SchemaMismatch } from "../domain/er
 import { checkPolicy } from "../domain/job-definition.ts"
 import { makeBus } from "../services/bus.ts"
 import { Cronqueue, type EngineParts } from "../services/cronqueue.ts"
-import { engineClient } from "../services/database/engine-client.ts"
+import { engineClient, requireWorkable } from "../services/database/engine-client.ts"
 import { AutoMigrate, ensure } from "../services/database/migrations.ts"
 import { pgliteOf } from "../services/database/pglite.ts"
 import { engine as engineSchema } from "../services/schema/engine.ts"
@@ -28,6 +28,7 @@ const makeParts = Effect.fnUntraced(function* (options: EngineOptions, mode: Eng
   const settings = yield* makeSettings(options)
   const host = yield* SqlClient
   const sql = client ?? (yield* engineClient(host))
+  if (mode === "serve") yield* requireWorkable(sql)
   yield* Effect.provideService(ensure(engineSchema), SqlClient, sql)
   return {
     sql,

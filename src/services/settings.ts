@@ -45,6 +45,8 @@ export const Simulation = Context.Reference<{ readonly polls: boolean; readonly 
   { defaultValue: () => undefined },
 )
 
+export const defaultZone = "Europe/Budapest"
+
 const zoneProblem = (zone: string | undefined) =>
   zone === undefined || Option.isSome(DateTime.zoneMakeNamed(zone))
     ? undefined
@@ -65,7 +67,7 @@ export const makeSettings = Effect.fnUntraced(function* (
   if (invalid !== undefined) return yield* invalid
   return {
     concurrency: options.concurrency ?? 24,
-    zone: options.zone ?? "Europe/Budapest",
+    zone: options.zone ?? defaultZone,
     migrate: options.migrate ?? true,
     shutdownGrace: Duration.fromInputUnsafe(options.shutdownGrace ?? "25 seconds"),
     retention: Duration.fromInputUnsafe(options.retention ?? "30 days"),

@@ -79,6 +79,7 @@ it("every page fits a phone, in Hungarian, with long names", async () => {
     ["/plugins/reminders?job=send-due", "Még nem futott"],
     ["/notifications", "Feladat megnyitása"],
     ["/audit", "Még senki"],
+    ["/doctor", "A táblák és a függvények naprakészek"],
     ["/jobs/999999", "Nem található"],
     ["/jobs/abc", "Nem található"],
   ] as const

@@ -3,6 +3,7 @@ import type { HttpApiGroup } from "effect/http-api"
 import type { AlertsApi } from "../../../src/programs/http/api/alerts.ts"
 import type { BatchesApi } from "../../../src/programs/http/api/batches.ts"
 import type { ControlsApi } from "../../../src/programs/http/api/controls.ts"
+import type { DoctorApi } from "../../../src/programs/http/api/doctor.ts"
 import type { JobsApi } from "../../../src/programs/http/api/jobs.ts"
 import type { NotificationsApi } from "../../../src/programs/http/api/notifications.ts"
 import type { SchedulesApi } from "../../../src/programs/http/api/schedules.ts"
@@ -19,6 +20,7 @@ type Endpoint = HttpApiGroup.Endpoints<
   | typeof AlertsApi
   | typeof BatchesApi
   | typeof ControlsApi
+  | typeof DoctorApi
   | typeof JobsApi
   | typeof NotificationsApi
   | typeof SchedulesApi

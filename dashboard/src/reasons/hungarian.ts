@@ -1,3 +1,4 @@
+import { doctor } from "./hungarian-doctor.ts"
 import { workflowReasons } from "./hungarian-workflows.ts"
 import type { Reason } from "./reasons.tsx"
 import { slotCauseText } from "./slot-causes.ts"
@@ -157,5 +158,5 @@ const schedules: Record<string, Wording> = {
 
 /** Hungarian for the reasons that the server words in English, by their code. */
 export const hungarianReasons = new Map(
-  Object.entries({ ...jobs, ...order, ...health, ...schedules, ...workflowReasons }),
+  Object.entries({ ...doctor, ...jobs, ...order, ...health, ...schedules, ...workflowReasons }),
 )

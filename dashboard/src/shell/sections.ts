@@ -1,4 +1,4 @@
-import { Bell, CalendarClock, Gauge, Layers, ListChecks, ScrollText, Workflow } from "lucide-react"
+import { Bell, CalendarClock, Gauge, Layers, ListChecks, ScrollText, Stethoscope, Workflow } from "lucide-react"
 import { slowly, useLive } from "../api/live.ts"
 import { packOfFile, usePacks } from "../api/packs.ts"
 import { useSession } from "../api/session.ts"
@@ -6,6 +6,7 @@ import { type Catalog, catalog } from "../i18n/catalog.ts"
 import { AuditPage } from "../pages/audit/audit-page.tsx"
 import { BatchPage } from "../pages/batches/batch-page.tsx"
 import { BatchesPage } from "../pages/batches/batches-page.tsx"
+import { DoctorPage } from "../pages/doctor/doctor-page.tsx"
 import { JobPage } from "../pages/jobs/job-page.tsx"
 import { JobsPage } from "../pages/jobs/jobs-page.tsx"
 import { NotificationsPage } from "../pages/notifications/notifications-page.tsx"
@@ -37,6 +38,7 @@ const engineSections: readonly EngineSection[] = [
   { name: "workflows", icon: Workflow, key: "w", List: WorkflowsPage, One: ExecutionPage },
   { name: "notifications", icon: Bell, key: "n", List: NotificationsPage, useBadge: useUnread },
   { name: "audit", icon: ScrollText, key: "a", List: AuditPage },
+  { name: "doctor", icon: Stethoscope, key: "h", List: DoctorPage, adminOnly: true },
 ]
 
 const ofEngine: readonly Section[] = engineSections.map((section) => ({

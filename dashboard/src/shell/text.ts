@@ -9,6 +9,7 @@ export const sectionText = catalog(
     workflows: "Workflows",
     notifications: "Notifications",
     audit: "Audit log",
+    doctor: "Doctor",
   },
   {
     overview: "Áttekintés",
@@ -18,6 +19,7 @@ export const sectionText = catalog(
     workflows: "Munkafolyamatok",
     notifications: "Értesítések",
     audit: "Műveleti napló",
+    doctor: "Diagnosztika",
   },
 )
 

@@ -19,6 +19,7 @@ import { ratesApi } from "./rates/handlers.ts"
 import { ratesLayer, ratesSchedules } from "./rates/jobs.ts"
 import { MnbClient } from "./rates/mnb-client.ts"
 import { globalSource } from "./shared/global-schedule.ts"
+import { keyCheck } from "./shared/key-check.ts"
 import { Vault } from "./shared/vault.ts"
 import { taxApi } from "./tax/handlers.ts"
 import { taxDebtSchedule, taxLayer } from "./tax/jobs.ts"
@@ -50,6 +51,7 @@ export const otherJobs = Layer.mergeAll(
   IntegrityCheckLive,
   SubscriptionLifecycleLive,
   hostSlotsLayer,
+  keyCheck,
   globalSource([
     taxDebtSchedule,
     ...ratesSchedules,

@@ -21,6 +21,11 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
   },
   { name: "status", summary: "Say whether the engine is well", load: async () => (await import("./status.ts")).status },
   {
+    name: "doctor",
+    summary: "Check the database, the role, the pooler, the clock and the keys",
+    load: async () => (await import("./doctor.ts")).doctor,
+  },
+  {
     name: "health",
     summary: "Ask a running serve whether it is ready, for a container's health check",
     load: async () => (await import("./health.ts")).health,

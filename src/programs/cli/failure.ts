@@ -1,4 +1,7 @@
 import { Cause, Predicate, Schema, SchemaIssue } from "effect"
+import { isSqlError } from "effect/sql/SqlError"
+import { sqlStateOf } from "../../services/database/errors.ts"
+import { explainFailure } from "../../services/database/explain.ts"
 import { printable } from "./kit/output.ts"
 
 export const oneLine = (text: string) => text.replaceAll(/\s*\n\s*/g, " ").trim()
@@ -12,6 +15,7 @@ const refusedValue = ({ issue }: Schema.SchemaError): string => {
 
 const messageOf = (error: unknown): string => {
   if (Schema.isSchemaError(error)) return refusedValue(error)
+  if (isSqlError(error) && sqlStateOf(error) !== undefined) return oneLine(explainFailure(error))
   if (!Predicate.hasProperty(error, "message")) return String(error)
   const message = String(error.message) || (Predicate.hasProperty(error, "_tag") ? String(error._tag) : "It failed.")
   if (Predicate.isTagged(error, "ConfigError")) return oneLine(message)

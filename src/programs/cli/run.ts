@@ -55,6 +55,7 @@ const hostFor = Effect.fnUntraced(function* (binary: Binary) {
     wayToPass: Effect.flatMap(host, ({ wayToPass }) => wayToPass),
     migrations: Effect.flatMap(host, ({ migrations }) => migrations),
     migrate: Effect.flatMap(host, ({ migrate }) => migrate),
+    doctor: Effect.flatMap(host, ({ doctor }) => doctor),
     configuredApp: Effect.flatMap(host, ({ configuredApp }) => configuredApp),
     wholeApp: Effect.flatMap(host, ({ wholeApp }) => wholeApp),
     serve: (options) => Effect.flatMap(host, ({ serve }) => serve(options)),

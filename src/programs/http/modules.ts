@@ -2,6 +2,7 @@ import type { Cronqueue } from "../../services/cronqueue.ts"
 import { alertsApi } from "./handlers/alerts.ts"
 import { batchesApi } from "./handlers/batches.ts"
 import { controlsApi } from "./handlers/controls.ts"
+import { doctorApi } from "./handlers/doctor.ts"
 import { jobsApi } from "./handlers/jobs.ts"
 import { notificationsApi } from "./handlers/notifications.ts"
 import { entitlementsApi, groupsApi, recipientsApi } from "./handlers/people.ts"
@@ -25,6 +26,7 @@ export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = [
   notificationsApi,
   alertsApi,
   systemApi,
+  doctorApi,
   cronApi,
   probesApi,
 ]

@@ -4,6 +4,7 @@ import { Reactivity } from "effect/reactivity"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { InvalidSetting } from "../../domain/errors.ts"
+import { readOnlyRemedy } from "./explain.ts"
 import { type Client, joining } from "./pool/client.ts"
 import { type Link, linked, linkOf, openPool } from "./pool/link.ts"
 import { Monitor } from "./pool/monitor.ts"
@@ -11,9 +12,11 @@ import { isPostgres } from "./postgres.ts"
 import {
   type Assumption,
   brokenAssumptions,
+  grantsFor,
   oldestServer,
   readCommitted,
   readSession,
+  type Session,
   statementFor,
 } from "./pool/session.ts"
 
@@ -45,6 +48,26 @@ const poolThatMeets = Effect.fnUntraced(function* ({ monitor }: Link, assumption
   yield* monitor.adopt(pool)
   return { pool, settings }
 }, Effect.provide(Reactivity.layer))
+
+/** Whether the engine can give its own connections these settings. */
+export const canSet = Effect.fnUntraced(function* (host: Client, assumptions: ReadonlyArray<Assumption>) {
+  return (yield* poolThatMeets(linkOf(host) ?? (yield* linkTo(host)), assumptions)) !== undefined
+}, Effect.scoped)
+
+const obstacleToWork = (session: Session) => {
+  if (session.readOnly) return `is read-only. ${readOnlyRemedy}`
+  if (session.lacking.length === 0) return undefined
+  return `role ${session.role} lacks rights on cronqueue.${session.lacking[0]}. Run: ${grantsFor(session)}`
+}
+
+/** Refuses a database on which a worker would start, and then fail at every step. */
+export const requireWorkable = Effect.fnUntraced(function* (sql: SqlClient) {
+  const atStart = linkOf(sql)?.session
+  if (atStart === undefined || obstacleToWork(atStart) === undefined) return
+  // The host may have opened its pool long before this engine starts.
+  const problem = obstacleToWork(yield* readSession(sql))
+  if (problem !== undefined) return yield* new InvalidSetting({ setting: "The database", problem })
+})
 
 /**
  * The client that an engine uses in place of the host's: it joins the host's transactions, has no name transforms, and

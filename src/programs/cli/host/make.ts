@@ -1,11 +1,15 @@
-import { Context, Effect, Layer, RcRef, Redacted, References, Stream } from "effect"
-import { FetchHttpClient, HttpServer } from "effect/http"
+import { Context, Effect, Layer, Predicate, RcRef, Redacted, References, Result, Stream } from "effect"
+import { FetchHttpClient, HttpClient, HttpServer } from "effect/http"
+import { HttpApiClient } from "effect/http-api"
 import type { SqlClient } from "effect/sql"
 import * as Database from "../../../services/database/database.ts"
 import * as Migrations from "../../../services/database/migrations.ts"
+import { examineAll } from "../../../services/doctor/doctor.ts"
+import { reportOf, withProblem } from "../../../services/doctor/report.ts"
 import { engine as engineSchema } from "../../../services/schema/engine.ts"
 import type { EngineOptions } from "../../../services/settings.ts"
 import * as Engine from "../../engine.ts"
+import { DoctorApi } from "../../http/api/doctor.ts"
 import { accessFromEnvironment } from "../../http/endpoint/access.ts"
 import { ApiClient } from "../../http/client.ts"
 import * as Http from "../../http/server.ts"
@@ -155,11 +159,31 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
     return applied.flat()
   })
 
+  const doctor = Effect.gen(function* () {
+    const way = yield* meet(openWith(apps.whole))
+    if (way._tag === "Held") {
+      const api = yield* Effect.provideService(HttpApiClient.fromGroup(DoctorApi), HttpClient.HttpClient, way.client)
+      return yield* api.run()
+    }
+    const { app, settings, database } = way.opened
+    // The checks of the app and the packs need an engine, which starts here only if that takes no migration.
+    const engine = yield* Effect.result(quietly(startEngine(Engine.manual, app, database, { migrate: false })))
+    const context = Result.isSuccess(engine) ? engine.success : database
+    const report = yield* Effect.provideContext(examineAll(settings), context)
+    const isExplained = Result.isSuccess(engine) || !report.ok || Predicate.isTagged(engine.failure, "SchemaMismatch")
+    return isExplained ? report : withProblem(report, "start", engine.failure)
+  }).pipe(
+    Effect.catchIf(Predicate.isTagged("DatabaseUnreachable"), (error) =>
+      Effect.succeed(withProblem(reportOf([]), "server", error)),
+    ),
+  )
+
   return Host.of({
     httpClient: RcRef.get(commandClient),
     wayToPass,
     migrations,
     migrate,
+    doctor,
     configuredApp: apps.configured,
     wholeApp: apps.whole,
     serve,

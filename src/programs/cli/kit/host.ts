@@ -5,6 +5,7 @@ import { HttpApiClient, type HttpApiGroup } from "effect/http-api"
 import type { SqlClient } from "effect/sql"
 import type { Cronqueue } from "../../../services/cronqueue.ts"
 import type { MigrationSet } from "../../../services/database/migrations.ts"
+import type { DoctorReport } from "../../../services/doctor/report.ts"
 import type { Registry } from "../../../services/registry.ts"
 import { withExactJson } from "./exact-client.ts"
 
@@ -50,6 +51,8 @@ export class Host extends Context.Service<
       unknown,
       Scope.Scope | Command.Environment
     >
+    /** Examines the database, also where an engine would refuse to start on it. */
+    readonly doctor: Effect.Effect<DoctorReport, unknown, Scope.Scope | Command.Environment>
     /** What the user configured: cronqueue.yaml and `--app`. Opens no database. */
     readonly configuredApp: Effect.Effect<App, unknown, Command.Environment>
     /** The configured app together with every pack's layer: what `serve` runs. */

@@ -57,6 +57,8 @@ export interface Session {
   readonly standby: boolean
   readonly encoding: string
   readonly clientEncoding: string
+  /** The engine's tables and sequences on which the role lacks a right. */
+  readonly lacking: ReadonlyArray<string>
   /** Null for a setting that this version of PostgreSQL lacks. */
   readonly settings: Readonly<Record<string, string | null>>
 }
@@ -67,6 +69,15 @@ const query = `
     'role', session_user, 'database', current_database(),
     'readOnly', current_setting('transaction_read_only')::boolean, 'standby', pg_is_in_recovery(),
     'encoding', current_setting('server_encoding'), 'clientEncoding', current_setting('client_encoding'),
+    'lacking', array(select relname from pg_class
+      where relnamespace = (select oid from pg_namespace where nspname = 'cronqueue') and not relispartition and case
+        when relkind not in ('r', 'p', 'S') then false
+        when not has_schema_privilege(relnamespace, 'usage') then true
+        when relkind = 'S' then not has_sequence_privilege(oid, 'usage, update')
+          and not exists (select from pg_depend where classid = 'pg_class'::regclass and objid = pg_class.oid and deptype = 'i')
+        when relname in ('migration', 'installed_functions') then not has_table_privilege(oid, 'select')
+        else not (has_table_privilege(oid, 'select') and has_table_privilege(oid, 'insert')
+          and has_table_privilege(oid, 'update') and has_table_privilege(oid, 'delete')) end order by relname),
     'settings', json_build_object(${assumptions.map(({ name }) => `'${name}', current_setting('${name}', true)`).join(", ")})
   )::text`
 
@@ -81,11 +92,21 @@ export const brokenAssumptions = (session: Session): ReadonlyArray<Assumption & 
     { ...equal("client_encoding", "UTF8"), found: session.encoding === "UTF8" ? session.clientEncoding : null },
   ].flatMap(({ found, ...assumption }) => (!found || assumption.suits(found) ? [] : [{ ...assumption, found }]))
 
-const quoted = (name: string) => (/^[a-z_][a-z0-9_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`)
+export const quoted = (name: string) => (/^[a-z_][a-z0-9_]*$/.test(name) ? name : `"${name.replaceAll('"', '""')}"`)
 
 /** The statement that sets an assumption right for good. */
 export const statementFor = ({ role, database }: Session, { name, wanted }: Assumption): string =>
   `alter role ${quoted(role)} in database ${quoted(database)} set ${name} = '${wanted}'`
+
+/** The statements that give a role what a worker needs. */
+export const grantsFor = ({ role }: Session): string =>
+  [
+    "usage on schema cronqueue",
+    "select, insert, update, delete on all tables in schema cronqueue",
+    "usage on all sequences in schema cronqueue",
+  ]
+    .map((rights) => `grant ${rights} to ${quoted(role)}`)
+    .join("; ")
 
 /** Makes the transactions that an effect begins read committed, whatever the session's default is. */
 export const readCommitted = Effect.provideService(BeginTransaction, "BEGIN ISOLATION LEVEL READ COMMITTED")

@@ -1,0 +1,46 @@
+import { catalog } from "../../i18n/catalog.ts"
+
+export const doctorText = catalog(
+  {
+    subtitle: "What the engine needs of its database, role, pooler, clock and keys.",
+    again: "Check again",
+    check: "Check",
+    result: "Result",
+    finding: "Finding",
+    levels: { ok: "OK", warning: "Warning", problem: "Problem" },
+    checks: {
+      server: "Server",
+      tls: "TLS",
+      pooler: "Pooler",
+      connections: "Connections",
+      settings: "Settings",
+      privileges: "Privileges",
+      upkeep: "Upkeep",
+      schema: "Schema",
+      clock: "Clock",
+      tokens: "Tokens",
+      key: "Encryption key",
+    },
+  },
+  {
+    subtitle: "Amit a motor az adatbázistól, a szerepkörtől, a poolertől, az órától és a kulcsoktól elvár.",
+    again: "Új ellenőrzés",
+    check: "Vizsgálat",
+    result: "Eredmény",
+    finding: "Megállapítás",
+    levels: { ok: "Rendben", warning: "Figyelmeztetés", problem: "Hiba" },
+    checks: {
+      server: "Kiszolgáló",
+      tls: "TLS",
+      pooler: "Pooler",
+      connections: "Kapcsolatok",
+      settings: "Beállítások",
+      privileges: "Jogosultságok",
+      upkeep: "Karbantartás",
+      schema: "Séma",
+      clock: "Óra",
+      tokens: "Tokenek",
+      key: "Titkosítási kulcs",
+    },
+  },
+)

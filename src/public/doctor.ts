@@ -1,0 +1,1 @@
+export { check, examineAll as run } from "../services/doctor/doctor.ts"
