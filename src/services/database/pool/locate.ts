@@ -2,14 +2,14 @@ import * as PgConnection from "@effect/sql-pg/PgConnection"
 import { type Duration, Effect, Fiber, Option, Result } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Endpoint } from "../address/endpoints.ts"
-import { isUnreachable } from "./failures.ts"
+import { isBusy, isUnreachable } from "./failures.ts"
 
 /** Tells one running server from another, such as a primary from the replica that has taken its address. */
 export const serverIdentity = "extract(epoch from pg_postmaster_start_time())::text"
 
 /**
  * Tries endpoints in order, and gives the first that takes writes or else the first that answers.
- * If none answers, it fails with the error of each.
+ * It also gives the errors of those that it passed over, and fails with them if none answers.
  */
 export const locate = Effect.fnUntraced(function* <A extends { readonly readOnly: boolean }>(
   endpoints: ReadonlyArray<Endpoint>,
@@ -22,13 +22,13 @@ export const locate = Effect.fnUntraced(function* <A extends { readonly readOnly
     const server = `${endpoint.host}:${endpoint.port}`
     if (settled.has(server)) continue
     const result = yield* Effect.result(ask(endpoint))
-    // The other choice of TLS is only for a server that is there and has turned this one down.
-    if (Result.isSuccess(result) || isUnreachable(result.failure)) settled.add(server)
+    // The other choice of TLS is only for a server that has turned this one down, not for one that is away or busy.
+    if (Result.isSuccess(result) || isUnreachable(result.failure) || isBusy(result.failure)) settled.add(server)
     if (Result.isFailure(result)) errors.push(result.failure)
     else if (result.success.readOnly) readOnly ??= { endpoint, answer: result.success }
-    else return { endpoint, answer: result.success }
+    else return { endpoint, answer: result.success, errors }
   }
-  return readOnly ?? (yield* Effect.fail(errors))
+  return readOnly === undefined ? yield* Effect.fail(errors) : { ...readOnly, errors }
 })
 
 /** What a new connection finds at an endpoint. */

@@ -116,9 +116,7 @@ export class Monitor implements Observer {
     // At most once a second, or a read-only spell would cost a new connection for every statement.
     if (!isReadOnly(error) || this.#readOnlyAt === this.#second) return
     this.#readOnlyAt = this.#second
-    const relocate = this.#endpoints.some(
-      ({ host, port }) => host !== this.endpoint.host || port !== this.endpoint.port,
-    )
+    const relocate = this.#endpoints.some((endpoint) => this.#isElsewhere(endpoint))
     this.#renewing = Effect.runFork(Effect.andThen(relocate ? Fiber.await(this.#look()) : Effect.void, this.renew))
   }
 
@@ -142,6 +140,10 @@ export class Monitor implements Observer {
     })
   })
 
+  #isElsewhere({ host, port }: Endpoint): boolean {
+    return host !== this.endpoint.host || port !== this.endpoint.port
+  }
+
   #waitFrom(checkout: Checkout): void {
     this.#waits.set(checkout, { lookAt: this.#second + secondsUntilSuspect, missed: false })
   }
@@ -164,11 +166,13 @@ export class Monitor implements Observer {
     const suspects = this.#suspects()
     const inOrder = [this.endpoint, ...this.#endpoints.filter((other) => other !== this.endpoint)]
     const looking = Effect.flatMap(Effect.result(locate(inOrder, look)), (found) => {
-      if (Result.isFailure(found)) {
-        // A server that refuses us, as when it has too many connections, is still there and may be running them.
-        return this.#judge(suspects, found.failure.every(isUnreachable) ? [] : undefined, false)
-      }
-      const { endpoint, answer } = found.success
+      // A server that refuses us, as when it has too many connections, is still there and may be running them.
+      const unanswered = (errors: ReadonlyArray<SqlError>) =>
+        this.#judge(suspects, errors.every(isUnreachable) ? [] : undefined, false)
+      if (Result.isFailure(found)) return unanswered(found.failure)
+      const { endpoint, answer, errors } = found.success
+      // A standby is no refuge from a primary that is away for a moment.
+      if (answer.readOnly && this.#isElsewhere(endpoint)) return unanswered(errors)
       const moved = endpoint !== this.endpoint || (answer.server ?? this.server) !== this.server
       this.endpoint = endpoint
       this.server = answer.server ?? this.server
