@@ -38,7 +38,7 @@ const engineSections: readonly EngineSection[] = [
   { name: "workflows", icon: Workflow, key: "w", List: WorkflowsPage, One: ExecutionPage },
   { name: "notifications", icon: Bell, key: "n", List: NotificationsPage, useBadge: useUnread },
   { name: "audit", icon: ScrollText, key: "a", List: AuditPage },
-  { name: "doctor", icon: Stethoscope, key: "h", List: DoctorPage, adminOnly: true },
+  { name: "doctor", icon: Stethoscope, key: "k", List: DoctorPage, adminOnly: true },
 ]
 
 const ofEngine: readonly Section[] = engineSections.map((section) => ({

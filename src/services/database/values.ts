@@ -23,8 +23,13 @@ export const numbers = (values: ReadonlyArray<number>, type: "int" | "bigint" = 
     Statement.literal(`::text::${type}[])::${type}[]`),
   ])
 
+/** Multiplied and not parsed, because PostgreSQL 14 cannot read more than 68 years' worth of seconds from text. */
 export const interval = (duration: Duration.Input): Statement.Fragment =>
-  cast(`${Duration.toMillis(duration) / 1000} seconds`, "interval")
+  Statement.fragment([
+    Statement.literal("(interval '1 millisecond' * "),
+    Statement.parameter(String(Duration.toMillis(duration))),
+    Statement.literal("::text::float8)"),
+  ])
 
 /** The JSON value that a statement selects as its one text column. Both drivers treat text alike. */
 export const parsed = <A>(rows: ReadonlyArray<ReadonlyArray<unknown>>): A => JSON.parse(String(rows[0]?.[0])) as A

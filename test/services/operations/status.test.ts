@@ -112,7 +112,8 @@ it.live.skipIf(!hasPostgres)(
       yield* Work.enqueueMany(Array.from({ length: 12_000 }, () => ({ payload: null })))
       expect((yield* Engine.tick({ maxJobs: 12_000 })).succeeded).toBe(12_000)
 
-      expect(yield* warnings).toMatchObject([
+      // PostgreSQL 14 shows its statistics a moment late.
+      expect(yield* Effect.repeat(warnings, { until: (found) => found.length > 0 })).toMatchObject([
         {
           code: "vacuum_blocked",
           message: expect.stringContaining(`process ${pid}`),

@@ -15,15 +15,17 @@ export const StillWanted = Context.Reference<(() => boolean) | undefined>("cronq
 })
 
 const reserveOn = (pool: PgClient.PgClient, monitor: Monitor): Effect.Effect<Checkout, SqlError, Scope.Scope> =>
-  Effect.acquireRelease(monitor.checkOut(pool), (checkout) => checkout.release(), { interruptible: true })
+  Effect.uninterruptibleMask((restore) =>
+    Effect.tap(monitor.checkOut(pool, restore), (checkout) => Effect.addFinalizer(() => checkout.release())),
+  )
 
 /** Lends a connection for one statement. A read-only session has changed nothing, so its statement is safe to repeat. */
-const borrowerOn = (pool: PgClient.PgClient, monitor: Monitor): Borrower => {
-  const checkOut = monitor.checkOut(pool)
-  return (execute) => {
+const borrowerOn =
+  (pool: PgClient.PgClient, monitor: Monitor): Borrower =>
+  (execute) => {
     let generation = 0
     const once = Effect.uninterruptibleMask((restore) =>
-      Effect.flatMap(restore(checkOut), (checkout) =>
+      Effect.flatMap(monitor.checkOut(pool, restore), (checkout) =>
         Effect.withFiber((fiber) => {
           generation = checkout.generation
           const run = fiber.getRef(StillWanted)?.() === false ? Effect.interrupt : restore(execute(checkout))
@@ -35,7 +37,6 @@ const borrowerOn = (pool: PgClient.PgClient, monitor: Monitor): Borrower => {
       Effect.flatMap(monitor.renewed, () => (monitor.generation === generation ? Effect.fail(error) : once)),
     )
   }
-}
 
 const spanAttributesOf = ({ database, host, port, spanAttributes }: PgClient.PgClientConfig) =>
   Object.entries({

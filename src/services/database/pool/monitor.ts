@@ -13,6 +13,8 @@ const secondsWhileRunning = 5
 const secondsBetweenLooks = 10
 const secondsDiskCountsAsFull = 10
 
+type Restore = <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>
+
 interface Wait {
   lookAt: number
   /** The last look did not find the statement. One miss proves nothing, as its answer may have been on the way. */
@@ -81,22 +83,23 @@ export class Monitor implements Observer {
     })
   }
 
-  /** Takes a connection, which the caller has to release. Where the address has another endpoint, it tries that too. */
-  checkOut(pool: PgClient): Effect.Effect<Checkout, SqlError> {
-    const once = Effect.suspend(() => {
+  /**
+   * Takes a connection, which the caller has to release. Where the address has another endpoint, it tries that too.
+   * Call it under `uninterruptibleMask`, so that an interruption can end the wait but never lose the connection.
+   */
+  checkOut(pool: PgClient, restore: Restore): Effect.Effect<Checkout, SqlError> {
+    const once = () => {
       const scope = Scope.makeUnsafe()
-      return Scope.provide(pool.reserve, scope).pipe(
+      return restore(Scope.provide(pool.reserve, scope)).pipe(
         Effect.onError(() => Scope.close(scope, Exit.void)),
         Effect.map((raw) => new Checkout(raw, scope, this)),
       )
-    })
-    if (this.#endpoints.length === 1) return once
-    return Effect.suspend(() => {
-      const tried = this.endpoint
-      return Effect.catch(once, (error) =>
-        Effect.flatMap(Fiber.await(this.#look()), () => (this.endpoint === tried ? Effect.fail(error) : once)),
-      )
-    })
+    }
+    if (this.#endpoints.length === 1) return once()
+    const tried = this.endpoint
+    return Effect.catch(once(), (error) =>
+      Effect.flatMap(restore(Fiber.await(this.#look())), () => (this.endpoint === tried ? Effect.fail(error) : once())),
+    )
   }
 
   sent(checkout: Checkout): void {
