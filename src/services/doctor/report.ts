@@ -23,7 +23,8 @@ export type Verdict = Omit<DoctorFinding, "check">
 
 const at =
   (level: DoctorFinding["level"]) =>
-  (...args: Parameters<typeof reason>): Verdict => ({ level, ...reason(...args) })
+  (...args: Parameters<typeof reason>): Verdict =>
+    Object.assign({ level }, reason(...args))
 
 export const [fine, warning, problem] = [at("ok"), at("warning"), at("problem")]
 

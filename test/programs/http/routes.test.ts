@@ -30,6 +30,7 @@ const statusOf = (url: string, method: string, token: string | undefined) =>
 const allowedOn = (method: string, path: string) => {
   if (path === "/healthz" || path === "/readyz") return Object.keys(credentials)
   if (path.startsWith("/cron/")) return ["cronSecret", "adminToken"]
+  if (path === "/api/v1/doctor") return ["adminToken"]
   return method === "GET" ? ["readToken", "adminToken"] : ["adminToken"]
 }
 
