@@ -19,15 +19,13 @@ interface Failure {
 
 /** What is left of an error without the parts that differ from job to job. */
 const causeOf = ({ kind, type, tenant, title, message }: Failure) => {
-  const text = kind === "job.failed" ? message : title
-  const general = (
-    tenant === ""
-      ? text
-      : text
-          .split(/([^\p{L}\p{N}_-]+)/u)
-          .filter((word) => word !== tenant)
-          .join("")
-  ).replaceAll(/"[^"]*"|'[^']*'|\S*[@/]\S*/g, "")
+  const whole = kind === "job.failed" ? message : title
+  // A short name would also be found inside other words, so that one is left out only where it stands alone.
+  const text = tenant.length > 4 ? whole.replaceAll(tenant, "") : whole
+  const general = text
+    .replaceAll(/"[^"]*"|'[^']*'/g, "")
+    .replaceAll(/\S+/g, (word) => (/[@/]/.test(word) ? "" : word))
+    .replaceAll(/[\p{L}\p{N}_-]+/gu, (word) => (word === tenant ? "" : word))
   return `failures ${fingerprint(JSON.stringify([kind, type, withoutNumbers(general)]))}`
 }
 
@@ -49,7 +47,7 @@ export const recentFailures = Effect.gen(function* () {
   const { sql } = yield* Cronqueue
   // The kinds that are left out repeat a job's failure or a problem in status. The last line of a failure names its job.
   const failures = yield* sql<Failure>`
-    select created_at as at, kind, tenant, coalesce(title ->> 'en', kind) as title,
+    select created_at as at, kind, tenant, left(coalesce(title ->> 'en', kind), 500) as title,
       left(split_part(coalesce(message ->> 'en', ''), E'\\n', 1), 500) as message,
       case when kind = 'job.failed' then data ->> 'type' end as type,
       case when kind = 'job.failed' and jsonb_typeof(data -> 'jobId') = 'number' then (data ->> 'jobId')::float8 end as "jobId"
