@@ -30,16 +30,21 @@ export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
           localize(reason.localized ?? reason.message),
           reason.remedy && localize(reason.localizedRemedy ?? reason.remedy),
         ]
-        const { jobId } = reason.facts
+        const { jobId, scheduleId, name } = reason.facts
+        // The link stands in for a remedy that only says to look at the job. The watchdog's remedies say more.
+        const showsRemedy = !jobId || reason.localizedRemedy !== undefined
         return (
           <li key={index}>
-            {readable(message)}{" "}
-            {jobId ? (
+            {readable(message)} {showsRemedy && remedy && <span className="muted">{readable(remedy)}</span>}{" "}
+            {jobId && (
               <a className="link" href={href(["jobs", jobId])}>
                 {common.openJob}
               </a>
-            ) : (
-              remedy && <span className="muted">{readable(remedy)}</span>
+            )}
+            {scheduleId && (
+              <a className="link" href={href(["schedules", scheduleId])}>
+                {name}
+              </a>
             )}
           </li>
         )

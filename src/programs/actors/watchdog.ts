@@ -4,13 +4,14 @@ import { deliverAlerts } from "../../services/alerts/deliver.ts"
 import { makeOutageAlarm } from "../../services/alerts/outage.ts"
 import { lookForProblems } from "../../services/alerts/watch.ts"
 import { Cronqueue } from "../../services/cronqueue.ts"
-import { lookEveryMs } from "../steps/watching.ts"
+import { isDryRun, lookEveryMs } from "../steps/watching.ts"
 
 /**
  * Looks at status, and tells people what has changed. It does not use the loop of the other steps, which begins by
  * reading the switches: this one has to go on when the database does not answer.
  */
 export const watchdog = Effect.gen(function* () {
+  if (yield* isDryRun) return yield* Effect.never
   const engine = yield* Cronqueue
   const outage = yield* makeOutageAlarm
   const everyMs = lookEveryMs(engine)

@@ -120,6 +120,20 @@ it.effect("a problem that passes within half a minute makes no alert, and passes
   )
 })
 
+it.effect("a dry run, such as `simulate` makes, alerts nobody", () => {
+  const { layer, alerts } = listen()
+  return scenario(
+    Layer.merge(work, layer),
+    function* () {
+      yield* Jobs.enqueueMany([{ type: "stray" }])
+      yield* minutesPass(3)
+      expect((yield* Engine.status).ok).toBe(false)
+      expect(alerts).toEqual([])
+    },
+    { dryRun: true },
+  )
+})
+
 it.effect("an alert gets out while the database cannot be written, and another when it can again", () => {
   const { layer, alerts } = listen()
   return scenario(Layer.merge(work, layer), function* () {
