@@ -49,20 +49,15 @@ const isInLine = (
   holdings: ReadonlyArray<Holdings>,
   fleet: Fleet,
 ) => {
+  // Quick jobs keep a worker busy without ever filling its slots, and between two claims it may own none of them.
+  const floods = all.filter((other) => other !== waiting && other.isCrowded && !other.hasLimits && movedLately(other, fleet))
+  const floodsItsWorkers = ({ type }: WaitingType) => fleet.workersFor(type).every(({ types }) => types.includes(waiting.type))
   const isBusy = (worker: WorkerInfo) => {
     const held = holdings.find(({ workerId }) => workerId === worker.id)
+    if (floods.some((flood) => worker.types.includes(flood.type) && (held?.byType[flood.type] || floodsItsWorkers(flood)))) return true
     if (held === undefined) return false
     const ofType = held.byType[waiting.type] ?? 0
-    if (held.jobs >= worker.concurrency || held.runsOneAlone || ofType >= (waiting.perInstance ?? Infinity)) return true
-    // Quick jobs keep a worker busy without ever filling its slots.
-    return all.some(
-      (other) =>
-        other !== waiting &&
-        other.isCrowded &&
-        !other.hasLimits &&
-        other.type in held.byType &&
-        movedLately(other, fleet),
-    )
+    return held.jobs >= worker.concurrency || held.runsOneAlone || ofType >= (waiting.perInstance ?? Infinity)
   }
   const workers = fleet.workersFor(waiting.type).filter(isServing)
   return workers.length > 0 ? workers.every(isBusy) : fleet.passesAreFull
