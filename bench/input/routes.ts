@@ -114,6 +114,7 @@ export async function routeCases(url: string): Promise<Case[]> {
     ...onEveryRoute,
     ...lists,
     one("finished", bulk, "64 MB of exact numbers", () => filled('{"jobs":[', job(exactPayload), "]}", 64 * MiB)),
+    one("finished", "GET /api/v1/jobs?limit=1000", "a page of those exact numbers", () => ""),
     one(
       "finished",
       bulk,

@@ -4,6 +4,7 @@ import { type JobDidNotSucceed, JobError, type JobNotFound } from "../../domain/
 import { messageOf } from "../../domain/failure.ts"
 import type { JobDefinition } from "../../domain/job-definition.ts"
 import { boundedJson, type JobRequest } from "../../domain/job-request.ts"
+import { unmarkNumbers } from "../../domain/json/exact.ts"
 import { limits } from "../../domain/limits.ts"
 import type { LogLevel, LogLine, Progress, RunDetails } from "../../domain/outcome.ts"
 import { byLocale, cut, type Text } from "../../domain/text.ts"
@@ -51,7 +52,9 @@ const boundedResult = (value: unknown): Pick<RunDetails, "result" | "resultCut">
   try {
     const json = JSON.stringify(value)
     if (json === undefined) return {}
-    return Buffer.byteLength(json) > limits.resultBytes ? { resultCut: true } : { result: JSON.parse(json) }
+    return Buffer.byteLength(unmarkNumbers(json)) > limits.resultBytes
+      ? { resultCut: true }
+      : { result: JSON.parse(json) }
   } catch {
     return { resultCut: true }
   }

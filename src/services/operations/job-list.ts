@@ -18,6 +18,8 @@ export interface JobQuery extends JobFilter {
   readonly cursor?: string | undefined
   /** Gives null for a payload over 1 KB. */
   readonly brief?: boolean | undefined
+  /** Ends a page early, once its payloads come to this many bytes. @internal */
+  readonly mostBytes?: number | undefined
 }
 
 /** A search looks through this many jobs for each page, since no index covers the text. */
@@ -135,10 +137,25 @@ export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {
   return { ...page, nextCursor: page.nextCursor ?? unsearched }
 }, plannedAfresh)
 
+/** Shortens a page of ids to the jobs whose payloads fit. Small payloads are not counted: a page of them always does. */
+const withinBytes = Effect.fnUntraced(function* (page: Page<number>, mostBytes: number) {
+  const { sql } = yield* Cronqueue
+  const [past] = yield* sql<{ id: number }>`
+    select id::float8 from (
+      select id, sum(bytes) over (order by id desc) as total from unnest(${numbers(page.items)}) wanted(id),
+        lateral (select octet_length(body) as bytes from cronqueue.large_payload where job_id = wanted.id offset 0) found
+    ) sized where total > ${mostBytes}::bigint order by sized.id desc limit 1`
+  if (past === undefined) return page
+  const items = page.items.filter((id) => id >= past.id)
+  return items.length === page.items.length ? page : { items, nextCursor: String(past.id) }
+})
+
 /** Unfinished and finished jobs that match, newest first, a page at a time. */
 export const listJobs = Effect.fnUntraced(function* (query: JobQuery = {}) {
   const { sql } = yield* Cronqueue
-  const { items: ids, nextCursor } = yield* listJobIds(query)
+  const whole = yield* listJobIds(query)
+  const { items: ids, nextCursor } =
+    query.mostBytes === undefined || query.brief ? whole : yield* withinBytes(whole, query.mostBytes)
   const read = yield* JsonReader
   const rows = yield* sql<JobSummary>`
     select ${summaryColumns(sql, query.brief)} from ${jobsWithIds(sql, ids)} order by job.id desc`

@@ -30,6 +30,7 @@ afterAll(() => receiver.close().closeAllConnections())
 const config = `
 handlers:
   keep: { command: [sh, -c, 'cat > "$CRONQUEUE_JOB_ID.json"'] }
+  echo: { command: [sh, -c, 'printf "{\\"data\\": %s}" "$(cat)" > "$CRONQUEUE_RESULT"'] }
   hook: { url: "http://127.0.0.1:${(receiver.address() as AddressInfo).port}" }
 schedules:
   listed: { type: keep, cron: "@yearly", payload: ${payload} }
@@ -37,7 +38,7 @@ sources:
   query:
     type: keep
     sql: |
-      select 'a' as key, '@yearly' as cron, '${payload}'::jsonb as payload; -- the end
+      select 'a' as key, '@yearly' as cron, '${payload}'::jsonb as payload where ';--' <> ''; -- it's over
   program: { type: keep, command: [echo, '[{"key": 9007199254740993, "cron": "@yearly", "payload": ${payload}}]'] }
 `
 
@@ -101,6 +102,14 @@ describeOnBoth("a payload's numbers", (database) => {
       expect(received.at(-1)).toContain(`"payload":${payload}`)
       expect((yield* (yield* api)(`/jobs/${id}`)).text).toContain(`"result":${payload}`)
       expect(yield* Jobs.get(id)).toMatchObject({ payload: { net: 10.5 }, result: { net: 10.5 } })
+    }).pipe(engineIn()),
+  )
+
+  it.live("count towards a result's limit as they are written", () =>
+    Effect.gen(function* () {
+      const id = yield* bySql("echo", `[${"1.0,".repeat(4000)}0]`)
+      yield* Engine.tick()
+      expect((yield* Jobs.get(id)).result).toHaveLength(4001)
     }).pipe(engineIn()),
   )
 

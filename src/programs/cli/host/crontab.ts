@@ -8,7 +8,7 @@ const quote = (word: string) => (/^[\w@+=:,./-]+$/.test(word) ? word : `'${word.
 
 /** The variables that the engine, its packs, PostgreSQL's conventions or Node itself read. */
 const isSetting =
-  /^((CRONQUEUE|NAV|MNB|SCHEDULER|OTEL)_\w+|PG[A-Z_]+|DATABASE_URL|TZ|NODE_(ENV|OPTIONS|EXTRA_CA_CERTS))$/
+  /^((CRONQUEUE|NAV|MNB|SCHEDULER|OTEL)_\w+|PG[A-Z_]+|APP_(NAME|URL|LOGO_URL)|EMAIL_USE_LOGO|DATABASE_URL|TZ|NODE_(ENV|OPTIONS|EXTRA_CA_CERTS))$/
 
 /** Settings that a pass does not read, or that the line gives in another way. */
 const notForPass =

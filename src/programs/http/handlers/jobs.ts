@@ -47,6 +47,9 @@ const cancel: Action = {
   refusal: ({ state }) => `cannot be cancelled: it has already ended as ${state}.`,
 }
 
+/** A thousand payloads of 1 MB would not fit in memory. */
+const pageBytes = 8 * 1024 * 1024
+
 const findJob = (id: number) => Effect.catchTag(readingExactly(getJob(id)), "JobNotFound", asNotFound)
 
 const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
@@ -107,7 +110,7 @@ const applyToMany = Effect.fnUntraced(function* (action: Action, { ids, filter }
 })
 
 export const jobsApi = implement(JobsApi, {
-  list: ({ query }) => readingExactly(listJobs(query)),
+  list: ({ query }) => readingExactly(listJobs({ ...query, mostBytes: pageBytes })),
   get: ({ params }) => findJob(params.id),
   why: ({ params }) => whyJob(params.id).pipe(Effect.catchTag("JobNotFound", asNotFound)),
   enqueue: Effect.fnUntraced(function* ({ payload }) {
