@@ -72,8 +72,11 @@ export function fileCases(project: Project): Case[] {
     source("refused", "64 MB of dense payloads", () =>
       filled("[", `{"key":1,"payload":${densePayload}}`, "]", 64 * MiB),
     ),
-    source("finished", "3,000,000 exact numbers", () =>
-      `[${times(11, (key) => `{"key":${key},"cron":"@yearly","payload":${exactPayload}}`).join(",")}]`),
+    source(
+      "finished",
+      "3,000,000 exact numbers",
+      () => `[${times(11, (key) => `{"key":${key},"cron":"@yearly","payload":${exactPayload}}`).join(",")}]`,
+    ),
     source("finished", "250,000 entries in 64 MB", () => entries(250_000, `ő${"x".repeat(210)}`)),
     companies("finished", "1,000,000 characters", () => companiesFile(1_000_000)),
     companies("refused", "a character more", () => companiesFile(1_000_001)),

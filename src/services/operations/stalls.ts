@@ -50,11 +50,17 @@ const isInLine = (
   fleet: Fleet,
 ) => {
   // Quick jobs keep a worker busy without ever filling its slots, and between two claims it may own none of them.
-  const floods = all.filter((other) => other !== waiting && other.isCrowded && !other.hasLimits && movedLately(other, fleet))
-  const floodsItsWorkers = ({ type }: WaitingType) => fleet.workersFor(type).every(({ types }) => types.includes(waiting.type))
+  const floods = all.filter(
+    (other) => other !== waiting && other.isCrowded && !other.hasLimits && movedLately(other, fleet),
+  )
+  const floodsItsWorkers = ({ type }: WaitingType) =>
+    fleet.workersFor(type).every(({ types }) => types.includes(waiting.type))
   const isBusy = (worker: WorkerInfo) => {
     const held = holdings.find(({ workerId }) => workerId === worker.id)
-    if (floods.some((flood) => worker.types.includes(flood.type) && (held?.byType[flood.type] || floodsItsWorkers(flood)))) return true
+    if (
+      floods.some((flood) => worker.types.includes(flood.type) && (held?.byType[flood.type] || floodsItsWorkers(flood)))
+    )
+      return true
     if (held === undefined) return false
     const ofType = held.byType[waiting.type] ?? 0
     return held.jobs >= worker.concurrency || held.runsOneAlone || ofType >= (waiting.perInstance ?? Infinity)

@@ -6,7 +6,9 @@ const exactColumn = "cronqueue_exact_payload"
 
 /** A query with blanks for its comments and quoted text, so that all else keeps its place. */
 const codeOf = (query: string) =>
-  query.replaceAll(/'[^']*'|"[^"]*"|--.*|\/\*[^]*?\*\//g, (found) => (/^['"]/.test(found) ? "_" : " ").repeat(found.length))
+  query.replaceAll(/'[^']*'|"[^"]*"|--.*|\/\*[^]*?\*\//g, (found) =>
+    (/^['"]/.test(found) ? "_" : " ").repeat(found.length),
+  )
 
 /** Only a query that changes nothing can stand inside another. */
 const isPlainQuery = (code: string) =>
