@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { Array as Arr } from "effect"
 import { query } from "../support/database.ts"
-import { now } from "../support/time.ts"
+import { now, until } from "../support/time.ts"
 import { databaseFaults } from "./database-faults.ts"
 import { type FaultName, faults, stopWhileHolding } from "./faults.ts"
+import { type Entry, entriesOf } from "./journal.ts"
 import { type Random, randomFrom } from "./random.ts"
 import { rules } from "./rules.ts"
 import type { Worker, WorkerOptions } from "./worker.ts"
@@ -158,31 +159,45 @@ const unfenced: Case = {
   },
 }
 
-/** Keeps a few jobs from moving for a little longer than status may stay quiet about it. */
-const stall = (name: string, hold: (world: World, on: boolean) => Promise<unknown>): Case => ({
+/** Keeps a few jobs from moving until `isOver` has seen enough of what status said meanwhile. */
+const stall = (
+  name: string,
+  hold: (world: World, on: boolean) => Promise<unknown>,
+  isOver: (reports: readonly Extract<Entry, { event: "status" }>[]) => boolean,
+): Case => ({
   name,
   async play(world) {
     await Promise.all([world.addWorker({}), hold(world, true)])
     await world.producer.call.enqueue("plain", 3, 0, 0)
-    await sleep(rules.stallMs + 8000)
+    const since = now()
+    const reports = () => entriesOf(world.journal.read(), "status").filter(({ at }) => at > since)
+    const ended = await until(() => isOver(reports()), 1.5 * rules.stallMs, 1000)
     await hold(world, false)
+    if (!ended) throw new Error(`Status did not say what it should. Last it said ${JSON.stringify(reports().at(-1))}.`)
   },
 })
 
 /** A cause that the engine knows nothing of: a trigger quietly undoes every claim. Status has to notice all the same. */
-const stalled = stall("stalled", ({ server }, on) =>
-  query(
-    server.url,
-    on
-      ? `create function chaos.undo() returns trigger language plpgsql as 'begin return null; end';
-         create trigger undo before update on cronqueue.job for each row execute function chaos.undo()`
-      : "drop function chaos.undo cascade",
-  ),
+const stalled = stall(
+  "stalled",
+  ({ server }, on) =>
+    query(
+      server.url,
+      on
+        ? `create function chaos.undo() returns trigger language plpgsql as 'begin return null; end';
+           create trigger undo before update on cronqueue.job for each row execute function chaos.undo()`
+        : "drop function chaos.undo cascade",
+    ),
+  (reports) => reports.some(({ problems }) => problems.includes("jobs_stalled")),
 )
 
 /** The checker's own test. It is not told of this pause, which status rightly takes for no fault, and has to object. */
 const unreported: Case = {
-  ...stall("unreported", ({ producer }, on) => (on ? producer.call.pause("plain") : producer.call.resume("plain"))),
+  ...stall(
+    "unreported",
+    ({ producer }, on) => (on ? producer.call.pause("plain") : producer.call.resume("plain")),
+    (reports) => reports.some(({ epochMs }) => epochMs - reports[0]!.epochMs >= rules.stallMs),
+  ),
   mustCatch: /stood still .* while status said OK/,
 }
 

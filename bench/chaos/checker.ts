@@ -158,19 +158,26 @@ function* specialJobs({ jobs, claims }: Evidence) {
   }
 }
 
+/** Each type is judged alone, so that a schedule which keeps ticking hides no stall of the others. */
 function* noSilentStall({ journal, jobs }: Evidence) {
-  const ends = jobs.flatMap(({ endedAt }) => endedAt ?? [])
   const reports = entriesOf(journal, "status")
-  for (const [i, { epochMs: from }] of reports.entries()) {
+  const quietSpells = reports.flatMap(({ epochMs: from }, first) => {
     const last = reports.findIndex(({ epochMs }) => epochMs - from >= rules.stallMs)
-    if (last === -1) return
-    const until = reports[last]!.epochMs
-    if (!reports.slice(i, last + 1).every(({ ok }) => ok) || ends.some((at) => at >= from && at <= until)) continue
-    // Every job of this workload is due from the moment that it is made.
-    const waiting = jobs.filter(({ createdAt, endedAt }) => createdAt <= from && (endedAt ?? Infinity) > until)
-    if (waiting.length === 0) continue
-    const [since, seconds] = [new Date(from).toISOString(), Math.round((until - from) / 1000)]
-    return yield `${waiting.length} jobs stood still for ${seconds} s from ${since}, while status said OK`
+    const isQuiet = last !== -1 && reports.slice(first, last + 1).every(({ ok }) => ok)
+    return isQuiet ? [{ from, until: reports[last]!.epochMs }] : []
+  })
+  for (const [type, ofType] of groupBy(jobs, (job) => job.type)) {
+    // This one is busy killing workers for all that time.
+    if (type === "poison") continue
+    for (const { from, until } of quietSpells) {
+      const unfinished = ofType.filter(({ endedAt }) => (endedAt ?? Infinity) >= from)
+      // No job of this workload is meant to wait for long.
+      const waiting = unfinished.filter(({ createdAt }) => createdAt <= from)
+      if (waiting.length === 0 || unfinished.some(({ endedAt }) => (endedAt ?? Infinity) <= until)) continue
+      const [since, seconds] = [new Date(from).toISOString(), Math.round((until - from) / 1000)]
+      yield `${waiting.length} ${type} jobs stood still for ${seconds} s from ${since}, while status said OK`
+      break
+    }
   }
 }
 

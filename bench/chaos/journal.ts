@@ -20,7 +20,7 @@ export type Deed =
   /** Every process's connections have gone silent, which may cost any of them its lease. */
   | { readonly event: "silenced" }
   /** What status said. An error counts as not OK. `epochMs` is the time as the database has it. */
-  | { readonly event: "status"; readonly ok: boolean; readonly epochMs: number }
+  | { readonly event: "status"; readonly ok: boolean; readonly problems: readonly string[]; readonly epochMs: number }
 
 export type Entry = Deed & { readonly at: number }
 

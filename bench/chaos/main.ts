@@ -16,7 +16,7 @@ With no options: ${quickCases.map(({ name }) => name).join(", ")}. Together they
   --seed N        the first seed (default 1); alone, just that one
   --only NAMES    named cases or single faults: ${named.map(({ name }) => name).join(", ")}
   --peers         a kill, a freeze and a restart on cronqueue and on the other queues
-  --parallel N    cases at once (default 9, or 4 seeds); too many starve the workers, which then recover late
+  --parallel N    cases at once (default ${quickCases.length}, or 4 seeds); too many starve the workers, which then recover late
   --verbose       prints each fault as it begins and ends
   --json          prints the results as JSON`
 
@@ -58,7 +58,7 @@ runScript(async () => {
     console.log(help)
     return true
   }
-  const concurrency = Math.ceil(positive("parallel", flags.parallel ?? (flags.seeds ? "4" : "9")))
+  const concurrency = Math.ceil(positive("parallel", flags.parallel ?? (flags.seeds ? "4" : String(quickCases.length))))
   const runAll = <Result>(tasks: readonly (() => Promise<Result>)[]) =>
     Effect.runPromise(Effect.forEach(tasks, (task) => Effect.promise(task), { concurrency }))
 

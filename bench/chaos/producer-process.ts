@@ -80,13 +80,16 @@ function startOrderLoad(lanes: number, restMs: number) {
 
 /** As an operator's monitoring would. */
 async function watchStatus() {
-  const isOk = Engine.status.pipe(
+  const verdict = Engine.status.pipe(
     Effect.timeout("10 seconds"),
-    Effect.match({ onSuccess: ({ ok }) => ok, onFailure: () => false }),
+    Effect.match({
+      onSuccess: ({ ok, problems }) => ({ ok, problems: problems.map(({ code }) => code) }),
+      onFailure: () => ({ ok: false, problems: [] }),
+    }),
   )
   for (;;) {
     await sleep(3000)
-    journal.write({ event: "status", ok: await client.runPromise(isOk), epochMs: Date.now() })
+    journal.write({ event: "status", ...(await client.runPromise(verdict)), epochMs: Date.now() })
   }
 }
 

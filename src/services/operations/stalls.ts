@@ -53,14 +53,15 @@ const isInLine = (
   const floods = all.filter(
     (other) => other !== waiting && other.isCrowded && !other.hasLimits && movedLately(other, fleet),
   )
-  const floodsItsWorkers = ({ type }: WaitingType) =>
-    fleet.workersFor(type).every(({ types }) => types.includes(waiting.type))
+  const isFlooded = (worker: WorkerInfo, held: Holdings | undefined) =>
+    floods.some(({ type }) => {
+      if (!worker.types.includes(type)) return false
+      // If every worker of the flood could also run the waiting type, it does not matter which of them moves it.
+      return type in (held?.byType ?? {}) || fleet.workersFor(type).every(({ types }) => types.includes(waiting.type))
+    })
   const isBusy = (worker: WorkerInfo) => {
     const held = holdings.find(({ workerId }) => workerId === worker.id)
-    if (
-      floods.some((flood) => worker.types.includes(flood.type) && (held?.byType[flood.type] || floodsItsWorkers(flood)))
-    )
-      return true
+    if (isFlooded(worker, held)) return true
     if (held === undefined) return false
     const ofType = held.byType[waiting.type] ?? 0
     return held.jobs >= worker.concurrency || held.runsOneAlone || ofType >= (waiting.perInstance ?? Infinity)

@@ -214,6 +214,21 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     }).pipe(Effect.provide(Layer.provideMerge(Engine.layer(work), postgres))),
   )
 
+  it.live("an old job that waits behind a flood of quick jobs with a higher priority is no problem", () => {
+    const Flood = Job.make("flood", { priority: 10, keepSuccesses: 0 })
+    const floods = Flood.toLayer((_, run) => Effect.sync(() => run.followUp(Flood.request(null))))
+    return Effect.gen(function* () {
+      const sql = yield* SqlClient
+      yield* Flood.enqueueMany(times(10_000, () => ({ payload: null })))
+      yield* sql`update cronqueue.switch set changed_at = now() - interval '1 hour'`
+      const { id } = yield* Work.enqueue(null, { delay: "1 day" })
+      yield* sql`update cronqueue.job set state = 'ready', run_at = now() - interval '1 hour',
+        created_at = now() - interval '1 hour' where id = ${id}::bigint`
+      expect(yield* Effect.replicateEffect(codes, 5)).toEqual(times(5, () => []))
+      expect(yield* Jobs.get(id)).toMatchObject({ state: "ready" })
+    }).pipe(Effect.provide(Layer.provideMerge(Engine.layer(Layer.merge(work, floods)), postgres)))
+  })
+
   it.live("status names a read-only database, and a locked table without waiting for it", () =>
     Effect.gen(function* () {
       const sql = yield* SqlClient
