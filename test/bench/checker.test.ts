@@ -75,7 +75,13 @@ describe("the chaos checker", () => {
   it("notices work that stood still for a minute, unless status said so or a job of its type ended", () => {
     const waited = cleanRun(1, { at: 0, endedAt: 70_000 })
     const status = (ok: (at: number) => boolean): Partial<Evidence> => ({
-      journal: [1000, 30_000, 61_000, 69_000].map((at) => ({ event: "status", ok: ok(at), problems: [], epochMs: at, at })),
+      journal: [1000, 30_000, 61_000, 69_000].map((at) => ({
+        event: "status",
+        ok: ok(at),
+        problems: [],
+        epochMs: at,
+        at,
+      })),
     })
     const [quiet, honest] = [status(() => true), status((at) => at < 61_000)]
     expect(violations(waited, quiet)).toEqual([expect.stringContaining("1 plain jobs stood still for 60 s")])
