@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { existsSync } from "node:fs"
-import { mkdir, rm, writeFile } from "node:fs/promises"
+import { copyFile, mkdir, rm, writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { parseArgs } from "node:util"
 import { configJsonSchema } from "../src/jobs/external/config/schema.ts"
@@ -27,6 +27,8 @@ const parts: Readonly<Record<string, { readonly output: string; readonly build: 
         await rm(join(root, "dist", folder), { recursive: true, force: true })
       }
       await node("node_modules/typescript/bin/tsc", "--project", "tsconfig.build.json")
+      const commonJs = "domain/schedules/rrule-library.cjs"
+      await copyFile(join(root, "src", commonJs), join(root, "dist", commonJs))
       await inlineInCompiled(join(root, "src/services"), join(root, "dist/services"))
     },
   },

@@ -15,6 +15,7 @@ export { apiClient, type App, type CommandEntry, Host } from "./programs/cli/kit
 export { count, details, JsonOutput, print, progressBar, table } from "./programs/cli/kit/output.ts"
 export { formatTime, parseTime } from "./programs/cli/kit/time.ts"
 export { readTextFile } from "./programs/cli/kit/files.ts"
+export { readDate } from "./domain/schedules/calendar-rows.ts"
 export { nearest, suggest } from "./domain/suggest.ts"
 export { BadNumber, parseExact, parseRecord, stringifyExact } from "./domain/json/exact.ts"
 export { outlineJson, sliceText, textAroundList } from "./domain/json-outline.ts"

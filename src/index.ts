@@ -57,12 +57,16 @@ export type { BatchOptions } from "./services/batches/batches.ts"
 export * as Source from "./public/source.ts"
 /** Reads and operates schedules, and makes ones that belong to no source. */
 export * as Schedules from "./public/schedules.ts"
-/** Checks cron expressions, intervals and frequencies, and steps through their slots. */
+/** Named calendars of working days, which schedules can follow. */
+export * as Calendar from "./public/calendar.ts"
+/** Checks cron expressions, rules, intervals and frequencies, and steps through their slots. */
 export * as Timing from "./public/timing.ts"
 export type { Entry } from "./domain/schedules/entry.ts"
 export type { Timing as CheckedTiming, TimingInput } from "./domain/schedules/timing.ts"
 export type { SyncReport } from "./services/schedules/reconcile.ts"
 export type { SourceInfo, SourceOptions } from "./services/schedules/source.ts"
+export type { CalendarDay } from "./domain/schedules/calendar-rows.ts"
+export type { CalendarInfo, CalendarOptions } from "./services/schedules/calendar.ts"
 export type { SlotCause } from "./domain/schedules/causes.ts"
 export type { Backfill, BackfillCount, BackfillRange } from "./services/schedules/backfills.ts"
 export type { LedgerEntry } from "./services/schedules/ledger-view.ts"

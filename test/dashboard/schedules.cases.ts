@@ -1,6 +1,6 @@
 import { Layer } from "effect"
 import { expect, it } from "vitest"
-import { Schedules } from "../../src/index.ts"
+import { Calendar, Schedules } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { Backup, hourlyBackup, makeApp } from "./app.ts"
 import { button, expectCount, expectText, heading, link, region, rows } from "./browser.ts"
@@ -51,6 +51,20 @@ it("a backfill is counted before it starts, followed, shown in the ledger and ca
   await expectText(region(page, "Slots")).toMatch(/2 runs succeeded\s+Backfilled/)
   await button(page, "Cancel backfill").click()
   await expectText(region(page, "Backfills")).toMatch(/Cancelled/)
+})
+
+it("rules and calendars are said in words, and a calendar shows its next days", async () => {
+  const calendar = Calendar.make("hu", ["2026-01-20", { date: "2026-01-10", working: true }])
+  const { run, open } = await stage(Layer.merge(makeApp().layer, calendar))
+  const payload = { minutes: 0 }
+  await run(Schedules.set(Backup, { key: "vat", cron: "0 9 20 * *", calendar: "hu", onDayOff: "after", payload }))
+  await run(Schedules.set(Backup, { key: "old", rrule: "DTSTART:20250107T090000\nRRULE:FREQ=WEEKLY;COUNT=2", payload }))
+  const page = await open("/schedules")
+  await expectText(rows(page, "Schedule").first()).toMatch(/or the next working day \(calendar hu\)/)
+  await expectText(rows(page, "Schedule").last()).toMatch(/Ended[^]+Every week, on Tuesday, at 09:00, 2 times/)
+  await expectText(region(page, "Calendars")).toMatch(/20 Jan 2026\s+10 Jan 2026/)
+  await link(region(page, "Calendars"), "hu").click()
+  await expectCount(rows(page, "Schedule")).toBe(1)
 })
 
 it("a schedule that is turned off makes no jobs until it is turned on again", async () => {

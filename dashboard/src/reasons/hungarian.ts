@@ -137,6 +137,7 @@ const schedules: Record<string, Wording> = {
   slots_queued: ({ slots }) => [`${slots} időpont vár az előző feladat végére.`],
   slot_overdue: ({ at }) => [`Már el kellett volna indulnia (${at}), de nem fut példány.`, startEngine],
   schedule_retired: ({ source }) => [`A forrása (${source}) már nem tartalmazza.`, "Vegye fel újra a forrásba."],
+  schedule_ended: () => ["Az időzítése szerint nincs több időpontja.", "Hosszabbítsa meg, vagy törölje az ütemezést."],
   schedule_paused: () => ["Egy üzemeltető kikapcsolta.", "A fenti kapcsolóval kapcsolhatja vissza."],
   schedule_inactive: ({ source }) => [`A forrása (${source}) szerint inaktív.`, "Aktiválja a forrásban."],
   schedule_error: ({ name, error }) => [

@@ -2,7 +2,7 @@ import { Cron, CronPattern } from "croner"
 import { Predicate, Result } from "effect"
 import { InvalidTiming } from "./invalid-timing.ts"
 import { memo } from "./memo.ts"
-import type { WallRule } from "./wall-rule.ts"
+import { dayRule, type WallRule } from "./wall-rule.ts"
 import { DAY, HOUR, MINUTE } from "./zone.ts"
 
 const MAX_LENGTH = 500
@@ -75,30 +75,9 @@ const dayStepper = memo(500, (dayFields: string) => {
 const chosen = (flags: ReadonlyArray<number>) => flags.flatMap((on, value) => (on ? [value] : []))
 
 const cronRule = (times: ReadonlyArray<number>, dayFrom: (day: number) => number, fixed: boolean): WallRule => {
-  const timesUpTo = (timeOfDay: number) => {
-    let [low, high] = [0, times.length]
-    while (low < high) {
-      const middle = (low + high) >> 1
-      if ((times[middle] ?? Infinity) <= timeOfDay) low = middle + 1
-      else high = middle
-    }
-    return low
-  }
   const [first = 0, last = 0] = [times[0], times.at(-1)]
   return {
-    fixed,
-    next: (wall) => {
-      const today = Math.floor(wall / DAY)
-      const later = dayFrom(today) === today ? times[timesUpTo(wall - today * DAY)] : undefined
-      return later === undefined ? dayFrom(today + 1) * DAY + first : today * DAY + later
-    },
-    count: (from, to) => {
-      let count = 0
-      for (let day = dayFrom(Math.floor(from / DAY)); day * DAY <= to; day = dayFrom(day + 1)) {
-        count += timesUpTo(to - day * DAY) - timesUpTo(from - day * DAY)
-      }
-      return count
-    },
+    ...dayRule(() => times, dayFrom, fixed),
     smallestGap: (wall) => {
       const start = dayFrom(Math.floor(wall / DAY))
       let days = Infinity

@@ -6,7 +6,9 @@ import { isStorable, type Text } from "../text.ts"
 import { InvalidSchedule } from "./errors.ts"
 import { memo } from "./memo.ts"
 import { CATCH_UPS, type CatchUp, type Overlap, OVERLAPS } from "./plan.ts"
+import { MAX_RULE_LENGTH } from "./rrule-text.ts"
 import { parseTiming, type Timing, type TimingInput, wholeSeconds } from "./timing.ts"
+import { ON_DAY_OFF } from "./working-days.ts"
 
 /** How a schedule behaves, apart from when. */
 export interface EntrySettings {
@@ -139,6 +141,10 @@ const span: Field<unknown> = {
 }
 
 const shortText = text(limits.nameLength)
+const moment: Field<Date | string> = {
+  expected: "a date or a time",
+  read: (value) => (value instanceof Date || typeof value === "string" ? value : undefined),
+}
 const address: Field<string> = {
   expected: "one e-mail address",
   read: (value) => (typeof value === "string" && notifyProblem(value) === undefined ? value : undefined),
@@ -151,6 +157,7 @@ const fields = {
   group: shortText,
   payload: anything,
   cron: text(500),
+  rrule: text(MAX_RULE_LENGTH),
   every: span,
   frequency: shortText,
   hour: integer(0, 23),
@@ -159,6 +166,11 @@ const fields = {
   day: either(integer(1, 28), oneOf(["last"])),
   zone: shortText,
   spread: span,
+  from: moment,
+  until: moment,
+  calendar: shortText,
+  onDayOff: oneOf(ON_DAY_OFF),
+  workingDay: integer(-31, 31),
   active: truth,
   catchUp: oneOf(CATCH_UPS),
   catchUpLimit: integer(1, 100_000),

@@ -1,14 +1,38 @@
-import { Result } from "effect"
+import { Result, Struct } from "effect"
 import { parseCron } from "./cron.ts"
+import { memo } from "./memo.ts"
+import { parseRule } from "./rrule.ts"
 import type { Timing } from "./timing.ts"
 import { intervalRule, type WallRule } from "./wall-rule.ts"
+import { onWorkingDays } from "./working-days.ts"
 import { DAY, HOUR, SECOND, type Zone, zoneNamed } from "./zone.ts"
 
 /** Clocks have jumped by a whole day, and never by two. */
 const CHANGE_REACH = 2 * DAY
 
-const ruleOf = (timing: Timing): WallRule =>
-  "cron" in timing ? Result.getOrThrow(parseCron(timing.cron)) : intervalRule(timing.everySeconds * SECOND)
+const plainRuleOf = (timing: Timing): WallRule => {
+  if ("cron" in timing) return Result.getOrThrow(parseCron(timing.cron))
+  if ("rrule" in timing) return Result.getOrThrow(parseRule(timing.rrule, timing.zone)).wallRule
+  return intervalRule(timing.everySeconds * SECOND)
+}
+
+/** Many schedules share a rule and a calendar, and with it what has been worked out of their days. */
+const sharedRule = memo(500, (json: string) => {
+  const timing: Timing = JSON.parse(json)
+  return timing.calendar ? onWorkingDays(plainRuleOf(timing), timing.calendar) : plainRuleOf(timing)
+})
+const rulesWithCalendar = new WeakMap<Timing, WallRule>()
+
+const ruleOf = (timing: Timing): WallRule => {
+  if (timing.calendar === undefined) return plainRuleOf(timing)
+  const rule =
+    rulesWithCalendar.get(timing) ?? sharedRule(JSON.stringify(Struct.omit(timing, ["shiftSeconds", "from", "until"])))
+  rulesWithCalendar.set(timing, rule)
+  return rule
+}
+
+const notBeforeStart = ({ from }: Timing, after: number) => (from ? Math.max(after, Date.parse(from) - 1) : after)
+const endOf = ({ until }: Timing) => (until ? Date.parse(until) : Infinity)
 
 const shiftOf = (timing: Timing) => (timing.shiftSeconds ?? 0) * SECOND
 
@@ -30,9 +54,12 @@ const nextInstant = (rule: WallRule, zone: Zone, after: number): number => {
   }
 }
 
-/** The first slot after an instant, or Infinity where the calendar ends first. Instants are milliseconds since 1970. */
-export const nextSlot = (timing: Timing, after: number): number =>
-  nextInstant(ruleOf(timing), zoneNamed(timing.zone), Math.floor(after) - shiftOf(timing)) + shiftOf(timing)
+/** The first slot after an instant, or Infinity where the timing has ended. Instants are milliseconds since 1970. */
+export const nextSlot = (timing: Timing, after: number): number => {
+  const from = notBeforeStart(timing, Math.floor(after)) - shiftOf(timing)
+  const slot = nextInstant(ruleOf(timing), zoneNamed(timing.zone), from) + shiftOf(timing)
+  return slot > endOf(timing) ? Infinity : slot
+}
 
 /** The first `count` slots after an instant, none of them later than `until`. */
 export const nextSlots = (timing: Timing, after: number, count: number, until = Infinity): Array<number> => {
@@ -46,9 +73,9 @@ export const nextSlots = (timing: Timing, after: number, count: number, until = 
 
 /** How many slots lie in `(after, until]`. The cost follows the days, not the slots. */
 export const countSlots = (timing: Timing, after: number, until: number): number => {
-  const [rule, zone, end] = [ruleOf(timing), zoneNamed(timing.zone), until - shiftOf(timing)]
+  const [rule, zone, end] = [ruleOf(timing), zoneNamed(timing.zone), Math.min(until, endOf(timing)) - shiftOf(timing)]
   let count = 0
-  for (let from = after - shiftOf(timing); from < end;) {
+  for (let from = notBeforeStart(timing, after) - shiftOf(timing); from < end;) {
     // The first slot of a stretch is the only one that a clock change can move.
     const first = nextInstant(rule, zone, from)
     if (first > end) break

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto"
 import { dirname, resolve } from "node:path"
 import { type App, readTextFile } from "../../cli.ts"
 import { Hook, Source, StatusSection, Step } from "../../index.ts"
+import { externalCalendar } from "./calendar.ts"
 import { runProgram } from "./command.ts"
 import { alertChannel } from "./config/alert-channel.ts"
 import { parseConfig } from "./config/parse.ts"
@@ -43,7 +44,7 @@ const statusSection = (path: string, { handlers = {}, schedules = {}, sources = 
   )
 
 const layerOf = (config: ConfigFile, surroundings: Surroundings): App => {
-  const { handlers = {}, schedules = {}, sources = {}, on = {}, alerts = {}, maintenance } = config
+  const { handlers = {}, schedules = {}, sources = {}, calendars = {}, on = {}, alerts = {}, maintenance } = config
   return Layer.mergeAll(
     // Declared even when empty, so that a schedule that was taken out of the file stops.
     Source.untyped(
@@ -55,6 +56,7 @@ const layerOf = (config: ConfigFile, surroundings: Surroundings): App => {
       externalHandler(name, handler, targetOf(handler, surroundings)),
     ),
     ...Object.entries(sources).map(([name, source]) => externalSource(name, source, targetOf(source, surroundings))),
+    ...Object.entries(calendars).map(([name, calendar]) => externalCalendar(name, calendar, surroundings)),
     ...Object.entries(on).map(([event, type]) => Hook.bind(event, type)),
     ...Object.entries(alerts).map(([name, alert]) => alertChannel(name, alert)),
     maintenance === undefined ? Layer.empty : Step.maintenance(maintain(targetOf(maintenance, surroundings))),

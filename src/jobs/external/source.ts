@@ -14,7 +14,7 @@ const maxValues = 3_000_000
 
 const unusable = (message: string) => new JobError({ class: "permanent", message })
 
-const readText = Effect.fnUntraced(function* (target: Target) {
+export const readText = Effect.fnUntraced(function* (target: Target) {
   if ("command" in target) return yield* readProgram(target, maxMegabytes)
   const reply = yield* callAddress(target, { id: `source_${randomUUID()}`, maxBytes: maxMegabytes * 2 ** 20 })
   return reply.whole ? reply.text : yield* unusable(`Its reply is over ${maxMegabytes} MB, or it broke off.`)
@@ -33,7 +33,7 @@ function* entriesIn(slices: Iterable<() => string>) {
   }
 }
 
-const readEntries = Effect.fnUntraced(function* (target: Target) {
+export const readEntries = Effect.fnUntraced(function* (target: Target) {
   const bytes = Buffer.from(yield* readText(target))
   const outline = yield* Effect.mapError(
     Effect.fromResult(outlineJson(bytes, { mostItems: maxEntries, items: "entries" })),
@@ -54,8 +54,8 @@ const readEntries = Effect.fnUntraced(function* (target: Target) {
 /** A source whose entries come from a query, a command or an address. */
 export const externalSource = (name: string, config: SourceConfig, target: Target) => {
   const { type, sql, command, url, timeoutSeconds } = config
-  const { zone, catchUp, catchUpLimit, overlap, spread, priority, expectWithin } = config
-  const defaults = { zone, catchUp, catchUpLimit, overlap, spread, priority, expectWithin }
+  const { zone, catchUp, catchUpLimit, overlap, spread, priority, expectWithin, calendar, onDayOff } = config
+  const defaults = { zone, catchUp, catchUpLimit, overlap, spread, priority, expectWithin, calendar, onDayOff }
   const options = {
     type,
     defaults,

@@ -37,7 +37,7 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
   },
   {
     name: "next",
-    summary: "Show the next slots of a cron expression",
+    summary: "Show the next slots of a cron expression or a rule",
     load: async () => (await import("./next.ts")).next,
   },
   {

@@ -6,6 +6,7 @@ import { SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
 import { inLocale } from "../../domain/text.ts"
 import { type LedgerEntry, type ScheduleDetail, SchedulesApi, type SourceInfo } from "../http/api/schedules.ts"
 import { backfill, backfills, backfillsText, cancelBackfill } from "./backfills.ts"
+import { calendars } from "./calendars.ts"
 import { whyText } from "./job-text.ts"
 import { numberFlag, optional, textArgument, textFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
@@ -39,7 +40,7 @@ const list = Command.make(
             type: (row) => row.type,
             tenant: (row) => row.tenant ?? (row.group && `group ${row.group}`),
             when: (row) => row.words.en,
-            next: (row) => (row.state === "active" ? row.nextAt : row.state),
+            next: (row) => (row.state === "active" ? (row.nextAt ?? "ended") : row.state),
             "last run": (row) => row.lastOutcome,
           },
           "No schedules. Add one under schedules: in cronqueue.yaml.",
@@ -82,6 +83,7 @@ const scheduleText = (found: ScheduleDetail) => [
     Tenant: found.tenant,
     Group: found.group,
     When: `${found.words.en} (${"cron" in found.timing ? `${found.timing.cron}, ` : ""}${found.timing.zone})`,
+    Rule: "rrule" in found.timing ? found.timing.rrule : null,
     "Catch-up": found.catchUp,
     Overlap: found.overlap,
     "Expect within": found.expectWithinSeconds && formatDuration(found.expectWithinSeconds * 1000),
@@ -200,6 +202,7 @@ export const schedules = Command.make("schedules").pipe(
     backfills,
     cancelBackfill,
     change("remove", "Removed", "Stop a schedule that was made at run time"),
+    calendars,
     sources,
     refresh,
     forget,

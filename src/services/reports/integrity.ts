@@ -57,7 +57,9 @@ const engineInvariants: ReadonlyArray<Invariant> = [
     message: "Schedules are more than a day behind. See why with `schedules show`.",
     query: `select source || '/' || key from cronqueue.schedule
       where retired_at is null and paused_at is null and not held
-        and (next_at is null or next_at < cronqueue.now() - interval '1 day')`,
+        and (next_at < cronqueue.now() - interval '1 day'
+          -- These timings can come to an end, and then have no next slot.
+          or next_at is null and not timing ?| array['until', 'rrule', 'calendar'])`,
   },
   {
     check: "notification_undelivered",

@@ -1,4 +1,5 @@
 import { Effect } from "effect"
+import { CALENDAR_PREFIX } from "../../domain/schedules/calendar-rows.ts"
 import { scheduleName } from "../../domain/schedules/entry.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { reason } from "../operations/views/reasons.ts"
@@ -27,7 +28,7 @@ export const sourceFaults = ({ name, error, failingSince, problems }: Source.Sou
 export const sourceUndeclared = ({ name }: Source.SourceInfo) =>
   reason(
     "source_undeclared",
-    `No running instance declares the source "${name}", so its slots do not fire.`,
+    `No running instance declares the source "${name}", so ${name.startsWith(CALENDAR_PREFIX) ? "that calendar stays as it was last read" : "its slots do not fire"}.`,
     `Start one that does. If the source is gone for good, run \`cronqueue schedules forget ${name}\`.`,
     { name },
   )

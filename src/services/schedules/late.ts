@@ -47,7 +47,7 @@ const readCandidates = (onlyId: number | undefined) =>
             select schedule_id, max(failures) as failures,
               max(coalesce(succeeded_at, case when outcome = 'succeeded' then finished_at else succeeded_slot end)) as succeeded_at
             from cronqueue.schedule_result group by schedule_id) r on r.schedule_id = s.id,
-          lateral (select greatest(succeeded_at, s.created_at) as baseline,
+          lateral (select greatest(succeeded_at, s.created_at, (timing ->> 'from')::timestamptz) as baseline,
             (options ->> 'expectWithinSeconds')::float8 * interval '1 second' as expected) given
         where ${onlyId === undefined ? sql`true` : sql`s.id = ${onlyId}`}
           and active and paused_at is null and retired_at is null and isfinite(next_at)

@@ -5,9 +5,10 @@ import { boundedJson, nestsTooDeep, parseForJavaScript, tooDeep } from "../../do
 import { type CheckedEntry, checkEntry, fingerprint, keyOf } from "../../domain/schedules/entry.ts"
 import { InvalidSchedule } from "../../domain/schedules/errors.ts"
 import { Cronqueue } from "../cronqueue.ts"
+import { calendarProblem, readCalendars } from "./calendar-store.ts"
 import type { RegisteredSource } from "./registered-source.ts"
 
-/** An entry as it is stored: its payload is JSON, and `hash` covers all the rest. */
+/** An entry as it is stored: its payload is JSON, and `hash` covers all the rest but its calendar's days. */
 export interface PreparedEntry extends CheckedEntry {
   readonly held: boolean
   readonly hash: string
@@ -42,9 +43,15 @@ const payloadAsJson = (payload: unknown, typed: JobDefinition | undefined, known
 }
 
 /** Checks a row and its payload, so that none is stored that could not become a job. */
-export const prepareEntry = Effect.fnUntraced(function* (row: unknown, source: Rules) {
+export const prepareEntry = Effect.fnUntraced(function* (
+  row: unknown,
+  source: Rules,
+  calendars: typeof readCalendars = readCalendars,
+) {
   const { settings, registry } = yield* Cronqueue
   const checked = yield* Effect.fromResult(checkEntry(row, { ...source.rules, defaultZone: settings.zone }))
+  const unusable = checked.timing.calendar && calendarProblem(checked.timing, yield* calendars)
+  if (unusable) return yield* unusable
   const payload = yield* payloadAsJson(checked.payload, source.definition, registry.types.get(checked.type))
   yield* Effect.fromResult(Result.mapError(boundedJson(payload), badPayload))
   const entry = { ...checked, payload, held: !checked.active && source.holdsWhileInactive }
@@ -57,10 +64,11 @@ export const prepareEntries = Effect.fnUntraced(function* (rows: Iterable<unknow
   const entries = new Map<string, PreparedEntry>()
   const listed = new Set<string>()
   const problems: Array<EntryProblem> = []
+  const calendars = yield* Effect.cached(readCalendars)
   let position = 0
   for (const row of rows) {
     position++
-    const result = yield* Effect.result(Effect.catchDefect(prepareEntry(row, source), unreadable))
+    const result = yield* Effect.result(Effect.catchDefect(prepareEntry(row, source, calendars), unreadable))
     const key = Result.isSuccess(result) ? result.success.key : keyOf(row)
     if (key !== undefined && listed.has(key)) {
       // Which of the two is meant cannot be known, and their order may change from one read to the next.

@@ -6,7 +6,7 @@ import { cut } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { interval, json } from "../database/values.ts"
 import * as Rights from "../rights.ts"
-import { reconcile } from "./reconcile.ts"
+import { reconcile, reconcileCalendar, type SyncReport } from "./reconcile.ts"
 import type { RegisteredSource } from "./registered-source.ts"
 
 /** Takes this period's read of a source, and gives its number. Undefined where another instance has it. */
@@ -52,15 +52,16 @@ export const readSource = Effect.fnUntraced(function* (source: RegisteredSource,
     return yield* new SourceFailed({ source: source.name, reason })
   })
   return yield* listRows(source).pipe(
-    Effect.flatMap((rows) => reconcile(source, read, rows)),
+    Effect.flatMap((rows): Effect.Effect<SyncReport, unknown, Cronqueue> =>
+      source.calendar ? reconcileCalendar(source, source.calendar, read, [...rows]) : reconcile(source, read, rows),
+    ),
     Effect.catchCause(recordFailure),
     // A list that had only one user's tenants would retire everyone else's schedules.
     Rights.unlimited,
   )
 })
 
-/** Reads several sources side by side. One that fails is logged, and holds up no other. */
-export const readSources = (sources: ReadonlyArray<RegisteredSource>, regardless: boolean) =>
+const readSideBySide = (sources: ReadonlyArray<RegisteredSource>, regardless: boolean) =>
   Effect.forEach(
     sources,
     (source) =>
@@ -82,3 +83,15 @@ export const readSources = (sources: ReadonlyArray<RegisteredSource>, regardless
       ),
     { concurrency: 8, discard: true },
   )
+
+/** Reads several sources, with calendars first since entries name them. One that fails is logged, and stops no other. */
+export const readSources = Effect.fnUntraced(function* (sources: ReadonlyArray<RegisteredSource>, regardless: boolean) {
+  yield* readSideBySide(
+    sources.filter(({ calendar }) => calendar !== undefined),
+    regardless,
+  )
+  yield* readSideBySide(
+    sources.filter(({ calendar }) => calendar === undefined),
+    regardless,
+  )
+})

@@ -1,8 +1,9 @@
 import { Array as Arr, Effect } from "effect"
 import { announce, Cronqueue, transaction } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
+import { saveCalendar } from "./calendar-store.ts"
 import { type EntryProblem, type PreparedEntry, prepareEntries } from "./prepare.ts"
-import type { RegisteredSource } from "./registered-source.ts"
+import type { CalendarSource, RegisteredSource } from "./registered-source.ts"
 import { deleteSchedules, retireSchedules, saveEntries } from "./store.ts"
 
 const COMPARE_CHUNK = 10_000
@@ -113,4 +114,35 @@ export const reconcile = Effect.fnUntraced(function* (source: RegisteredSource, 
       return { added: added.length, changed: changed.length, stopped: missing.length, problems }
     }),
   )
+})
+
+/** Makes a calendar match the rows that its source's read number `read` gave. */
+export const reconcileCalendar = Effect.fnUntraced(function* (
+  source: RegisteredSource,
+  calendar: CalendarSource,
+  read: number,
+  rows: ReadonlyArray<unknown>,
+) {
+  const { sql } = yield* Cronqueue
+  const days = yield* calendar.read(rows)
+  const changed = yield* transaction(
+    Effect.gen(function* () {
+      const [current] = yield* sql<{ rank: number; isFirst: boolean }>`
+        update cronqueue.source
+        set read_applied = ${read}, read_at = cronqueue.now(), entries = ${rows.length}, error = null, failing_since = null
+        where name = ${source.name} and revision = ${source.revision} and read_applied < ${read}
+        returning rank::float8, not exists (select from cronqueue.calendar where name = ${calendar.name}) as "isFirst"`
+      if (current === undefined) return 0
+      // In a rolling deploy the newer revision decides.
+      if ([...(yield* rivalsOf(source, current.rank)).values()].some(({ newer }) => newer)) return 0
+      if (current.isFirst) {
+        // Entries that were refused for want of this calendar need not wait for their source's next period.
+        yield* sql`update cronqueue.source set begun_at = null where bad_entries > 0`
+        yield* announce({ _tag: "SourcesChanged" })
+      }
+      return yield* saveCalendar(calendar.name, days)
+    }),
+  )
+  const report: SyncReport = { added: 0, changed, stopped: 0, problems: [] }
+  return report
 })

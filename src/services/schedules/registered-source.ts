@@ -6,6 +6,13 @@ import { collectionOf, type Registrations } from "../registry.ts"
 /** Which seeding step reads a source. */
 export type SourceScope = "global" | "tenant"
 
+/** A source that lists a calendar's days, and no schedules. */
+export interface CalendarSource {
+  readonly name: string
+  /** Checks the rows, and gives the packed days. */
+  readonly read: (rows: Iterable<unknown>) => Effect.Effect<string, string>
+}
+
 export interface RegisteredSource {
   readonly name: string
   readonly revision: string
@@ -20,6 +27,7 @@ export interface RegisteredSource {
   readonly rules: EntryRules
   /** Set where payloads are values of this type's Schema, and not yet JSON. */
   readonly definition: JobDefinition | undefined
+  readonly calendar: CalendarSource | undefined
 }
 
 export const SourceKind = collectionOf<RegisteredSource>("source")

@@ -3,6 +3,7 @@ import type { SqlError } from "effect/sql/SqlError"
 import { InvalidSetting } from "../../domain/errors.ts"
 import { durationProblem, firstInvalid, type JobDefinition } from "../../domain/job-definition.ts"
 import { nameProblem } from "../../domain/job-request.ts"
+import { CALENDAR_PREFIX } from "../../domain/schedules/calendar-rows.ts"
 import { type Entry, fingerprint, RUNTIME_SOURCE } from "../../domain/schedules/entry.ts"
 import { SourceFailed } from "../../domain/schedules/errors.ts"
 import { announce, Cronqueue, transaction } from "../cronqueue.ts"
@@ -12,7 +13,7 @@ import type { EntryProblem } from "./prepare.ts"
 import { queryRows } from "./query-rows.ts"
 import { readSource } from "./read-source.ts"
 import type { SyncReport } from "./reconcile.ts"
-import { type RegisteredSource, SourceKind, type SourceScope } from "./registered-source.ts"
+import { type CalendarSource, type RegisteredSource, SourceKind, type SourceScope } from "./registered-source.ts"
 import { retireSchedules } from "./store.ts"
 
 /** How a source is read. */
@@ -44,11 +45,12 @@ export interface UntypedSourceOptions extends SourceOptions {
 
 type Listing<Row, E, R> = ReadonlyArray<Row> | Effect.Effect<Iterable<Row>, E, R>
 
-const register = <E, R>(
+export const register = <E, R>(
   name: string,
   rows: Listing<unknown, E, R>,
   options: UntypedSourceOptions,
   definition?: JobDefinition,
+  calendar?: CalendarSource,
 ): Layer.Layer<never, never, Registry | R> => {
   const { type, defaults, every = "1 minute", timeout = "30 seconds" } = options
   const invalid = firstInvalid(
@@ -70,6 +72,7 @@ const register = <E, R>(
       list,
       isConstant,
       definition,
+      calendar,
       rules: { type, defaults },
       revision: fingerprint(Formatter.formatJson([options.revision, type, defaults, isConstant ? rows : null])),
       scope: options.scope ?? (isConstant ? "global" : "tenant"),
@@ -161,7 +164,8 @@ export const forget = Effect.fnUntraced(function* (
   return yield* transaction(
     Effect.gen(function* () {
       const schedules = yield* engine.sql<{ id: number }>`
-        with forgotten as (delete from cronqueue.source where name = ${name})
+        with forgotten as (delete from cronqueue.source where name = ${name}),
+          calendar as (delete from cronqueue.calendar where ${CALENDAR_PREFIX}::text || name = ${name})
         select id::float8 from cronqueue.schedule where source = ${name} and retired_at is null`
       yield* retireSchedules(
         schedules.map(({ id }) => id),

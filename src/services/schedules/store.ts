@@ -1,9 +1,10 @@
-import { Effect, Equal } from "effect"
-import { nextSlot, type Timing } from "../../domain/schedules/timing.ts"
+import { Effect, Equal, Struct } from "effect"
+import { nextSlot, type Timing, withCalendarDays } from "../../domain/schedules/timing.ts"
 import { callWithEvents, Cronqueue, now } from "../cronqueue.ts"
 import { json, numbers } from "../database/values.ts"
 import { deleteRuns } from "../queue/history/delete-runs.ts"
 import { cancelJobs } from "../queue/finish/cancel.ts"
+import { lockCalendars } from "./calendar-store.ts"
 import { fireSchedules } from "./fire.ts"
 import { type LoadedSchedule, loadSchedules } from "./load.ts"
 import type { PreparedEntry } from "./prepare.ts"
@@ -39,13 +40,11 @@ interface Stored {
   readonly lastSlot: Date | null
 }
 
-const firstSlot = ({ timing, options: { firstWithinSeconds } }: PreparedEntry, after: number) =>
-  Math.min(
-    nextSlot(timing, after),
-    firstWithinSeconds === undefined
-      ? Infinity
-      : nextSlot({ everySeconds: firstWithinSeconds, zone: timing.zone }, after),
-  )
+const firstSlot = (timing: Timing, { options: { firstWithinSeconds } }: PreparedEntry, after: number) => {
+  const own = nextSlot(timing, after)
+  if (firstWithinSeconds === undefined || own === Infinity) return own
+  return Math.min(own, nextSlot({ ...Struct.pick(timing, ["zone", "from"]), everySeconds: firstWithinSeconds }, after))
+}
 
 /** Makes or changes the schedules of these entries. Call it in a transaction. */
 export const saveEntries = Effect.fnUntraced(function* (
@@ -53,6 +52,7 @@ export const saveEntries = Effect.fnUntraced(function* (
   entries: ReadonlyArray<PreparedEntry>,
 ) {
   const { sql } = yield* Cronqueue
+  const calendars = yield* lockCalendars(entries.flatMap(({ timing }) => timing.calendar?.name ?? []))
   const rows = yield* sql<Stored>`
     select s.id::float8, key, timing, active, held, next_at as "nextAt", last_slot as "lastSlot"
     from jsonb_array_elements_text(${json(entries.map(({ key }) => key))}) as wanted,
@@ -63,14 +63,19 @@ export const saveEntries = Effect.fnUntraced(function* (
   const settling = new Map<number, PreparedEntry>()
   const writes = entries.map((entry) => {
     const old = stored.get(entry.key)
-    const keepsSlot = old?.nextAt != null && Equal.equals(old.timing, entry.timing)
+    // A schedule's copy of its calendar is kept up by `saveCalendar`, so it is no part of the comparison.
+    const keepsSlot =
+      old?.nextAt != null && Equal.equals(withCalendarDays(old.timing, ""), withCalendarDays(entry.timing, ""))
+    const days = entry.timing.calendar && calendars.get(entry.timing.calendar.name)
+    const timing = keepsSlot ? old.timing : days === undefined ? entry.timing : withCalendarDays(entry.timing, days)
     if (old?.nextAt != null && old.nextAt.getTime() <= time) {
       const stopsIdling = !old.active && !old.held && (entry.active || entry.held)
       if (!keepsSlot || stopsIdling) settling.set(old.id, entry)
     }
     // After the clock has stepped back, the last slot is ahead of it.
     const after = Math.max(time, old?.lastSlot?.getTime() ?? 0)
-    return { ...entry, next: keepsSlot ? null : old?.nextAt ? nextSlot(entry.timing, after) : firstSlot(entry, after) }
+    const next = keepsSlot ? null : old?.nextAt ? nextSlot(timing, after) : firstSlot(timing, entry, after)
+    return { ...entry, timing, next }
   })
   const released = entries.flatMap(({ key, held }) =>
     stored.get(key)?.held && !held ? (stored.get(key)?.id ?? []) : [],
@@ -100,7 +105,8 @@ export const saveEntries = Effect.fnUntraced(function* (
     on conflict (source, key) do update
     set revision = excluded.revision, hash = excluded.hash, type = excluded.type, tenant = excluded.tenant,
       timing = excluded.timing, payload = excluded.payload, options = excluded.options, active = excluded.active,
-      held = excluded.held, next_at = coalesce(excluded.next_at, s.next_at),
+      held = excluded.held,
+      next_at = case when s.timing = excluded.timing then coalesce(excluded.next_at, s.next_at) else excluded.next_at end,
       retired_at = null, error = null, retry_at = null`
 })
 

@@ -32,7 +32,8 @@ export const healSchedules = Effect.gen(function* () {
   let healed = 0
   for (const { timing, nextAt, lastSlot, after, isLost, nextMs } of suspects) {
     const next = Result.getOrUndefined(Result.try(() => nextSlot(timing, after.getTime())))
-    if (next === undefined || (!isLost && nextMs <= next)) continue
+    // A timing that has ended has no next slot, and rightly so.
+    if (next === undefined || next === Infinity || (!isLost && nextMs <= next)) continue
     const rows = yield* sql`
       update cronqueue.schedule set next_at = ${new Date(next)}
       where ${mine} and timing = ${json(timing)} and next_at is not distinct from ${nextAt}::text::timestamptz

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Statement } from "effect/sql"
 import type { FinalOutcome } from "../../domain/outcome.ts"
+import { CALENDAR_PREFIX } from "../../domain/schedules/calendar-rows.ts"
 import { scheduleName } from "../../domain/schedules/entry.ts"
 import { InvalidSchedule, ScheduleNotFound } from "../../domain/schedules/errors.ts"
 import type { CatchUp, Overlap, SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
@@ -34,6 +35,7 @@ export interface ScheduleInfo {
   readonly allowsBackfill: boolean
   /** How long it may go without a success, where its entry says. */
   readonly expectWithinSeconds: number | null
+  /** Null for an active schedule whose timing has ended. */
   readonly nextAt: Date | null
   /** The latest slot in the ledger. */
   readonly lastSlot: Date | null
@@ -52,6 +54,7 @@ export interface ScheduleInfo {
 
 /** Which schedules. Every field that is given has to match. */
 export interface ScheduleFilter {
+  /** With a calendar's source, `calendar:NAME`, the schedules that follow that calendar. */
   readonly source?: string | undefined
   readonly type?: string | undefined
   readonly tenant?: string | undefined
@@ -106,7 +109,9 @@ export const list = Effect.fnUntraced(function* (
   const conditions = [
     sql`id > ${after}`,
     state === undefined ? sql`retired_at is null` : sql`${sql.literal(stateOf)} = ${state}`,
-    source === undefined ? undefined : sql`source = ${source}`,
+    source === undefined
+      ? undefined
+      : sql`(source = ${source} or ${CALENDAR_PREFIX}::text || (timing #>> '{calendar,name}') = ${source})`,
     type === undefined ? undefined : sql`type = ${type}`,
     tenant === undefined ? undefined : sql`tenant = ${tenant}`,
     search === undefined ? undefined : sql`strpos(${searched}, lower(${search})) > 0`,

@@ -118,6 +118,9 @@ export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
         jobId: lastJobId,
       }),
     ...Object.values(yield* lateSchedules(id)).flat(),
+    state === "active" &&
+      at === null &&
+      reason("schedule_ended", "Its timing has no further slot.", "Extend it, or remove the schedule."),
     state === "active" && at !== null && !isOverdue && reason("next_slot", `Its next slot is at ${at}.`, null, { at }),
   ].filter((found) => found !== false)
   const answer: Why = { state, reasons: [...obstacles, ...pauses.map(fromPause), ...rest] }

@@ -74,6 +74,7 @@ export const engine: MigrationSet = {
     { name: "workflows", sql: textFile(import.meta.url, "../database/migrations/005-workflows.sql") },
     { name: "problems", sql: textFile(import.meta.url, "../database/migrations/006-problems.sql") },
     { name: "order", sql: textFile(import.meta.url, "../database/migrations/007-order.sql") },
+    { name: "calendars", sql: textFile(import.meta.url, "../database/migrations/008-calendars.sql") },
   ],
   functions: { version: manifest.version, sql: functions.join("\n") },
 }

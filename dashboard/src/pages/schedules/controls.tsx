@@ -10,11 +10,12 @@ import type { Schedule } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
 
 /** Says what is unusual about a schedule, and nothing where all is well. */
-export function ScheduleBadges({ schedule: { state, failures } }: { schedule: Schedule }) {
+export function ScheduleBadges({ schedule: { state, failures, nextAt } }: { schedule: Schedule }) {
   const text = useText(scheduleText)
   return (
     <>
       {state !== "active" && <Badge tone={state === "paused" ? "warn" : "neutral"}>{text.states[state]}</Badge>}
+      {state === "active" && nextAt === null && <Badge tone="neutral">{text.ended}</Badge>}
       {failures > 1 && <Badge tone="bad">{text.failing(failures)}</Badge>}
     </>
   )

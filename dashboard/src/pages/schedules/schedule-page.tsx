@@ -61,7 +61,7 @@ export function SchedulePage({ id }: { id: number }) {
             </div>
             <div className="stack">
               <ScheduleFacts schedule={schedule} />
-              {schedule.state === "active" && (
+              {schedule.upcoming.length > 0 && (
                 <Card title={text.upcoming}>
                   <ul className="stack tight">
                     {schedule.upcoming.map((at) => (
@@ -84,7 +84,7 @@ export function SchedulePage({ id }: { id: number }) {
   )
 }
 
-const routine = ["next_slot", "job_unfinished", "backfill_running"]
+const routine = ["next_slot", "job_unfinished", "backfill_running", "schedule_ended"]
 
 export function ScheduleTrouble({ schedule: { why } }: { schedule: ScheduleDetail }) {
   const text = useText(scheduleText)
@@ -137,6 +137,8 @@ function ScheduleFacts({ schedule }: { schedule: ScheduleDetail }) {
           [text.group, schedule.group],
           [text.source, schedule.source],
           [text.expression, "cron" in timing && <code>{timing.cron}</code>],
+          [text.rule, "rrule" in timing && <code>{timing.rrule}</code>],
+          [text.calendar, timing.calendar?.name],
           [text.zone, timing.zone],
           [common.lastRun, lastRun ?? common.never],
           [text.lastSuccess, lastSuccessAt && <RelativeTime at={lastSuccessAt} />],

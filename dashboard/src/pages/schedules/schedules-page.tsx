@@ -9,6 +9,7 @@ import { ChoiceFilter, Filter, FilterChip } from "../../ui/inputs.tsx"
 import { Page } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { TenantFilter, TypeFilter } from "../jobs/filters.tsx"
+import { Calendars } from "./calendars.tsx"
 import { RECENT_SLOTS, ScheduleTable } from "./schedule-table.tsx"
 import { Sources } from "./sources.tsx"
 import { scheduleText } from "./text.ts"
@@ -43,6 +44,7 @@ export function SchedulesPage() {
       >
         {(schedules) => <ScheduleTable schedules={schedules} />}
       </PagedCard>
+      <Calendars />
       <Sources />
     </Page>
   )

@@ -1,9 +1,9 @@
 import { Result } from "effect"
-import { nearest } from "../../../cli.ts"
+import { nearest, readDate } from "../../../cli.ts"
 import { messageOf, Timing } from "../../../index.ts"
 import { alertChannel } from "./alert-channel.ts"
 import type { Fault } from "./fault.ts"
-import type { AlertConfig, ConfigFile, HandlerConfig, SourceConfig, TargetConfig } from "./schema.ts"
+import type { AlertConfig, CalendarConfig, ConfigFile, HandlerConfig, SourceConfig, TargetConfig } from "./schema.ts"
 import { signingKey } from "./signing-key.ts"
 
 type Path = Fault["path"]
@@ -82,6 +82,30 @@ function* alertFaults(alert: AlertConfig, path: Path): Iterable<Fault> {
   if (Result.isFailure(made)) yield { path, message: messageOf(made.failure) }
 }
 
+function* calendarFaults(calendar: CalendarConfig, path: Path): Iterable<Fault> {
+  const { daysOff = [], workingDays = [], weekend } = calendar
+  const given = (["ics", "sql", "command", "url"] as const).filter((kind) => calendar[kind] !== undefined)
+  if (given.length > 1) yield { path, message: `It has ${given.join(" and ")}. Keep only one` }
+  else if (given[0] === "command" || given[0] === "url") yield* targetFaults(calendar, path)
+  else if ([...companions.command, ...companions.url].some((key) => key in calendar)) {
+    yield { path, message: "cwd and env go only with command, and secret and headers only with url" }
+  }
+  if (new Set(weekend).size === 7) yield { path: [...path, "weekend"], message: "It must leave a working day" }
+  const off = new Set(daysOff.map(readDate))
+  for (const [key, dates] of Object.entries({ daysOff, workingDays })) {
+    for (const [index, date] of dates.entries()) {
+      if (readDate(date) === undefined) {
+        yield {
+          path: [...path, key, index],
+          message: "Expected a date that exists, with the year first, as in 2027-03-15",
+        }
+      } else if (key === "workingDays" && off.has(readDate(date))) {
+        yield { path: [...path, key, index], message: "It is in daysOff too. Keep only one" }
+      }
+    }
+  }
+}
+
 const folded = (name: string) =>
   name
     .normalize("NFKC")
@@ -97,7 +121,7 @@ function* typeFaults(type: string | undefined, path: Path, { handlers = {} }: Co
 
 /** The faults that a schema cannot see: keys that exclude or need each other, addresses, and timings. */
 export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
-  for (const section of ["handlers", "schedules", "sources", "on", "alerts"] as const) {
+  for (const section of ["handlers", "schedules", "sources", "calendars", "on", "alerts"] as const) {
     for (const name of Object.keys(config[section] ?? {})) {
       if (name.trim() === "" || name.length > 200) {
         yield { path: [section, name], message: "A name must be 1 to 200 characters" }
@@ -119,9 +143,13 @@ export function* ruleFaults(config: ConfigFile): Iterable<Fault> {
   for (const [name, source] of Object.entries(config.sources ?? {})) {
     if (name === "config") yield { path: ["sources", name], message: "That name is taken by the schedules section" }
     yield* targetFaults(source, ["sources", name], ["sql", "command", "url"])
-    yield* timingFaults({ ...source, cron: "@daily" }, ["sources", name])
+    // The rows bring their own timings, and may name their own calendars.
+    yield* timingFaults({ calendar: "of each row", ...source, cron: "@daily" }, ["sources", name])
     yield* expectationFaults(source, ["sources", name])
     yield* typeFaults(source.type, ["sources", name, "type"], config)
+  }
+  for (const [name, calendar] of Object.entries(config.calendars ?? {})) {
+    yield* calendarFaults(calendar, ["calendars", name])
   }
   for (const [event, type] of Object.entries(config.on ?? {})) {
     yield* typeFaults(type, ["on", event], config)

@@ -127,12 +127,18 @@ const slotPolicy = {
   ),
   spread: key(Text, 'Delays each key by its own stable share of this time, such as "10 minutes".'),
   expectWithin: key(Text, 'How long it may go without a success before it is reported, such as "26 hours".'),
+  calendar: key(Name, "A calendar of working days."),
+  onDayOff: key(
+    Schema.Literals(["skip", "before", "after"]),
+    "With calendar: a slot on a day off is skipped, or moves to the working day before or after. Default skip.",
+  ),
   priority: key(Priority, "In place of the job type's priority."),
 }
 
 const Schedule = Schema.Struct({
   type: Name,
   cron: key(Text, "A five-field cron expression."),
+  rrule: key(Text, "An RFC 5545 rule with its DTSTART, on two lines."),
   every: key(Text, 'An interval aligned to the clock, such as "15 minutes".'),
   frequency: key(Schema.Literals(["hourly", "daily", "weekly", "monthly"]), "Runs at hour and minute."),
   hour: key(whole(0, 23), "With frequency."),
@@ -142,6 +148,9 @@ const Schedule = Schema.Struct({
     Schema.Union([whole(1, 28), Schema.Literal("last")]).annotate({ message: 'Expected 1 to 28, or "last"' }),
     "With frequency: monthly.",
   ),
+  workingDay: key(whole(-31, 31), "With calendar: only this working day of each month. -1 is the last."),
+  from: key(Text, "No slot comes before this date or time."),
+  until: key(Text, "No slot comes after this time, or after this whole day."),
   ...slotPolicy,
   tenant: key(Name, "The tenant of its jobs."),
   group: key(Name, "Makes one job for each tenant in this group."),
@@ -170,11 +179,29 @@ const Alert = Schema.Struct({
   label: key(Name, "Begins each message, to tell installations apart. Default cronqueue."),
 })
 
+const Dates = Schema.Array(Text).annotate({ message: "Expected a list of dates, such as [2027-03-15]" })
+
+const Calendar = Schema.Struct({
+  daysOff: key(Dates, "Holidays and other days off."),
+  workingDays: key(Dates, "Days of the weekend that are worked."),
+  weekend: key(
+    Schema.Array(Schema.Literals(["MON", "TUE", "WED", "THU", "FRI", "SAT", "SUN"])),
+    "Default: SAT and SUN.",
+  ),
+  ics: key(Text, "An iCalendar file, or its http or https address. Its whole-day events are days off."),
+  sql: key(Text, "A query on the engine's database that gives the columns date and working."),
+  ...program,
+  ...address,
+  everySeconds: key(Seconds, "How often it is read. Default 60, and 3600 for the address of an iCalendar file."),
+  timeoutSeconds: key(Seconds, "How long one reading may take. Default 30."),
+})
+
 /** The whole of cronqueue.yaml. */
 export const ConfigFile = Schema.Struct({
   handlers: key(Schema.Record(Schema.String, Handler), "Job types by name, each run by a command or a webhook."),
   schedules: key(Schema.Record(Schema.String, Schedule), "Fixed schedules by name."),
   sources: key(Schema.Record(Schema.String, Source), "Lists of schedules from a query, a command or an address."),
+  calendars: key(Schema.Record(Schema.String, Calendar), "Calendars of working days by name."),
   on: key(Schema.Record(Schema.String, Name), "The job type to enqueue on an event, such as notification.created."),
   alerts: key(Schema.Record(Schema.String, Alert), "Where problems and their recovery are sent, by name."),
   maintenance: key(
@@ -186,6 +213,7 @@ export const ConfigFile = Schema.Struct({
 export type ConfigFile = typeof ConfigFile.Type
 export type HandlerConfig = typeof Handler.Type
 export type AlertConfig = typeof Alert.Type
+export type CalendarConfig = typeof Calendar.Type
 export type SourceConfig = typeof Source.Type
 /** The keys that name a command or an address. */
 export type TargetConfig = NonNullable<ConfigFile["maintenance"]>

@@ -1,6 +1,7 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { finalOutcomes } from "../../../domain/outcome.ts"
+import { WEEKDAY_NAMES } from "../../../domain/schedules/calendar-rows.ts"
 import { CAUSE_CODES } from "../../../domain/schedules/causes.ts"
 import { BACKFILL_STATES, CATCH_UPS, OVERLAPS, SCHEDULE_STATES, SLOT_OUTCOMES } from "../../../domain/schedules/plan.ts"
 import { Timing } from "../../../domain/schedules/timing.ts"
@@ -102,9 +103,18 @@ export const SourceInfo = Schema.Struct({
 }).annotate({ identifier: "Source" })
 export type SourceInfo = typeof SourceInfo.Type
 
+export const CalendarInfo = Schema.Struct({
+  name: Schema.String,
+  weekend: Schema.Array(Schema.Literals(WEEKDAY_NAMES)),
+  daysOff: Schema.Array(Schema.String),
+  workingDays: Schema.Array(Schema.String),
+}).annotate({ identifier: "Calendar" })
+export type CalendarInfo = typeof CalendarInfo.Type
+
 const NewSchedule = Schema.Record(Schema.String, Schema.Unknown).annotate({
   identifier: "NewSchedule",
-  description: "An entry as a source lists it: key, type, one of cron, every and frequency, and optional fields.",
+  description:
+    "An entry as a source lists it: key, type, one of cron, rrule, every and frequency, and optional fields.",
 })
 
 const upTo = (maximum: number) => Schema.optional(Schema.Int.check(Schema.isBetween({ minimum: 0, maximum })))
@@ -173,6 +183,9 @@ export const SchedulesApi = apiGroup(
     params: { ...params, backfillId: Id },
     success: Backfill,
   }).annotateMerge(summary("Stop a backfill, and cancel its unfinished jobs")),
+  HttpApiEndpoint.get("calendars", "/calendars", { success: Schema.Array(CalendarInfo) }).annotateMerge(
+    summary("The calendars of working days, as they were last read"),
+  ),
   HttpApiEndpoint.get("sources", "/sources", { success: Schema.Array(SourceInfo) }).annotateMerge(
     summary("How each source's last read went"),
   ),

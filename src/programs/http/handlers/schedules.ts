@@ -7,6 +7,7 @@ import { timingInWords } from "../../../domain/schedules/words.ts"
 import { Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { readingExactly } from "../../../services/database/json-reader.ts"
 import { rowsForPage, toPage } from "../../../services/operations/views/page.ts"
+import * as Calendar from "../../../services/schedules/calendar.ts"
 import { readSources } from "../../../services/schedules/read-source.ts"
 import { SourceKind, sourcesIn } from "../../../services/schedules/registered-source.ts"
 import * as Schedules from "../../../services/schedules/schedules.ts"
@@ -90,6 +91,7 @@ export const schedulesApi = implement(SchedulesApi, {
   backfills: ({ params }) => worded(Schedules.backfills(params.id)),
   cancelBackfill: ({ params: { id, backfillId } }) =>
     audited("cancelBackfill", id, Schedules.cancelBackfill(id, backfillId), { backfillId }),
+  calendars: () => Calendar.list,
   sources: () => Source.list,
   seed: Effect.fnUntraced(function* () {
     const known = new Set((yield* Source.list).flatMap(({ name, readAt }) => (readAt === null ? [] : name)))

@@ -1,0 +1,1 @@
+export function loadRRuleLibrary(): typeof import("rrule-temporal")

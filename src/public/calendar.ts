@@ -1,0 +1,1 @@
+export { ics, list, make, sql } from "../services/schedules/calendar.ts"
