@@ -14,7 +14,7 @@ export const officeCommands: ReadonlyArray<CommandEntry> = [
   {
     name: "invoices",
     summary: "List, show and export NAV invoices",
-    load: async () => (await import("./nav/invoices-command.ts")).invoices,
+    load: async () => (await import("./invoices/command.ts")).invoices,
   },
   {
     name: "labels",

@@ -1,7 +1,7 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
 import { apiGroup, Id, idPageQuery, Instant, Name, pageOf, summary } from "../../../http.ts"
-import { Invoice, InvoiceDetail } from "./invoice.ts"
+import { Invoice, InvoiceDetail } from "../invoices/invoice.ts"
 import { directions } from "./client/protocol.ts"
 import { asDate } from "./client/xml-values.ts"
 

@@ -5,7 +5,7 @@ import { findCompany } from "../companies/companies.ts"
 import { InvoicesApi, LabelsApi, NavApi } from "./api.ts"
 import { exportInvoices } from "./export.ts"
 import { followManualSync } from "./follow-sync.ts"
-import { getInvoice, getInvoiceXml, listInvoices } from "./invoices.ts"
+import { getInvoice, getInvoiceXml, listInvoices } from "../invoices/invoices.ts"
 import { addLabelRule, listLabelRules, removeLabelRule } from "./labels.ts"
 import { startManualSync } from "./manual-sync.ts"
 

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { Engine } from "../../../index.ts"
-import { headerColumns } from "./columns.ts"
+import { headerColumns } from "../invoices/columns.ts"
 import type { InvoiceHeader } from "./client/digest.ts"
 import { downloadOf, NavInvoiceData } from "./jobs.ts"
 import type { Direction } from "./client/protocol.ts"

@@ -1,5 +1,5 @@
 import { BigDecimal, Effect } from "effect"
-import { invoicesIn, readInvoice } from "../nav/invoice-xml.ts"
+import { invoicesIn, readInvoice } from "../invoices/invoice-xml.ts"
 import { element, fields, parseXml, renderXml, textAt } from "../shared/xml.ts"
 
 /** A party to a made-up invoice. */

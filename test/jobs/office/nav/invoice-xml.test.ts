@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { normaliseBankAccount } from "../../../../src/jobs/office/nav/bank-account.ts"
-import { readInvoice } from "../../../../src/jobs/office/nav/invoice-xml.ts"
+import { normaliseBankAccount } from "../../../../src/jobs/office/invoices/bank-account.ts"
+import { readInvoice } from "../../../../src/jobs/office/invoices/invoice-xml.ts"
 import { fixture } from "./samples.ts"
 
 const read = (xml: string, batchIndex: number | null = null) => readInvoice(xml, { number: "N", batchIndex })

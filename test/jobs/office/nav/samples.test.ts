@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { BigDecimal } from "effect"
-import { getInvoice, listInvoices } from "../../../../src/jobs/office/nav/invoices.ts"
+import { getInvoice, listInvoices } from "../../../../src/jobs/office/invoices/invoices.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { company, enrol, withOffice } from "./office.ts"
 import { hasNavFiles, samplesIn } from "./samples.ts"

@@ -5,7 +5,7 @@ import { Hook, Job, Jobs, Notifications, Switches } from "../../../../src/index.
 import { NavInvoiceData, NavInvoiceSync } from "../../../../src/jobs/office/index.ts"
 import { addLabelRule, removeLabelRule } from "../../../../src/jobs/office/nav/labels.ts"
 import { findCompany, switchCompany } from "../../../../src/jobs/office/companies/companies.ts"
-import { getInvoice, getInvoiceXml, listInvoices } from "../../../../src/jobs/office/nav/invoices.ts"
+import { getInvoice, getInvoiceXml, listInvoices } from "../../../../src/jobs/office/invoices/invoices.ts"
 import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../../../support/databases.ts"

@@ -1,5 +1,5 @@
 import { ReceiptText } from "lucide-react"
-import type { InvoicesApi } from "../../../../../src/jobs/office/nav/api.ts"
+import type { InvoicesApi } from "../../../../../src/jobs/office/invoices/api.ts"
 import { defineSection, numbered } from "../../../shell/section.ts"
 import { InvoicePage } from "./invoice-page.tsx"
 import { InvoicesPage } from "./invoices-page.tsx"

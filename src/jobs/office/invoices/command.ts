@@ -17,7 +17,7 @@ import { dayOf, readMoment } from "../companies/cells.ts"
 import { allPages } from "../shared/all-pages.ts"
 import { InvoicesApi } from "./api.ts"
 import type { Invoice, InvoiceDetail, InvoiceLine, InvoicePartner } from "./invoice.ts"
-import { directions } from "./client/protocol.ts"
+import { directions } from "../nav/client/protocol.ts"
 
 const dayFlag = (name: string, description: string) =>
   textFlag(name, description).pipe(

@@ -1,6 +1,6 @@
 import { Schema } from "effect"
 import { Instant } from "../../../http.ts"
-import { directions } from "./client/protocol.ts"
+import { directions } from "../nav/client/protocol.ts"
 
 const Text = Schema.NullOr(Schema.String)
 const Day = Text.annotate({ description: "A date, as 2026-01-31" })

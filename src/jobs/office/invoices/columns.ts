@@ -1,6 +1,6 @@
 import { String } from "effect"
 import type { SqlClient } from "effect/sql"
-import type { InvoiceHeader } from "./client/digest.ts"
+import type { InvoiceHeader } from "../nav/client/digest.ts"
 import type { InvoiceContent, InvoiceLine, InvoicePartner, InvoiceVatTotal } from "./invoice.ts"
 
 type SqlType = "text" | "integer" | "numeric" | "date" | "boolean"

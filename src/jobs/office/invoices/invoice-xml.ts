@@ -1,9 +1,9 @@
 import { BigDecimal, Effect } from "effect"
 import { child, children, parseXml, textAt, type XmlNode } from "../shared/xml.ts"
 import { normaliseBankAccount } from "./bank-account.ts"
-import { InvoiceUnreadable } from "./client/errors.ts"
+import { InvoiceUnreadable } from "../nav/client/errors.ts"
 import type { InvoiceContent, InvoiceLine, InvoicePartner, InvoiceVatTotal } from "./invoice.ts"
-import { asDate, asDecimal, asIndex } from "./client/xml-values.ts"
+import { asDate, asDecimal, asIndex } from "../nav/client/xml-values.ts"
 
 class WrongValue extends Error {}
 
