@@ -4,8 +4,9 @@ export { officeJobs, officePack, officeServices } from "./pack.ts"
 // Its operations, for `ApiClient.for`
 export { CompaniesApi } from "./companies/api.ts"
 export { DocumentsApi } from "./documents/api.ts"
+export { InvoicesApi } from "./invoices/api.ts"
 export { MailApi } from "./mail/api.ts"
-export { InvoicesApi, LabelsApi, NavApi } from "./nav/api.ts"
+export { LabelsApi, NavApi } from "./nav/api.ts"
 export { RatesApi } from "./rates/api.ts"
 export { TaxApi } from "./tax/api.ts"
 

@@ -1,6 +1,7 @@
 import type { MigrationSet } from "../../index.ts"
 import { companyTables } from "./companies/tables.ts"
 import { documentTables } from "./documents/tables.ts"
+import { invoiceDetails } from "./invoices/tables.ts"
 import { mailTables } from "./mail/tables.ts"
 import { navTables } from "./nav/tables.ts"
 import { rateTables } from "./rates/tables.ts"
@@ -11,5 +12,6 @@ export const migrations: MigrationSet = {
   schema: "office",
   steps: [
     { name: "tables", sql: [companyTables, navTables, taxTables, rateTables, documentTables, mailTables].join("\n") },
+    { name: "invoice details and search", sql: invoiceDetails },
   ],
 }

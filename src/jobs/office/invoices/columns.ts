@@ -3,7 +3,7 @@ import type { SqlClient } from "effect/sql"
 import type { InvoiceHeader } from "../nav/client/digest.ts"
 import type { InvoiceContent, InvoiceLine, InvoicePartner, InvoiceVatTotal } from "./invoice.ts"
 
-type SqlType = "text" | "integer" | "numeric" | "date" | "boolean"
+type SqlType = "text" | "integer" | "numeric" | "date" | "boolean" | "text[]"
 
 /** A record's fields with their SQL types. Each is stored in the column of the same name in snake case. */
 type Columns<Row> = Readonly<Record<keyof Row, SqlType>>
@@ -15,6 +15,14 @@ const amounts = {
   netHuf: "numeric",
   vatHuf: "numeric",
   grossHuf: "numeric",
+} as const
+
+const vatTreatment = {
+  vatRate: "numeric",
+  vatContent: "numeric",
+  vatCase: "text",
+  vatTreatment: "text",
+  vatReason: "text",
 } as const
 
 const inDigestAndXml = {
@@ -33,7 +41,16 @@ const inDigestAndXml = {
   vatHuf: "numeric",
   originalNumber: "text",
   modificationIndex: "integer",
+  supplierGroupMember: "text",
+  customerGroupMember: "text",
 } as const
+
+/** Decimals and dates leave the database as text, so that no driver rounds or shifts them. */
+const selected: Partial<Record<SqlType, (column: string) => string>> = {
+  date: (column) => `to_char(${column}, 'YYYY-MM-DD')`,
+  numeric: (column) => `${column}::text`,
+  "text[]": (column) => `to_jsonb(${column})`,
+}
 
 const describe = <Row>(columns: Columns<Row>) => {
   const list = (each: (field: string, column: string, type: SqlType) => string) => {
@@ -48,12 +65,7 @@ const describe = <Row>(columns: Columns<Row>) => {
     record: list((field, _, type) => `"${field}" ${type}`),
     given: list((field) => `given."${field}"`),
     excluded: list((_, column) => `excluded.${column}`),
-    /** Decimals and dates leave the database as text, so that no driver rounds or shifts them. */
-    select: list((field, column, type) => {
-      const value =
-        type === "date" ? `to_char(${column}, 'YYYY-MM-DD')` : type === "numeric" ? `${column}::text` : column
-      return `${value} as "${field}"`
-    }),
+    select: list((field, column, type) => `${selected[type]?.(column) ?? column} as "${field}"`),
   }
 }
 
@@ -68,6 +80,10 @@ export const contentColumns = describe<Omit<InvoiceContent, "partners" | "lines"
   ...inDigestAndXml,
   ...amounts,
   exchangeRate: "numeric",
+  appearance: "text",
+  deliveryFrom: "date",
+  deliveryTo: "date",
+  flags: "text[]",
 })
 
 export const partnerColumns = describe<InvoicePartner>({
@@ -95,16 +111,18 @@ export const lineColumns = describe<InvoiceLine>({
   unit: "text",
   unitPrice: "numeric",
   discount: "numeric",
-  vatRate: "numeric",
-  vatCase: "text",
+  discountRate: "numeric",
+  discountDescription: "text",
+  advance: "boolean",
+  ...vatTreatment,
   ...amounts,
+  derived: "boolean",
   operation: "text",
   originalLineNumber: "numeric",
 })
 
 export const vatTotalColumns = describe<InvoiceVatTotal>({
   position: "integer",
-  vatRate: "numeric",
-  vatCase: "text",
+  ...vatTreatment,
   ...amounts,
 })

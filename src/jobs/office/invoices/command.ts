@@ -1,9 +1,9 @@
-import { Effect, FileSystem, Result, Stdio, Stream } from "effect"
+import { Effect, Stdio, Stream } from "effect"
 import { Command, Flag } from "effect/cli"
 import {
   apiClient,
   CommandFailed,
-  details,
+  count,
   JsonOutput,
   numberFlag,
   optional,
@@ -13,69 +13,12 @@ import {
   textFlag,
   toggleFlag,
 } from "../../../cli.ts"
-import { dayOf, readMoment } from "../companies/cells.ts"
+import { dayFlag, languageFlag, saveAs } from "../companies/file-flags.ts"
 import { allPages } from "../shared/all-pages.ts"
+import { decodeXml } from "../shared/xml.ts"
 import { InvoicesApi } from "./api.ts"
-import type { Invoice, InvoiceDetail, InvoiceLine, InvoicePartner } from "./invoice.ts"
-import { directions } from "../nav/client/protocol.ts"
-
-const dayFlag = (name: string, description: string) =>
-  textFlag(name, description).pipe(
-    Flag.withMetavar("DATE"),
-    Flag.filterMap(
-      (text) => Result.getSuccess(Result.map(readMoment(text), ({ at }) => dayOf(at))),
-      () => "a date such as 2026-01-31",
-    ),
-    optional,
-  )
-
-const company = optional(textFlag("company", "Only this company, by id or tax number"))
-
-const direction = textFlag("direction", "inbound (received) or outbound (issued)").pipe(
-  Flag.filterMap(
-    (text) =>
-      Result.getSuccess(
-        Result.fromNullishOr(
-          directions.find((name) => name === text.toUpperCase()),
-          () => text,
-        ),
-      ),
-    () => "inbound or outbound",
-  ),
-  optional,
-)
-
-const filterFlags = {
-  company,
-  direction,
-  from: dayFlag("from", "Issued on or after this day"),
-  to: dayFlag("to", "Issued on or before this day"),
-  label: optional(textFlag("label", "Only with this label")),
-  search: optional(textFlag("search", "Part of the number, or of a partner's name or tax number")),
-  downloaded: toggleFlag("missing", "Only those that are not downloaded").pipe(
-    Flag.map((missing) => (missing ? false : undefined)),
-  ),
-}
-
-const stateOf = (invoice: Invoice) =>
-  invoice.downloaded ? "downloaded" : invoice.downloadError === null ? "waiting" : "failed"
-
-const invoiceTable = (invoices: ReadonlyArray<Invoice>) =>
-  table(
-    invoices,
-    {
-      id: (invoice) => invoice.id,
-      company: (invoice) => invoice.companyId,
-      direction: (invoice) => invoice.direction.toLowerCase(),
-      number: (invoice) => invoice.number + (invoice.batchIndex === null ? "" : ` #${invoice.batchIndex}`),
-      issued: (invoice) => invoice.issueDate,
-      partner: (invoice) => (invoice.direction === "INBOUND" ? invoice.supplierName : invoice.customerName),
-      gross: (invoice) => invoice.gross && `${invoice.gross} ${invoice.currency ?? ""}`,
-      state: stateOf,
-      labels: (invoice) => invoice.labels.join(", "),
-    },
-    "No invoices. They arrive with each sync, or with: cronqueue nav sync --from DATE --to DATE",
-  )
+import { company, direction, filterFlags } from "./flags.ts"
+import { invoiceTable, invoiceText, vatText } from "./text.ts"
 
 const defaultRowsForPeople = 100
 
@@ -97,104 +40,110 @@ const list = Command.make(
   }),
 ).pipe(Command.withDescription("List invoices, the last found first"))
 
-const joined = (separator: string, ...parts: ReadonlyArray<string | null | false>) =>
-  parts.filter(Boolean).join(separator)
-
-const partnerText = (partner: InvoicePartner | undefined) =>
-  partner &&
-  joined(
-    "\n",
-    partner.name ?? "A private person",
-    joined("-", partner.taxNumber, partner.vatCode, partner.countyCode) || partner.foreignTaxId,
-    joined(" ", partner.country, partner.postalCode, partner.city, partner.street),
-    joined(" ", partner.bankAccount, partner.bankAccountValid === false && "(wrong check digit)"),
-  )
-
-const lineTable = (lines: ReadonlyArray<InvoiceLine>) =>
-  table(
-    lines,
-    {
-      line: (line) => line.position,
-      description: (line) => line.description,
-      quantity: (line) => joined(" ", line.quantity, line.unit),
-      "unit price": (line) => line.unitPrice,
-      net: (line) => line.net,
-      "vat rate": (line) => joined(" ", line.vatRate, line.vatCase),
-      gross: (line) => line.gross,
-    },
-    "It has no lines.",
-  )
-
-const invoiceText = (invoice: InvoiceDetail) => {
-  const partner = (role: InvoicePartner["role"]) =>
-    partnerText(invoice.partners.find((candidate) => candidate.role === role))
-  const money = (amount: string | null) => amount && joined(" ", amount, invoice.currency)
-  const head = details({
-    Invoice: `${invoice.number} (id ${invoice.id}), ${invoice.direction.toLowerCase()} for company ${invoice.companyId}`,
-    Modifies: invoice.originalNumber,
-    Issued: invoice.issueDate,
-    Delivered: invoice.deliveryDate,
-    Due: invoice.paymentDate,
-    Reported: invoice.reportedAt,
-    Supplier: partner("supplier") ?? invoice.supplierName,
-    Customer: partner("customer") ?? invoice.customerName,
-    Representative: partner("fiscal_representative"),
-    Net: money(invoice.net),
-    VAT: money(invoice.vat),
-    Gross: money(invoice.gross),
-    Labels: invoice.labels.join(", ") || null,
-    State: stateOf(invoice),
-    Error: invoice.downloadError,
-  })
-  return invoice.downloaded ? [head, "", lineTable(invoice.lines)] : head
-}
-
 const toStandardOutput = <E>(bytes: Stream.Stream<Uint8Array, E>) =>
   Stdio.Stdio.use((stdio) => Stream.run(bytes, stdio.stdout({ endOnDone: false })))
 
+const namedInvoice = { invoice: textArgument("invoice", "The invoice's number, or its id"), company, direction }
+
+const findInvoice = Effect.fnUntraced(function* ({
+  invoice,
+  ...filter
+}: Command.Command.Config.Infer<typeof namedInvoice>) {
+  const api = yield* apiClient(InvoicesApi)
+  // Digits are an id first: that is the one name that every invoice has to itself.
+  if (/^[1-9]\d{0,14}$/.test(invoice) && (filter.company ?? filter.direction) === undefined) {
+    const byId = yield* api
+      .get({ params: { id: Number(invoice) } })
+      .pipe(Effect.catchTag("NotFound", () => Effect.undefined))
+    if (byId !== undefined) return byId
+  }
+  const { items } = yield* api.list({ query: { ...filter, number: invoice } })
+  if (items[0] === undefined) {
+    return yield* new CommandFailed({
+      message: `No invoice has the number or id "${invoice}". See: cronqueue invoices list`,
+    })
+  }
+  if (items.length > 1) {
+    return yield* new CommandFailed({
+      message: `Several invoices have the number "${invoice}". Give the id of one:\n${invoiceTable(items)}`,
+    })
+  }
+  return yield* api.get({ params: { id: items[0].id } })
+})
+
 const show = Command.make(
   "show",
-  {
-    invoice: textArgument("invoice", "The invoice's number, or its id"),
-    company,
-    direction,
-    xml: toggleFlag("xml", "Print the XML that was reported to NAV"),
-  },
-  Effect.fn(function* ({ invoice, xml, ...filter }) {
-    const api = yield* apiClient(InvoicesApi)
-    const { items } = yield* api.list({ query: { ...filter, number: invoice } })
-    // Digits are an id first: that is the one name that every invoice has to itself.
-    const byId =
-      /^[1-9]\d{0,14}$/.test(invoice) && (filter.company ?? filter.direction) === undefined
-        ? yield* api.get({ params: { id: Number(invoice) } }).pipe(Effect.catchTag("NotFound", () => Effect.undefined))
-        : undefined
-    const id = byId?.id ?? items[0]?.id
-    if (id === undefined) {
-      return yield* new CommandFailed({
-        message: `No invoice has the number or id "${invoice}". See: cronqueue invoices list`,
-      })
-    }
-    if (byId === undefined && items.length > 1) {
-      return yield* new CommandFailed({
-        message: `Several invoices have the number "${invoice}". Give the id of one:\n${invoiceTable(items)}`,
-      })
-    }
-    if (!xml) {
-      const found = byId ?? (yield* api.get({ params: { id } }))
-      return yield* print(found, () => invoiceText(found))
-    }
-    const bytes = yield* api.xml({ params: { id } })
-    yield* (yield* JsonOutput)
-      ? print({ xml: new TextDecoder().decode(bytes) }, () => "")
-      : toStandardOutput(Stream.make(bytes))
+  { ...namedInvoice, xml: toggleFlag("xml", "Print the XML that was reported to NAV") },
+  Effect.fn(function* ({ xml, ...named }) {
+    const invoice = yield* findInvoice(named)
+    if (!xml) return yield* print(invoice, () => invoiceText(invoice))
+    const bytes = yield* (yield* apiClient(InvoicesApi)).xml({ params: { id: invoice.id } })
+    if (!(yield* JsonOutput)) return yield* toStandardOutput(Stream.make(bytes))
+    // An XML that cannot be read is still shown, as far as it is text.
+    const text = yield* Effect.orElseSucceed(decodeXml(bytes), () => new TextDecoder().decode(bytes))
+    yield* print({ xml: text }, () => "")
   }),
 ).pipe(Command.withDescription("Show one invoice with its partners and lines"))
+
+const annul = Command.make(
+  "annul",
+  { ...namedInvoice, undo: toggleFlag("undo", "Take the mark off") },
+  Effect.fn(function* ({ undo, ...named }) {
+    const { id } = yield* findInvoice(named)
+    const invoice = yield* (yield* apiClient(InvoicesApi)).annul({ params: { id }, payload: { annulled: !undo } })
+    yield* print(invoice, () =>
+      undo
+        ? `Invoice ${invoice.number} counts again.`
+        : `Invoice ${invoice.number} is marked as annulled, and counts in no total.`,
+    )
+  }),
+).pipe(Command.withDescription("Mark an invoice as annulled at NAV, which takes it out of totals"))
+
+const vat = Command.make(
+  "vat",
+  {
+    company: textFlag("company", "The company's id or tax number"),
+    from: dayFlag("from", "Delivered on or after this day"),
+    to: dayFlag("to", "Delivered on or before this day"),
+  },
+  Effect.fn(function* (query) {
+    const summary = yield* (yield* apiClient(InvoicesApi)).vat({ query })
+    yield* print(summary, () => vatText(summary))
+  }),
+).pipe(Command.withDescription("Sum a company's VAT by rate, issued and received apart"))
+
+const vatGroup = Command.make(
+  "vat-group",
+  {
+    company: textArgument("company", "The company's id or tax number"),
+    member: optional(textFlag("member", "Keep only this member's invoices, and remove the stored ones of the others")),
+    all: toggleFlag("all", "Lift that limit. The next sync brings the others back"),
+  },
+  Effect.fn(function* ({ member, all, ...params }) {
+    if (all && member !== undefined) return yield* new CommandFailed({ message: "Give --member or --all, not both." })
+    const api = yield* apiClient(InvoicesApi)
+    const group =
+      all || member !== undefined
+        ? yield* api.limitToMember({ params, payload: { limitedTo: member ?? null } })
+        : { ...(yield* api.vatGroup({ params })), removed: 0 }
+    yield* print(group, () => [
+      table(
+        group.members,
+        { member: (row) => row.taxNumber, invoices: (row) => row.invoices },
+        "No invoice names a member.",
+      ),
+      group.limitedTo === null ? "It is not limited to a member." : `It is limited to the member ${group.limitedTo}.`,
+      ...(group.removed > 0 ? [`Removed ${count(group.removed, "invoice")} of other members.`] : []),
+    ])
+  }),
+).pipe(Command.withDescription("Show the members of a company's VAT group, or limit it to its own invoices"))
 
 const exportCsv = Command.make(
   "export",
   {
     ...filterFlags,
     lines: toggleFlag("lines", "One row for each line of an invoice"),
+    language: languageFlag,
     output: optional(textFlag("output", "The file to write. Default: standard output").pipe(Flag.withMetavar("FILE"))),
   },
   Effect.fn(function* ({ output, ...query }) {
@@ -203,19 +152,12 @@ const exportCsv = Command.make(
       if (!(yield* JsonOutput)) return yield* toStandardOutput(csv)
       return yield* print({ csv: yield* Stream.mkString(Stream.decodeText(csv)) }, () => "")
     }
-    const files = yield* FileSystem.FileSystem
-    yield* Stream.run(csv, files.sink(output)).pipe(
-      Effect.catchTag(
-        "PlatformError",
-        ({ reason }) =>
-          new CommandFailed({ message: `Cannot write ${output} (${reason._tag}). Check its folder and permissions.` }),
-      ),
-    )
+    yield* saveAs(csv, output)
     yield* print({ file: output }, () => `Wrote ${output}.`)
   }),
 ).pipe(Command.withDescription("Write invoices as CSV for Hungarian Excel"))
 
 export const invoices = Command.make("invoices").pipe(
   Command.withDescription("List, show and export NAV invoices"),
-  Command.withSubcommands([list, show, exportCsv]),
+  Command.withSubcommands([list, show, exportCsv, vat, annul, vatGroup]),
 )

@@ -1,9 +1,14 @@
-import { BigDecimal, Effect } from "effect"
+import { Effect } from "effect"
 import { child, children, parseXml, textAt, type XmlNode } from "../shared/xml.ts"
 import { normaliseBankAccount } from "./bank-account.ts"
 import { InvoiceUnreadable } from "../nav/client/errors.ts"
-import type { InvoiceContent, InvoiceLine, InvoicePartner, InvoiceVatTotal } from "./invoice.ts"
-import { asDate, asDecimal, asIndex } from "../nav/client/xml-values.ts"
+import type { InvoiceContent, InvoiceLine, InvoicePartner, InvoiceVatTotal, VatTreatment } from "./invoice.ts"
+import { minus, sum } from "./decimal.ts"
+import { completeLines, completeTotal, rateOfContent } from "./vat-amounts.ts"
+import { asDate, asDecimal, asIndex, isTrue } from "../nav/client/xml-values.ts"
+
+/** Raise it when this file reads more or better, and every stored invoice is read again from its kept XML. */
+export const readerVersion = 1
 
 class WrongValue extends Error {}
 
@@ -21,18 +26,6 @@ const strict =
 
 const decimalAt = strict(asDecimal, "a number")
 const dateAt = strict(asDate, "a date")
-
-/** The exact sum, or null unless every term is known. */
-const sum = (terms: ReadonlyArray<string | null>): string | null => {
-  const known = terms.filter((term) => term !== null)
-  if (known.length === 0 || known.length < terms.length) return null
-  const total = BigDecimal.sumAll(known.map(BigDecimal.fromStringUnsafe))
-  // BigDecimal.format turns to exponents for long numbers.
-  const scale = Math.max(2, total.scale)
-  const { value } = BigDecimal.scale(total, scale)
-  const digits = (value < 0n ? -value : value).toString().padStart(scale + 1, "0")
-  return `${value < 0n ? "-" : ""}${digits.slice(0, -scale)}.${digits.slice(-scale)}`
-}
 
 type Amount = readonly [inCurrency: string | null, inForints: string | null]
 
@@ -54,19 +47,38 @@ const amounts = ([net, netHuf]: Amount, [vat, vatHuf]: Amount, [gross, grossHuf]
   grossHuf: grossHuf ?? sum([netHuf, vatHuf]),
 })
 
-const vatTreatment = (rate: XmlNode | undefined) => ({
-  vatRate:
+/** By the name of NAV's element, with a case for those that carry none. */
+const treatments = new Map<string, readonly [VatTreatment, string?]>([
+  ["vatExemption", ["exempt"]],
+  ["vatOutOfScope", ["outOfScope", "OUT_OF_SCOPE"]],
+  ["vatDomesticReverseCharge", ["reverseCharge", "REVERSE_CHARGE"]],
+  ["marginSchemeIndicator", ["marginScheme"]],
+  ["vatAmountMismatch", ["mismatch"]],
+  ["noVatCharge", ["notCharged", "NO_VAT_CHARGE"]],
+])
+
+/** How a line's amounts, or a total, are taxed. A simplified invoice gives a VAT content wherever others give a rate. */
+const vatTreatment = (amounts: XmlNode | undefined) => {
+  const rate = child(amounts, "lineVatRate") ?? child(amounts, "vatRate")
+  const choice = rate?.children[0]
+  const [treatment = null, ownCase] = treatments.get(choice?.name ?? "") ?? []
+  const share =
     decimalAt(rate, "vatPercentage") ??
     decimalAt(rate, "vatContent") ??
-    decimalAt(rate, "vatAmountMismatch", "vatRate"),
-  vatCase:
-    textAt(rate?.children[0], "case") ??
-    textAt(rate, "marginSchemeIndicator") ??
-    (child(rate, "vatDomesticReverseCharge") && "REVERSE_CHARGE") ??
-    (child(rate, "noVatCharge") && "NO_VAT_CHARGE") ??
-    // Version 2.0 gives an exemption as free text.
-    textAt(rate, "vatExemption"),
-})
+    decimalAt(rate, "vatAmountMismatch", "vatRate") ??
+    // Version 2.0 has the content outside a rate.
+    decimalAt(amounts, "lineVatContent") ??
+    decimalAt(amounts, "vatContent")
+  const isContent = share !== null && (choice?.name === "vatContent" || amounts?.name.endsWith("Simplified") === true)
+  return {
+    vatRate: isContent ? rateOfContent(share) : share,
+    vatContent: isContent ? share : null,
+    // The margin scheme's case is the element's text. So is an exemption in version 2.0.
+    vatCase: treatment && (textAt(choice, "case") ?? ownCase ?? textAt(choice)),
+    vatTreatment: treatment,
+    vatReason: textAt(choice, "reason"),
+  }
+}
 
 const readLine = (line: XmlNode, index: number): InvoiceLine => {
   const normal = child(line, "lineAmountsNormal")
@@ -79,7 +91,11 @@ const readLine = (line: XmlNode, index: number): InvoiceLine => {
     unit: textAt(line, "unitOfMeasureOwn") ?? textAt(line, "unitOfMeasure"),
     unitPrice: decimalAt(line, "unitPrice"),
     discount: decimalAt(line, "lineDiscountData", "discountValue"),
-    ...vatTreatment(child(normal ?? simplified, "lineVatRate")),
+    discountRate: decimalAt(line, "lineDiscountData", "discountRate"),
+    discountDescription: textAt(line, "lineDiscountData", "discountDescription"),
+    advance: isTrue(textAt(child(line, "advanceData") ?? line, "advanceIndicator")),
+    derived: false,
+    ...vatTreatment(normal ?? simplified),
     ...amounts(
       amountAt(child(normal, "lineNetAmountData"), "lineNetAmount"),
       amountAt(child(normal, "lineVatData"), "lineVatAmount"),
@@ -96,7 +112,7 @@ const readVatTotals = (summary: XmlNode | undefined): ReadonlyArray<InvoiceVatTo
   [...children(child(summary, "summaryNormal"), "summaryByVatRate"), ...children(summary, "summarySimplified")].map(
     (total, index) => ({
       position: index + 1,
-      ...vatTreatment(child(total, "vatRate")),
+      ...vatTreatment(total),
       ...(total.name === "summarySimplified"
         ? amounts(unknown, unknown, amountAt(total, "vatContentGrossAmount"))
         : amounts(
@@ -106,6 +122,23 @@ const readVatTotals = (summary: XmlNode | undefined): ReadonlyArray<InvoiceVatTo
           )),
     }),
   )
+
+/** A simplified invoice states at most its gross total. The rest is the sum of its rates. */
+const readTotals = (summary: XmlNode, vatTotals: ReadonlyArray<InvoiceVatTotal>) => {
+  const normal = child(summary, "summaryNormal")
+  const [gross, grossHuf] = amountAt(child(summary, "summaryGrossData"), "invoiceGrossAmount")
+  if (normal)
+    return amounts(amountAt(normal, "invoiceNetAmount"), amountAt(normal, "invoiceVatAmount"), [gross, grossHuf])
+  const ofRates = (field: "net" | "vat" | "netHuf" | "vatHuf") => sum(vatTotals.map((total) => total[field]))
+  return amounts([ofRates("net"), ofRates("netHuf")], [ofRates("vat"), ofRates("vatHuf")], [gross, grossHuf])
+}
+
+/** Whether the forint amounts by rate miss the invoice's own total by more than rounding can explain. */
+const totalsDiffer = (totals: ReturnType<typeof amounts>, vatTotals: ReadonlyArray<InvoiceVatTotal>) =>
+  (["netHuf", "vatHuf"] as const).some((field) => {
+    const [stated, ofRates] = [totals[field], sum(vatTotals.map((total) => total[field]))]
+    return stated !== null && ofRates !== null && Math.abs(Number(minus(stated, ofRates))) > vatTotals.length
+  })
 
 const streetParts = [
   "additionalAddressDetail",
@@ -175,10 +208,16 @@ const readContent = (root: XmlNode, batchIndex: number | null): InvoiceContent =
   const supplier = readPartner(head, "supplier", "supplier")
   const customer = readPartner(head, "customer", "customer")
   const representative = readPartner(head, "fiscalRepresentative", "fiscal_representative")
-  const vatTotals = readVatTotals(summary)
-  const normal = child(summary, "summaryNormal")
-  const [gross, grossHuf] = amountAt(child(summary, "summaryGrossData"), "invoiceGrossAmount")
-  const simplifiedTotal = (key: "gross" | "grossHuf") => (normal ? null : sum(vatTotals.map((total) => total[key])))
+  const currency = textAt(detail, "currencyCode")
+  const vatTotals = readVatTotals(summary).map((total) => completeTotal(total, currency))
+  const lines = completeLines(children(child(invoice, "invoiceLines"), "line").map(readLine), vatTotals, currency)
+  const totals = readTotals(summary, vatTotals)
+  const flags = [
+    isTrue(textAt(detail, "cashAccountingIndicator")) && "cashAccounting",
+    lines.some(({ advance }) => advance) && "advance",
+    isTrue(textAt(detail, "periodicalSettlement")) && "periodicSettlement",
+    totalsDiffer(totals, vatTotals) && "totalsDiffer",
+  ] as const
   return {
     category: textAt(detail, "invoiceCategory"),
     issueDate: dateAt(root, "invoiceIssueDate"),
@@ -188,16 +227,19 @@ const readContent = (root: XmlNode, batchIndex: number | null): InvoiceContent =
     supplierName: supplier?.name ?? null,
     customerTaxNumber: customer?.taxNumber ?? null,
     customerName: customer?.name ?? null,
-    currency: textAt(detail, "currencyCode"),
+    currency,
     exchangeRate: decimalAt(detail, "exchangeRate"),
-    ...amounts(amountAt(normal, "invoiceNetAmount"), amountAt(normal, "invoiceVatAmount"), [
-      gross ?? simplifiedTotal("gross"),
-      grossHuf ?? simplifiedTotal("grossHuf"),
-    ]),
+    ...totals,
     originalNumber: textAt(invoice, "invoiceReference", "originalInvoiceNumber"),
     modificationIndex: asIndex(textAt(invoice, "invoiceReference", "modificationIndex")),
+    supplierGroupMember: supplier?.groupMemberTaxNumber ?? null,
+    customerGroupMember: customer?.groupMemberTaxNumber ?? null,
+    appearance: textAt(detail, "invoiceAppearance"),
+    deliveryFrom: asDate(textAt(detail, "invoiceDeliveryPeriodStart")),
+    deliveryTo: asDate(textAt(detail, "invoiceDeliveryPeriodEnd")),
+    flags: flags.filter((flag) => flag !== false),
     partners: [supplier, customer, representative].filter((partner) => partner !== undefined),
-    lines: children(child(invoice, "invoiceLines"), "line").map(readLine),
+    lines,
     vatTotals,
   }
 }

@@ -9,11 +9,31 @@ const Index = Schema.NullOr(Schema.Int)
 
 const amounts = { net: Decimal, vat: Decimal, gross: Decimal, netHuf: Decimal, vatHuf: Decimal, grossHuf: Decimal }
 
+/** Why no plain rate applies. */
+export const VatTreatment = Schema.Literals([
+  "exempt",
+  "outOfScope",
+  "reverseCharge",
+  "marginScheme",
+  "mismatch",
+  "notCharged",
+])
+export type VatTreatment = typeof VatTreatment.Type
+
+/** The first three can move an invoice to another VAT period. With `totalsDiffer`, its summary by rate misses its own total. */
+export const invoiceFlags = ["cashAccounting", "advance", "periodicSettlement", "totalsDiffer"] as const
+export const InvoiceFlag = Schema.Literals(invoiceFlags)
+
 const vatTreatment = {
-  /** A fraction, as NAV gives it: 0.27. On a simplified invoice it is the VAT content of the gross amount. */
+  /** A fraction of the net amount: 0.27. */
   vatRate: Decimal,
+  /** On a simplified invoice: the VAT's share of the gross amount, such as 0.2126. */
+  vatContent: Decimal,
   /** Where no plain rate applies: NAV's code for why, such as `AAM`, or `REVERSE_CHARGE`. */
   vatCase: Text,
+  vatTreatment: Schema.NullOr(VatTreatment),
+  /** The issuer's own words for the case. */
+  vatReason: Text,
 }
 
 /** A party to an invoice. A private person has no name, address or tax number. */
@@ -45,8 +65,13 @@ export const InvoiceLine = Schema.Struct({
   unit: Text,
   unitPrice: Decimal,
   discount: Decimal,
+  discountRate: Decimal,
+  discountDescription: Text,
+  advance: Schema.Boolean,
   ...vatTreatment,
   ...amounts,
+  /** The line states no VAT, so it was given its share of the invoice's. */
+  derived: Schema.Boolean,
   /** On a modifying invoice: `CREATE` or `MODIFY`, and the line of the original that it concerns. */
   operation: Text,
   originalLineNumber: Decimal,
@@ -74,6 +99,15 @@ const facts = {
   ...amounts,
   originalNumber: Text,
   modificationIndex: Index,
+  /** The member's tax number, where that party is a VAT group. */
+  supplierGroupMember: Text,
+  customerGroupMember: Text,
+  /** `PAPER`, `ELECTRONIC`, `EDI` or `UNKNOWN`. */
+  appearance: Text,
+  /** The period that it settles. */
+  deliveryFrom: Day,
+  deliveryTo: Day,
+  flags: Schema.Array(InvoiceFlag),
 }
 
 const parts = {
@@ -101,9 +135,18 @@ export const Invoice = Schema.Struct({
   lineCount: Schema.Int,
   /** Why the last download failed. */
   downloadError: Text,
+  localizedDownloadError: Schema.NullOr(Schema.Record(Schema.String, Schema.String)),
+  /** When a person marked it as annulled at NAV. It then counts in no total. */
+  annulledAt: Schema.NullOr(Instant),
 }).annotate({ identifier: "Invoice" })
 export type Invoice = typeof Invoice.Type
 
 /** A stored invoice with its partners, lines and totals by VAT rate. */
-export const InvoiceDetail = Schema.Struct({ ...Invoice.fields, ...parts }).annotate({ identifier: "InvoiceDetail" })
+export const InvoiceDetail = Schema.Struct({
+  ...Invoice.fields,
+  ...parts,
+  /** The original and its modifications in order, this one included. Empty where it stands alone. */
+  chain: Schema.Array(Invoice),
+}).annotate({ identifier: "InvoiceDetail" })
+export type InvoiceWithParts = Omit<InvoiceDetail, "chain">
 export type InvoiceDetail = typeof InvoiceDetail.Type

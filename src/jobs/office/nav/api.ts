@@ -1,50 +1,6 @@
 import { Schema } from "effect"
-import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
-import { apiGroup, Id, idPageQuery, Instant, Name, pageOf, summary } from "../../../http.ts"
-import { Invoice, InvoiceDetail } from "../invoices/invoice.ts"
-import { directions } from "./client/protocol.ts"
-import { asDate } from "./client/xml-values.ts"
-
-const Day = Schema.String.check(
-  Schema.makeFilter((text) => asDate(text) !== null, { expected: "a date such as 2026-01-31" }),
-)
-
-/** Which invoices. Every field that is given has to match. */
-export const InvoiceFilter = Schema.Struct({
-  /** A company's id or tax number. */
-  company: Schema.optional(Name),
-  direction: Schema.optional(Schema.Literals(directions)),
-  number: Schema.optional(Name),
-  /** Part of the number, or of a partner's name or tax number. */
-  search: Schema.optional(Name),
-  label: Schema.optional(Name),
-  /** The first and the last issue date. */
-  from: Schema.optional(Day),
-  to: Schema.optional(Day),
-  downloaded: Schema.optional(Schema.Boolean),
-})
-export type InvoiceFilter = typeof InvoiceFilter.Type
-
-/** The endpoints for stored invoices. */
-export const InvoicesApi = apiGroup(
-  "invoices",
-  HttpApiEndpoint.get("list", "/invoices", {
-    query: { ...idPageQuery, ...InvoiceFilter.fields },
-    success: pageOf(Invoice),
-  }).annotateMerge(summary("List invoices, the last found first")),
-  HttpApiEndpoint.get("export", "/invoices/export.csv", {
-    query: { ...InvoiceFilter.fields, lines: Schema.optional(Schema.Boolean) },
-    success: HttpApiSchema.StreamUint8Array({ contentType: "text/csv; charset=utf-8" }),
-  }).annotateMerge(summary("Export invoices, or their lines, as CSV for Hungarian Excel")),
-  HttpApiEndpoint.get("get", "/invoices/:id", { params: { id: Id }, success: InvoiceDetail }).annotateMerge(
-    summary("Show an invoice with its partners and lines"),
-  ),
-  HttpApiEndpoint.get("xml", "/invoices/:id/xml", {
-    params: { id: Id },
-    // Not served as XML: a browser would run any script that a supplier put in it.
-    success: Schema.Uint8Array.pipe(HttpApiSchema.asUint8Array()),
-  }).annotateMerge(summary("Download an invoice as it was reported to NAV")),
-)
+import { HttpApiEndpoint } from "effect/http-api"
+import { apiGroup, Id, Instant, Name, summary } from "../../../http.ts"
 
 /** Gives a label to a company's invoices with this partner, or with this text in a line. */
 export const LabelRule = Schema.Struct({

@@ -1,34 +1,9 @@
-import { Effect, Stream } from "effect"
-import type { SqlClient } from "effect/sql"
-import { asInvalid, asNotFound, audit, implement, rowsForPage, toPage } from "../../../http.ts"
-import { findCompany } from "../companies/companies.ts"
-import { InvoicesApi, LabelsApi, NavApi } from "./api.ts"
-import { exportInvoices } from "./export.ts"
+import { Effect } from "effect"
+import { asInvalid, asNotFound, audit, implement } from "../../../http.ts"
+import { LabelsApi, NavApi } from "./api.ts"
 import { followManualSync } from "./follow-sync.ts"
-import { getInvoice, getInvoiceXml, listInvoices } from "../invoices/invoices.ts"
 import { addLabelRule, listLabelRules, removeLabelRule } from "./labels.ts"
 import { startManualSync } from "./manual-sync.ts"
-
-export const invoicesApi = implement(InvoicesApi, {
-  list: ({ query }) =>
-    listInvoices({
-      ...query,
-      before: query.cursor === undefined ? undefined : Number(query.cursor),
-      limit: rowsForPage(query),
-    }).pipe(
-      Effect.map((rows) => toPage(rows, query, (last) => last.id)),
-      Effect.catchTag("CompanyNotFound", asNotFound),
-    ),
-  export: ({ query }) =>
-    Effect.gen(function* () {
-      // Checked first: once the file has begun, an error can only cut it off.
-      if (query.company !== undefined) yield* findCompany(query.company)
-      const context = yield* Effect.context<SqlClient.SqlClient>()
-      return exportInvoices(query).pipe(Stream.encodeText, Stream.provideContext(context))
-    }).pipe(Effect.catchTag("CompanyNotFound", asNotFound)),
-  get: ({ params }) => getInvoice(params.id).pipe(Effect.catchTag("InvoiceNotFound", asNotFound)),
-  xml: ({ params }) => getInvoiceXml(params.id).pipe(Effect.catchTag("InvoiceNotFound", asNotFound)),
-})
 
 export const labelsApi = implement(LabelsApi, {
   list: ({ query }) => listLabelRules(query.company).pipe(Effect.catchTag("CompanyNotFound", asNotFound)),

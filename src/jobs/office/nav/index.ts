@@ -1,7 +1,8 @@
 import { Layer } from "effect"
 import { companiesApi } from "../companies/handlers.ts"
+import { invoicesApi } from "../invoices/handlers.ts"
 import { NavClient } from "./client/client.ts"
-import { invoicesApi, labelsApi, navApi } from "./handlers.ts"
+import { labelsApi, navApi } from "./handlers.ts"
 import { NavSettings } from "./client/settings.ts"
 
 export { navJobs } from "./layer.ts"

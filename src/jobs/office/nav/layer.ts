@@ -7,6 +7,7 @@ import { navRate } from "./client/rate.ts"
 import { dataType, NavInvoiceSync, navSwitch, syncType, windowType } from "./jobs.ts"
 import { makeFindPending } from "./pending.ts"
 import { recoverOrphans } from "./recovery.ts"
+import { rereadLayer } from "./reread.ts"
 import { isSynced, logChains, navStatus } from "./status.ts"
 import { syncFromCursors, syncWindow } from "./sync.ts"
 
@@ -62,6 +63,7 @@ export const navJobs = Layer.mergeAll(
   Switches.declare(navSwitch, true),
   handlers,
   chains,
+  rereadLayer,
   Step.make("NAV orphan recovery", { every: "pass" }, recoverOrphans),
   Step.make("NAV diagnostics", { every: "hour" }, logChains),
   StatusSection.make("nav", navStatus),

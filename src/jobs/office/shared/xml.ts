@@ -21,9 +21,43 @@ const maxDepth = 64
 // Small enough that other jobs get their turn while a large document is read.
 const chunkBytes = 64 * 1024
 
-/** Reads one well-formed UTF-8 document. Refuses HTML, a DOCTYPE (and with it entities), and cut-off input. */
+const declaredEncoding = /^(<\?xml\s[^>]*?)\sencoding\s*=\s*["']([^"'>]*)["']/
+
+/** The name under which `TextDecoder` knows a document's encoding. */
+const encodingOf = (bytes: Uint8Array) => {
+  const start = Buffer.from(bytes.subarray(0, 200)).toString("latin1")
+  if (start.startsWith("\xff\xfe")) return "utf-16le"
+  if (start.startsWith("\xfe\xff")) return "utf-16be"
+  // Issuers write ISO-8859-2 also as "ISO8859_2" or "Latin-2", and windows-1250 as "win1250" or "CP-1250".
+  const name = (declaredEncoding.exec(start)?.[2] ?? "").toLowerCase().replace(/[^a-z\d]/g, "")
+  // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
+  if (name === "" || name.startsWith("utf")) return "utf-8"
+  return name
+    .replace(/^win(dows)?/, "cp")
+    .replace(/^8859/, "iso8859")
+    .replace(/^usascii$/, "ascii")
+}
+
+/** A document's text, read in the encoding that it declares. */
+export const decodeXml = (bytes: Uint8Array) => {
+  const encoding = encodingOf(bytes)
+  return Effect.try({
+    try: () => new TextDecoder(encoding, { fatal: true }).decode(bytes),
+    catch: (error) =>
+      new UnreadableXml({
+        reason:
+          error instanceof RangeError
+            ? `XML in an unknown encoding (${encoding})`
+            : `cut-off or malformed XML (its bytes are not ${encoding})`,
+      }),
+  })
+}
+
+/** Reads one well-formed document. Refuses HTML, a DOCTYPE (and with it entities), and cut-off input. */
 export const parseXml = Effect.fnUntraced(function* (input: string | Uint8Array) {
-  const bytes = typeof input === "string" ? Buffer.from(input) : input
+  const text = typeof input === "string" ? input : yield* decodeXml(input)
+  // The parser takes only UTF-8, and refuses a declaration that names anything else.
+  const bytes = Buffer.from(text.replace(declaredEncoding, "$1"))
   const document: XmlNode = { name: "", attributes: {}, children: [], text: "" }
   const open = [document]
   let elements = 0
@@ -42,7 +76,7 @@ export const parseXml = Effect.fnUntraced(function* (input: string | Uint8Array)
     return undefined
   }
 
-  if (/^\s*<(!doctype html|html)/i.test(new TextDecoder().decode(bytes.subarray(0, 200)))) {
+  if (/^\s*<(!doctype html|html)/i.test(text.slice(0, 200))) {
     return yield* new UnreadableXml({ reason: "an HTML page, not XML" })
   }
   const chunks = Array.makeBy(Math.ceil(bytes.length / chunkBytes), (i) =>

@@ -8,9 +8,11 @@ export interface SimulatedPartner {
   /** 8 digits. */
   readonly taxNumber: string
   readonly bankAccount?: string
+  /** Where `taxNumber` is a VAT group's: the member's own 8 digits. */
+  readonly groupMember?: string
 }
 
-/** A made-up invoice in forints, at 27% VAT, from which the simulator writes valid XML. */
+/** A made-up invoice in forints, from which the simulator writes valid XML. */
 export interface SimulatedInvoice {
   readonly number: string
   readonly supplier: SimulatedPartner
@@ -20,7 +22,15 @@ export interface SimulatedInvoice {
     readonly description: string
     readonly quantity?: string
     readonly unitPrice: string
+    /** A fraction, or `AAM` for an exempt line. Default: 0.27. */
+    readonly vatRate?: string
+    readonly discount?: string
   }>
+  /** A day such as 2026-01-31. Default: the day of issue. */
+  readonly deliveryDate?: string
+  readonly cashAccounting?: boolean
+  /** The invoice that this one modifies, and which modification of it this is. */
+  readonly modifies?: { readonly number: string; readonly index: number }
 }
 
 /** What a digest row tells of an invoice. */
@@ -33,6 +43,9 @@ export interface DigestFacts {
   readonly supplierName: string | null
   readonly customerTaxNumber: string | null
   readonly customerName: string | null
+  readonly supplierGroupMember: string | null
+  readonly customerGroupMember: string | null
+  readonly deliveryDate: string | null
   readonly currency: string | null
   readonly net: string | null
   readonly vat: string | null
@@ -40,21 +53,34 @@ export interface DigestFacts {
   readonly modificationIndex: number | null
 }
 
-const vatRate = "0.27"
+const exempt = "AAM"
 const decimal = BigDecimal.fromStringUnsafe
 const cents = (amount: BigDecimal.BigDecimal) => BigDecimal.round(amount, { scale: 2 })
 
+type Priced = Readonly<Record<"net" | "vat", BigDecimal.BigDecimal>>
+
+const totalOf = (lines: ReadonlyArray<Priced>): Priced => ({
+  net: BigDecimal.sumAll(lines.map(({ net }) => net)),
+  vat: BigDecimal.sumAll(lines.map(({ vat }) => vat)),
+})
+
 const priced = (invoice: SimulatedInvoice) => {
   const lines = (invoice.lines ?? [{ description: "Szolgáltatás", unitPrice: "10000" }]).map((line) => {
-    const net = cents(BigDecimal.multiply(decimal(line.quantity ?? "1"), decimal(line.unitPrice)))
-    return { ...line, net, vat: cents(BigDecimal.multiply(net, decimal(vatRate))) }
+    const { quantity = "1", discount = "0", vatRate = "0.27" } = line
+    const price = cents(BigDecimal.multiply(decimal(quantity), decimal(line.unitPrice)))
+    const net = BigDecimal.subtract(price, decimal(discount))
+    return { ...line, vatRate, net, vat: cents(BigDecimal.multiply(net, decimal(vatRate === exempt ? "0" : vatRate))) }
   })
-  return {
-    lines,
-    net: BigDecimal.sumAll(lines.map(({ net }) => net)),
-    vat: BigDecimal.sumAll(lines.map(({ vat }) => vat)),
-  }
+  return { lines, ...totalOf(lines) }
 }
+
+const rate = (name: string, vatRate: string) =>
+  element(
+    name,
+    vatRate === exempt
+      ? [element("vatExemption", fields({ case: exempt, reason: "Alanyi adómentes" }))]
+      : fields({ vatPercentage: vatRate }),
+  )
 
 const amount = (name: string, value: BigDecimal.BigDecimal) =>
   fields({ [name]: BigDecimal.format(value), [`${name}HUF`]: BigDecimal.format(value) })
@@ -75,8 +101,14 @@ const partner = (prefix: string, { name, bankAccount }: SimulatedPartner) => [
   ...fields({ [`${prefix}BankAccountNumber`]: bankAccount }),
 ]
 
+const groupMember = ({ groupMember: member }: SimulatedPartner) =>
+  member === undefined ? undefined : element("groupMemberTaxNumber", fields({ "base:taxpayerId": member }))
+
 const taxNumber = (name: string, party: SimulatedPartner) =>
-  element(name, fields({ "base:taxpayerId": party.taxNumber }))
+  element(name, [
+    ...fields({ "base:taxpayerId": party.taxNumber }),
+    name === "customerTaxNumber" ? groupMember(party) : undefined,
+  ])
 
 /** The `InvoiceData` document of a made-up invoice. */
 export const xmlOf = (invoice: SimulatedInvoice, issueDate: string): string => {
@@ -84,6 +116,7 @@ export const xmlOf = (invoice: SimulatedInvoice, issueDate: string): string => {
   const head = element("invoiceHead", [
     element("supplierInfo", [
       taxNumber("supplierTaxNumber", invoice.supplier),
+      groupMember(invoice.supplier),
       ...partner("supplier", invoice.supplier),
     ]),
     element("customerInfo", [
@@ -95,10 +128,11 @@ export const xmlOf = (invoice: SimulatedInvoice, issueDate: string): string => {
       "invoiceDetail",
       fields({
         invoiceCategory: "NORMAL",
-        invoiceDeliveryDate: issueDate,
+        invoiceDeliveryDate: invoice.deliveryDate ?? issueDate,
         currencyCode: "HUF",
         exchangeRate: 1,
         paymentMethod: "TRANSFER",
+        cashAccountingIndicator: invoice.cashAccounting,
         invoiceAppearance: "ELECTRONIC",
       }),
     ),
@@ -113,23 +147,38 @@ export const xmlOf = (invoice: SimulatedInvoice, issueDate: string): string => {
         unitOfMeasure: "PIECE",
         unitPrice: line.unitPrice,
       }),
+      line.discount === undefined ? undefined : element("lineDiscountData", fields({ discountValue: line.discount })),
       element("lineAmountsNormal", [
         element("lineNetAmountData", amount("lineNetAmount", line.net)),
-        element("lineVatRate", fields({ vatPercentage: vatRate })),
+        rate("lineVatRate", line.vatRate),
         element("lineVatData", amount("lineVatAmount", line.vat)),
       ]),
     ]),
   )
+  const rates = lines.length === 0 ? ["0.27"] : [...new Set(lines.map(({ vatRate }) => vatRate))]
   const summary = element("summaryNormal", [
-    element("summaryByVatRate", [
-      element("vatRate", fields({ vatPercentage: vatRate })),
-      element("vatRateNetData", amount("vatRateNetAmount", net)),
-      element("vatRateVatData", amount("vatRateVatAmount", vat)),
-    ]),
+    ...rates.map((vatRate) => {
+      const total = totalOf(lines.filter((line) => line.vatRate === vatRate))
+      return element("summaryByVatRate", [
+        rate("vatRate", vatRate),
+        element("vatRateNetData", amount("vatRateNetAmount", total.net)),
+        element("vatRateVatData", amount("vatRateVatAmount", total.vat)),
+      ])
+    }),
     ...amount("invoiceNetAmount", net),
     ...amount("invoiceVatAmount", vat),
   ])
+  const { modifies } = invoice
   const body = element("invoice", [
+    modifies &&
+      element(
+        "invoiceReference",
+        fields({
+          originalInvoiceNumber: modifies.number,
+          modifyWithoutMaster: false,
+          modificationIndex: modifies.index,
+        }),
+      ),
     head,
     lines.length > 0
       ? element("invoiceLines", [...fields({ mergedItemIndicator: false }), ...lineElements])
@@ -159,11 +208,14 @@ export const factsOf = (invoice: SimulatedInvoice, issueDate: string): DigestFac
     supplierName: invoice.supplier.name,
     customerTaxNumber: invoice.customer.taxNumber,
     customerName: invoice.customer.name,
+    supplierGroupMember: invoice.supplier.groupMember ?? null,
+    customerGroupMember: invoice.customer.groupMember ?? null,
+    deliveryDate: invoice.deliveryDate ?? issueDate,
     currency: "HUF",
     net: BigDecimal.format(net),
     vat: BigDecimal.format(vat),
-    originalNumber: null,
-    modificationIndex: null,
+    originalNumber: invoice.modifies?.number ?? null,
+    modificationIndex: invoice.modifies?.index ?? null,
   }
 }
 

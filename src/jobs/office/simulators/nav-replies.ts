@@ -10,6 +10,7 @@ export interface Report extends DigestFacts {
   readonly insertedAt: number
   readonly visibleAt: number
   readonly compressed: boolean
+  readonly electronicHash: string | undefined
   /** Written on demand, so that a hundred thousand reports take little memory. */
   readonly xml: () => string | Uint8Array
 }
@@ -103,9 +104,12 @@ const digestRow = (report: Report) =>
       invoiceCategory: report.category,
       invoiceIssueDate: report.issueDate,
       supplierTaxNumber: report.supplierTaxNumber,
+      supplierGroupMemberTaxNumber: report.supplierGroupMember,
       supplierName: report.supplierName,
       customerTaxNumber: report.customerTaxNumber,
+      customerGroupMemberTaxNumber: report.customerGroupMember,
       customerName: report.customerName,
+      invoiceDeliveryDate: report.deliveryDate,
       currency: report.currency,
       invoiceNetAmount: report.net,
       invoiceVatAmount: report.vat,
@@ -153,6 +157,11 @@ export const invoiceAnswer = (envelope: Envelope, report: Report | undefined): A
           }),
         ),
         ...fields({ compressedContentIndicator: report.compressed }),
+        report.electronicHash === undefined
+          ? undefined
+          : element("electronicInvoiceHash", [report.electronicHash], {
+              cryptoType: report.electronicHash.length === 64 ? "SHA-256" : "SHA3-512",
+            }),
       ]),
   ),
 })

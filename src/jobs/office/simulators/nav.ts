@@ -22,6 +22,8 @@ export interface SimulatedTaxpayer {
   readonly login: string
   readonly password: string
   readonly signKey: string
+  /** The tax number of the VAT group that it belongs to. It then gets the whole group's invoices. */
+  readonly vatGroup?: string
 }
 
 /** A request that reached the simulator. */
@@ -55,6 +57,8 @@ export interface ReportOptions {
   readonly visibleAt?: Date
   readonly operation?: "CREATE" | "MODIFY" | "STORNO"
   readonly compressed?: boolean
+  /** The electronic invoice's SHA-256 or SHA3-512, in hex. */
+  readonly electronicHash?: string
   /** Handed out in place of the invoice's XML, to make it unreadable. */
   readonly data?: string | Uint8Array
 }
@@ -149,6 +153,7 @@ const start = Effect.fnUntraced(function* (options: NavSimulatorOptions = {}) {
         visibleAt: how.visibleAt?.getTime() ?? insertedAt,
         operation: how.operation ?? (facts.originalNumber === null ? "CREATE" : "MODIFY"),
         compressed: how.compressed ?? false,
+        electronicHash: how.electronicHash,
         xml: () => how.data ?? xml(issueDate),
       }
       append(byParty, `OUTBOUND ${facts.supplierTaxNumber}`, report)
@@ -179,7 +184,8 @@ const start = Effect.fnUntraced(function* (options: NavSimulatorOptions = {}) {
   const answerTo = (root: XmlNode, request: NavRequest, envelope: Envelope): Answer => {
     const refusal = refusalOf(root, request, envelope)
     if (refusal !== undefined) return errorAnswer(envelope, refusal)
-    const { direction, taxNumber, window } = request
+    const { direction, window } = request
+    const taxNumber = taxpayers.get(request.taxNumber)?.vatGroup ?? request.taxNumber
     const visible = (report: Report) => report.visibleAt <= envelope.now && !annulled.has(report)
     if (window !== undefined) {
       const [from, to] = [window.from.getTime(), window.to.getTime()]

@@ -7,16 +7,19 @@ import { fixture } from "./samples.ts"
 const read = (xml: string, batchIndex: number | null = null) => readInvoice(xml, { number: "N", batchIndex })
 
 describe("reading an invoice", () => {
-  it.effect("a simplified invoice has an exact gross, and no net or VAT", () =>
+  it.effect("a simplified invoice has an exact gross, from which its net and VAT follow", () =>
     Effect.gen(function* () {
       expect(yield* read(fixture("simplified"))).toMatchObject({
-        net: null,
-        vat: null,
+        net: "0.27",
+        vat: "0.03",
         gross: "0.30",
-        lines: [{ description: "Tégla", vatRate: "0.2126", net: null, gross: "0.10" }, { gross: "0.20" }],
+        lines: [
+          { description: "Tégla", vatRate: "0.27", vatContent: "0.2126", net: "0.08", gross: "0.10" },
+          { gross: "0.20" },
+        ],
         vatTotals: [
-          { vatRate: "0.2126", gross: "0.10" },
-          { vatRate: "0.0476", gross: "0.20" },
+          { vatRate: "0.27", gross: "0.10" },
+          { vatRate: "0.05", gross: "0.20" },
         ],
         partners: [
           {

@@ -50,7 +50,7 @@ it.effect.skipIf(!hasNavFiles)(
         expect(
           invoice.lines.map((line) => [
             line.description,
-            ...[line.quantity, line.unitPrice, line.net, line.vat].map(exact),
+            ...[line.quantity, line.unitPrice, line.net, line.derived ? null : line.vat].map(exact),
           ]),
           name,
         ).toEqual(

@@ -121,6 +121,8 @@ const make = Effect.gen(function* () {
     return parsed.success
   })
 
+  const electronicHashes = new WeakMap<Uint8Array, string>()
+
   return NavClient.of({
     digestPage: Effect.fnUntraced(function* (user, query) {
       const result = child(yield* call(digestOperation(query), user), "invoiceDigestResult")
@@ -141,8 +143,13 @@ const make = Effect.gen(function* () {
       const result = child(root, "invoiceDataResult")
       if (result === undefined) return yield* new InvoiceNotAtNav({ number })
       const data = Buffer.from(textAt(result, "invoiceData") ?? "", "base64")
-      return isTrue(textAt(result, "compressedContentIndicator")) ? yield* unpack(number, data) : data
+      const xml = isTrue(textAt(result, "compressedContentIndicator")) ? yield* unpack(number, data) : data
+      const hash = textAt(result, "electronicInvoiceHash") ?? ""
+      if (/^[\da-f]{1,512}$/i.test(hash)) electronicHashes.set(xml, hash.toLowerCase())
+      return xml
     }),
+
+    electronicHashOf: (xml) => electronicHashes.get(xml),
   })
 })
 
@@ -162,6 +169,8 @@ export class NavClient extends Context.Service<
       user: NavCredentials,
       query: InvoiceQuery,
     ) => Effect.Effect<Uint8Array, NavError | InvoiceReportedTwice | InvoiceNotAtNav | InvoiceUnreadable>
+    /** The hash of the electronic invoice, in lower-case hex, where NAV gave one beside this answer of `invoiceXml`. */
+    readonly electronicHashOf?: (xml: Uint8Array) => string | undefined
   }
 >()("cronqueue/office/NavClient") {
   /** The real client, on an `HttpClient` of your own, such as one that goes through a proxy. */

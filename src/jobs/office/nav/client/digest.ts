@@ -20,6 +20,9 @@ export interface InvoiceHeader {
   readonly supplierName: string | null
   readonly customerTaxNumber: string | null
   readonly customerName: string | null
+  /** The members, where a party is a VAT group. */
+  readonly supplierGroupMember?: string | null
+  readonly customerGroupMember?: string | null
   readonly currency: string | null
   readonly net: string | null
   readonly vat: string | null
@@ -54,6 +57,8 @@ export const readInvoiceHeader = (row: XmlNode): InvoiceHeader | undefined => {
     supplierName: text("supplierName"),
     customerTaxNumber: text("customerTaxNumber"),
     customerName: text("customerName"),
+    supplierGroupMember: text("supplierGroupMemberTaxNumber"),
+    customerGroupMember: text("customerGroupMemberTaxNumber"),
     currency: text("currency"),
     net: asDecimal(text("invoiceNetAmount")),
     vat: asDecimal(text("invoiceVatAmount")),
