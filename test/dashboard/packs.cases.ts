@@ -18,7 +18,7 @@ it("a company's page says why its invoices did not arrive, and a manual sync fet
   await button(page, "Search").click()
   await page.keyboard.type("Ügyfél 1")
   await link(page.getByRole("dialog"), client.name).click()
-  await expectText(heading(page)).toContain("Failing")
+  await expectText(heading(page)).toContain("NAV refuses")
   await expectText(region(page, "Why its invoices are not arriving")).toMatch(/password/)
   await button(page, "HU").click()
   await expectText(region(page, "Miért nem érkeznek a számlái")).toMatch(/jelszavát/)

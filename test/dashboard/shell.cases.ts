@@ -20,7 +20,7 @@ it("an empty page says what to do next", async () => {
     Schedules: "cronqueue.yaml",
     Batches: "cronqueue batches create",
     Workflows: "cronqueue workflows start",
-    "Set up the accounting office": "cronqueue companies import",
+    "Set up the accounting office": "Upload a list",
     Plugins: "cronqueue plugins install",
     Notifications: "Notifications.send",
     "Audit log": "Retry a job",
@@ -34,7 +34,7 @@ it("an empty page says what to do next", async () => {
 it("a pack's pages are absent until it is set up, and then come first", async () => {
   const { run, open, nav } = await stageWithPacks()
   const page = await open("/")
-  const menu = page.getByRole("navigation")
+  const menu = page.getByRole("navigation").first()
   await expectText(heading(page)).toContain("Overview")
   await expectText(menu).toMatch(/^Overview.*Plugins.*Set up the accounting office$/s)
   expect(await menu.innerText()).not.toContain("Companies")

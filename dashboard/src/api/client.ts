@@ -38,12 +38,13 @@ async function send(route: Route, input: unknown, signal?: AbortSignal, as = cre
   const { params = {}, query = {}, body } = input as AnyInput
   const [method, template = ""] = route.split(" ")
   const path = template.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(params[name] ?? ""))
+  const isFile = body instanceof Uint8Array
   const response = await fetch(`api/v1${path}${queryString(query)}`, {
     method,
     signal,
-    body: body === undefined ? undefined : stringifyExact(body),
+    body: isFile ? body.slice() : body === undefined ? undefined : stringifyExact(body),
     headers: {
-      ...(body !== undefined && { "content-type": "application/json" }),
+      ...(body !== undefined && { "content-type": isFile ? "application/octet-stream" : "application/json" }),
       ...(as.token && { authorization: `Bearer ${as.token}` }),
       ...(as.name && { "cronqueue-actor": encodeURIComponent(as.name) }),
     },

@@ -37,7 +37,7 @@ type Wire<A> = unknown extends A
   ? A
   : A extends Date
     ? string
-    : A extends Schema.Json
+    : A extends Schema.Json | Uint8Array
       ? A
       : { [K in keyof A]: Wire<A[K]> }
 

@@ -7,6 +7,8 @@ import { Button } from "./button.tsx"
 export interface Toast {
   readonly message: string
   readonly failed?: boolean
+  /** A failure that the page shows too, so that its toast can go by itself. */
+  readonly passing?: boolean
   readonly link?: { readonly label: string; readonly href: string }
 }
 
@@ -19,7 +21,7 @@ const dismiss = (id: number) => toasts.set(toasts.get().filter((toast) => toast.
 export function showToast(toast: Toast): void {
   const id = ++lastId
   toasts.set([...toasts.get().slice(-2), { ...toast, id }])
-  if (!toast.failed) setTimeout(() => dismiss(id), 7000)
+  if (!toast.failed || toast.passing) setTimeout(() => dismiss(id), 7000)
 }
 
 export function Toasts() {

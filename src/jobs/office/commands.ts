@@ -2,6 +2,11 @@ import type { CommandEntry } from "../../cli.ts"
 
 export const officeCommands: ReadonlyArray<CommandEntry> = [
   {
+    name: "today",
+    summary: "Show what needs a bookkeeper: debts, missing returns and failures",
+    load: async () => (await import("./today/command.ts")).today,
+  },
+  {
     name: "companies",
     summary: "Import, list, switch and test client companies",
     load: async () => (await import("./companies/command.ts")).companies,

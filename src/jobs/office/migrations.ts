@@ -1,11 +1,12 @@
 import type { MigrationSet } from "../../index.ts"
-import { companyTables } from "./companies/tables.ts"
+import { companyEvidence, companyTables } from "./companies/tables.ts"
 import { documentTables } from "./documents/tables.ts"
 import { invoiceDetails } from "./invoices/tables.ts"
 import { mailTables } from "./mail/tables.ts"
+import { rulesForAll } from "./nav/label-tables.ts"
 import { navTables } from "./nav/tables.ts"
 import { rateTables } from "./rates/tables.ts"
-import { taxTables } from "./tax/tables.ts"
+import { taxFailures, taxTables } from "./tax/tables.ts"
 
 export const migrations: MigrationSet = {
   name: "office",
@@ -13,5 +14,6 @@ export const migrations: MigrationSet = {
   steps: [
     { name: "tables", sql: [companyTables, navTables, taxTables, rateTables, documentTables, mailTables].join("\n") },
     { name: "invoice details and search", sql: invoiceDetails },
+    { name: "failures and shared rules", sql: [companyEvidence, taxFailures, rulesForAll].join("\n") },
   ],
 }

@@ -24,6 +24,8 @@ import { Vault } from "./shared/vault.ts"
 import { taxApi } from "./tax/handlers.ts"
 import { taxDebtSchedule, taxLayer } from "./tax/jobs.ts"
 import { M2mClient } from "./tax/m2m-client.ts"
+import { todayApi } from "./today/handlers.ts"
+import { MorningMailLive, morningMailSchedule } from "./today/morning-mail.ts"
 import { hostSchedules, hostSlotsLayer } from "./upkeep/host-slots.ts"
 import { IntegrityCheckLive, integritySchedule } from "./upkeep/integrity.ts"
 import { SubscriptionLifecycleLive, subscriptionSchedule } from "./upkeep/subscriptions.ts"
@@ -47,6 +49,7 @@ export const otherJobs = Layer.mergeAll(
   emailTaskLayer,
   outgoingLayer,
   TaskDigestLive,
+  MorningMailLive,
   DocTextLive,
   IntegrityCheckLive,
   SubscriptionLifecycleLive,
@@ -57,6 +60,7 @@ export const otherJobs = Layer.mergeAll(
     ...ratesSchedules,
     ...outgoingSchedules,
     digestSchedule,
+    morningMailSchedule,
     integritySchedule,
     subscriptionSchedule,
     ...hostSchedules,
@@ -78,6 +82,6 @@ export const officePack = Pack.make({
   name: "office",
   migrations,
   isSetUp,
-  api: [...navApis, taxApi, ratesApi, mailApi, documentsApi],
+  api: [...navApis, todayApi, taxApi, ratesApi, mailApi, documentsApi],
   layer: Layer.provideMerge(officeJobs, officeServices),
 })

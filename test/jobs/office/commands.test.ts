@@ -54,6 +54,7 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
         "email",
         "integrity_check",
         "mail_sweep",
+        "morning_mail",
         "otpkelfo_ingest",
         "taskdigest",
       ])

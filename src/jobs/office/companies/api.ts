@@ -1,6 +1,8 @@
 import { Schema } from "effect"
-import { HttpApiEndpoint } from "effect/http-api"
+import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
 import { apiGroup, BodyLimit, Id, Instant, Name, pageOf, pageQuery, scope, summary } from "../../../http.ts"
+import { Failure } from "../shared/failure.ts"
+import { Words } from "../shared/words.ts"
 
 /** A client company. Its `id` is the tenant of its jobs. */
 export const Company = Schema.Struct({
@@ -20,9 +22,34 @@ export const Company = Schema.Struct({
 })
 export type Company = typeof Company.Type
 
+/**
+ * How a company's invoice sync stands. `off` is its own setting, `stopped` a switch or a pause, `refused` is about its
+ * credentials, and `waiting` means that its first sync, or the first since a remedy, is still to come.
+ */
+const syncStates = [
+  "refused",
+  "failing",
+  "behind",
+  "stopped",
+  "noCredentials",
+  "waiting",
+  "current",
+  "off",
+  "inactive",
+] as const
+export const SyncState = Schema.Literals(syncStates)
+export type SyncState = typeof SyncState.Type
+
+/** The states in which invoices should be arriving, and are not. */
+export const troubledStates: ReadonlyArray<SyncState> = ["refused", "failing", "behind", "stopped"]
+
 /** A company with the state of its invoice sync. */
 export const CompanyState = Schema.Struct({
   ...Company.fields,
+  state: SyncState,
+  /** Why its invoices are not arriving. Null where they are. */
+  cause: Schema.NullOr(Words),
+  failure: Schema.NullOr(Failure),
   /** Null while it has no chain. */
   scheduleId: Schema.NullOr(Id),
   nextSyncAt: Schema.NullOr(Instant),
@@ -35,27 +62,91 @@ export const CompanyState = Schema.Struct({
 export type CompanyState = typeof CompanyState.Type
 
 /** Something to tell about one line of an imported file. */
-export const LineNote = Schema.Struct({ line: Schema.Int, message: Schema.String })
+export const LineNote = Schema.Struct({ line: Schema.Int, message: Schema.String, localized: Words })
 export type LineNote = typeof LineNote.Type
 
-/** What an import did. The rows under `problems` were left out; all others were imported. */
+export const ChangedField = Schema.Literals([
+  "name",
+  "group",
+  "active",
+  "digest",
+  "intervalMinutes",
+  "syncFrom",
+  "credentials",
+])
+
+/** A company that an import adds or changes. Values are text, and those of credentials are never given. */
+export const CompanyChange = Schema.Struct({
+  line: Schema.Int,
+  name: Schema.String,
+  taxNumber: Schema.String,
+  action: Schema.Literals(["created", "updated"]),
+  fields: Schema.Array(
+    Schema.Struct({ field: ChangedField, from: Schema.NullOr(Schema.String), to: Schema.NullOr(Schema.String) }),
+  ),
+}).annotate({ identifier: "CompanyChange" })
+export type CompanyChange = typeof CompanyChange.Type
+
+/** What an import did, or in a preview would do. The rows under `problems` were left out; all others were imported. */
 export const ImportReport = Schema.Struct({
   created: Schema.Int,
   updated: Schema.Int,
   unchanged: Schema.Int,
+  changes: Schema.Array(CompanyChange),
   problems: Schema.Array(LineNote),
   warnings: Schema.Array(LineNote),
 }).annotate({ identifier: "CompaniesImport" })
 export type ImportReport = typeof ImportReport.Type
 
+const Typed = Schema.String.check(Schema.isMaxLength(1000))
+
+/** Online Számla's technical user. When a company is edited, a part that is left out keeps its stored value. */
+const technicalUser = {
+  login: Schema.optional(Typed),
+  password: Schema.optional(Typed),
+  signKey: Schema.optional(Typed),
+}
+
+/** What a form can say of a company. A field that is left out keeps its value, and an empty `group` clears. */
+export const CompanyForm = Schema.Struct({
+  name: Schema.optional(Typed),
+  group: Schema.optional(Typed),
+  ...technicalUser,
+  intervalMinutes: Schema.optional(Schema.Int),
+  /** A day in Budapest, or an instant. */
+  syncFrom: Schema.optional(Typed),
+})
+export type CompanyForm = typeof CompanyForm.Type
+
+export const CredentialsTest = Schema.Struct({ ok: Schema.Boolean, message: Schema.String, localized: Words })
+
+/** A group, with how many of its companies there are and how many of them have a sync that needs a person. */
+export const CompanyGroup = Schema.Struct({ name: Schema.String, companies: Schema.Int, troubled: Schema.Int })
+export type CompanyGroup = typeof CompanyGroup.Type
+
+export const maxListMegabytes = 8
+
 /** The id or the tax number, in any spelling. */
 const params = { company: Name }
+
+/** What a bookkeeper needs to give, change or erase NAV credentials. */
+export const credentialsFeature = "navapi"
+
+/** The scope of the endpoints that handle NAV credentials. */
+export const withCredentials = scope("tenants", { role: "operator", feature: credentialsFeature })
+
+const Saved = Schema.Struct({ company: CompanyState, warnings: Schema.Array(Words) })
 
 /** The endpoints for companies. None gives a credential back. */
 export const CompaniesApi = apiGroup(
   "companies",
   HttpApiEndpoint.get("list", "/companies", {
-    query: { ...pageQuery, group: Schema.optional(Name), search: Schema.optional(Name) },
+    query: {
+      ...pageQuery,
+      group: Schema.optional(Name),
+      search: Schema.optional(Name),
+      state: Schema.optional(SyncState),
+    },
     success: pageOf(CompanyState),
   })
     .annotateMerge(scope("tenants"))
@@ -65,7 +156,39 @@ export const CompaniesApi = apiGroup(
     success: ImportReport,
   })
     .annotate(BodyLimit, 8 * 1024 * 1024)
+    .annotateMerge(scope("tenants"))
     .annotateMerge(summary("Add and update companies from a CSV file")),
+  HttpApiEndpoint.post("upload", "/companies/upload", {
+    query: { preview: Schema.optional(Schema.Boolean), encoding: Schema.optional(Name) },
+    payload: Schema.Uint8Array.pipe(HttpApiSchema.asUint8Array()),
+    success: ImportReport,
+  })
+    .annotate(BodyLimit, maxListMegabytes * 2 ** 20)
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Add and update companies from an .xlsx or CSV file, or preview that")),
+  HttpApiEndpoint.post("add", "/companies", {
+    payload: Schema.Struct({ ...CompanyForm.fields, name: Typed, taxNumber: Typed }),
+    success: Saved,
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Add a company")),
+  HttpApiEndpoint.post("tryCredentials", "/companies/credentials/test", {
+    payload: Schema.Struct({ taxNumber: Typed, ...technicalUser }),
+    success: CredentialsTest,
+  })
+    .annotateMerge(withCredentials)
+    .annotateMerge(summary("Try NAV credentials without storing them")),
+  HttpApiEndpoint.get("groups", "/company-groups", { success: Schema.Array(CompanyGroup) })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List the groups that companies are in")),
+  HttpApiEndpoint.get("names", "/company-names", {
+    success: Schema.Array(Schema.Struct({ id: Schema.String, name: Schema.String })),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List every company's id and name")),
+  HttpApiEndpoint.put("edit", "/companies/:company", { params, payload: CompanyForm, success: Saved })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Change a company's name, group, credentials or sync")),
   HttpApiEndpoint.get("get", "/companies/:company", { params, success: CompanyState })
     .annotateMerge(scope("tenants"))
     .annotateMerge(summary("Show a company, by id or tax number")),
@@ -73,12 +196,16 @@ export const CompaniesApi = apiGroup(
     params,
     payload: Schema.Struct({ active: Schema.optional(Schema.Boolean), digest: Schema.optional(Schema.Boolean) }),
     success: CompanyState,
-  }).annotateMerge(summary("Turn a company, or its scheduled sync, on or off")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Turn a company, or its scheduled sync, on or off")),
   HttpApiEndpoint.post("test", "/companies/:company/credentials/test", {
     params,
-    success: Schema.Struct({ ok: Schema.Boolean, message: Schema.String }),
-  }).annotateMerge(summary("Try a company's NAV credentials")),
-  HttpApiEndpoint.delete("forget", "/companies/:company/credentials", { params, success: CompanyState }).annotateMerge(
-    summary("Erase a company's NAV credentials"),
-  ),
+    success: CredentialsTest,
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Try a company's NAV credentials")),
+  HttpApiEndpoint.delete("forget", "/companies/:company/credentials", { params, success: CompanyState })
+    .annotateMerge(withCredentials)
+    .annotateMerge(summary("Erase a company's NAV credentials")),
 )

@@ -2,30 +2,31 @@ import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import {
   apiClient,
-  CommandFailed,
-  count,
   details,
   exitAsFailed,
   optional,
   print,
   progressBar,
-  readTextFile,
+  numberFlag,
   table,
   textArgument,
   textFlag,
 } from "../../../cli.ts"
 import { allPages } from "../shared/all-pages.ts"
-import { CompaniesApi, type CompanyState } from "./api.ts"
+import { askSecret } from "../shared/ask-secret.ts"
+import type { Words } from "../shared/words.ts"
+import { importFile } from "./import-command.ts"
+import { CompaniesApi, type CompanyState, troubledStates } from "./api.ts"
 
 const companyArgument = textArgument("company", "The company's id or tax number")
 const noCompanies = "No companies. Add them with: cronqueue companies import FILE"
 
-const syncState = (company: CompanyState) => {
-  if (!company.active) return "inactive"
-  if (!company.hasCredentials) return "no credentials"
-  if (!company.digest) return "off"
-  return company.syncError === null ? `every ${company.intervalMinutes} min` : "failing"
+const syncState = ({ state, intervalMinutes }: CompanyState) => {
+  if (state === "noCredentials") return "no credentials"
+  return state === "current" || state === "waiting" ? `every ${intervalMinutes} min` : state
 }
+
+const isTroubled = ({ state }: CompanyState) => troubledStates.includes(state)
 
 const printCompany = (company: CompanyState) =>
   print(company, () =>
@@ -35,7 +36,7 @@ const printCompany = (company: CompanyState) =>
       "Tax number": company.taxNumber,
       Group: company.group,
       Sync: syncState(company),
-      Error: company.syncError,
+      Cause: company.cause?.en ?? null,
       "Synced from": company.syncFrom,
       "Synced to": company.syncedTo,
       "Next sync": company.nextSyncAt,
@@ -44,36 +45,6 @@ const printCompany = (company: CompanyState) =>
       "Not downloaded": company.notDownloaded,
     }),
   )
-
-const importFile = Command.make(
-  "import",
-  {
-    file: textArgument("file", "A CSV file, or - for standard input"),
-    encoding: textFlag("encoding", "The file's encoding, such as windows-1250. Default: utf-8").pipe(
-      Flag.withDefault("utf-8"),
-    ),
-  },
-  Effect.fn(function* ({ file, encoding }) {
-    const csv = yield* readTextFile(file, 2, encoding)
-    const api = yield* apiClient(CompaniesApi)
-    const report = yield* api.import({ payload: { csv } })
-    yield* print(report, () => [
-      `${report.created} added, ${report.updated} updated, ${report.unchanged} unchanged.`,
-      ...report.warnings.map(({ line, message }) => `Warning, line ${line}: ${message}.`),
-    ])
-    if (report.problems.length === 0) return
-    const faults = report.problems.map(({ line, message }) => `line ${line}: ${message}.`)
-    const heading = `${count(faults.length, "row")} not imported. Correct the file and import it again.`
-    return yield* new CommandFailed({
-      message: faults.length === 1 ? `Not imported: ${faults[0]}` : [heading, ...faults].join("\n"),
-    })
-  }),
-).pipe(
-  Command.withShortDescription("Add and update companies from a CSV file"),
-  Command.withDescription(
-    "Add and update companies from a CSV file with the columns name, tax_number, nav_login, nav_password and nav_sign_key, and optionally id, digest, interval, sync_from, group and active",
-  ),
-)
 
 const list = Command.make(
   "list",
@@ -99,9 +70,7 @@ const list = Command.make(
         },
         (filter.group ?? filter.search) ? "No company matches." : noCompanies,
       ),
-      ...companies
-        .filter((company) => syncState(company) === "failing")
-        .map(({ name, syncError }) => `\n${name}: ${syncError}`),
+      ...companies.filter(isTroubled).map(({ name, cause }) => `\n${name}: ${cause?.en}`),
     ])
   }),
 ).pipe(Command.withDescription("List companies and the state of their sync"))
@@ -112,6 +81,67 @@ const show = Command.make("show", { company: companyArgument }, (params) =>
     Effect.flatMap(printCompany),
   ),
 ).pipe(Command.withDescription("Show one company"))
+
+const formFlags = {
+  group: optional(textFlag("group", 'Its group, or "" for none')),
+  login: optional(
+    textFlag(
+      "login",
+      "Its technical user. Asks for the secrets, or reads CRONQUEUE_NAV_PASSWORD and CRONQUEUE_NAV_SIGN_KEY",
+    ),
+  ),
+  intervalMinutes: optional(numberFlag("interval", "Minutes between syncs", 1, 1440)),
+  syncFrom: optional(
+    textFlag("sync-from", "The day from which its invoices are fetched").pipe(Flag.withMetavar("DATE")),
+  ),
+}
+
+const secretsOf = (login: string | undefined) =>
+  login === undefined
+    ? Effect.succeed({})
+    : Effect.all({
+        password: askSecret("The technical user's password", "CRONQUEUE_NAV_PASSWORD"),
+        signKey: askSecret("The signing key", "CRONQUEUE_NAV_SIGN_KEY"),
+      })
+
+const printSaved = (saved: { readonly company: CompanyState; readonly warnings: ReadonlyArray<Words> }) =>
+  print(saved, () => [
+    `${saved.company.name} (${saved.company.id}) is saved.`,
+    ...saved.warnings.map(({ en }) => `Warning: ${en}`),
+  ])
+
+const add = Command.make(
+  "add",
+  { name: textArgument("name", "Its name"), taxNumber: textArgument("tax-number", "8 or 11 digits"), ...formFlags },
+  Effect.fn(function* (form) {
+    const payload = { ...form, ...(yield* secretsOf(form.login)) }
+    yield* printSaved(yield* (yield* apiClient(CompaniesApi)).add({ payload }))
+  }),
+).pipe(Command.withDescription("Add one company"))
+
+const set = Command.make(
+  "set",
+  { company: companyArgument, name: optional(textFlag("name", "Its name")), ...formFlags },
+  Effect.fn(function* ({ company, ...form }) {
+    const payload = { ...form, ...(yield* secretsOf(form.login)) }
+    yield* printSaved(yield* (yield* apiClient(CompaniesApi)).edit({ params: { company }, payload }))
+  }),
+).pipe(Command.withDescription("Change a company's name, group, credentials or sync"))
+
+const groups = Command.make(
+  "groups",
+  {},
+  Effect.fn(function* () {
+    const all = yield* (yield* apiClient(CompaniesApi)).groups()
+    yield* print(all, () =>
+      table(
+        all,
+        { group: (g) => g.name, companies: (g) => g.companies, "in trouble": (g) => g.troubled },
+        "No company is in a group.",
+      ),
+    )
+  }),
+).pipe(Command.withDescription("List the groups that companies are in"))
 
 const turn = Command.make(
   "switch",
@@ -163,5 +193,5 @@ const forget = Command.make("forget-credentials", { company: companyArgument }, 
 
 export const companies = Command.make("companies").pipe(
   Command.withDescription("Import, list, switch and test client companies"),
-  Command.withSubcommands([importFile, list, show, turn, test, forget]),
+  Command.withSubcommands([importFile, add, set, list, groups, show, turn, test, forget]),
 )

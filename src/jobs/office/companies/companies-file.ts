@@ -1,208 +1,163 @@
-import { Data, Redacted, Result } from "effect"
-import Papa from "papaparse"
-import { type CellReader, readFlag, readMinutes, readMoment } from "./cells.ts"
+import { Effect, Result } from "effect"
+import { saying, type Words } from "../shared/words.ts"
 import type { LineNote } from "./api.ts"
-import { parseTaxNumber, passesCheckDigit } from "./tax-number.ts"
+import { type Column, columns, findColumns } from "./columns.ts"
+import { type CompanyRow, readCompanyRow } from "./company-row.ts"
+import { readCsv } from "./csv.ts"
+import { type CompaniesFileInvalid, invalidFile, type Sheet, type SheetRow } from "./sheet.ts"
+import { readWorkbook } from "./workbook.ts"
 
-/** The file as a whole cannot be imported. */
-export class CompaniesFileInvalid extends Data.TaggedError("CompaniesFileInvalid")<{ readonly message: string }> {}
-
-/** A company as one row gives it. What is undefined keeps its stored value, or takes the default. */
-export interface CompanyRow {
-  readonly line: number
-  readonly name: string
-  readonly taxNumber: string
-  readonly id: string | undefined
-  readonly user:
-    | { readonly login: string; readonly password: Redacted.Redacted; readonly signKey: Redacted.Redacted }
-    | undefined
-  readonly digest: boolean | undefined
-  readonly active: boolean | undefined
-  readonly intervalMinutes: number | undefined
-  readonly syncFrom: Date | undefined
-  /** Null takes the company out of its group. */
-  readonly group: string | null | undefined
+/** The rows that can be imported, and what is wrong with the others. */
+export interface CompaniesFile {
+  readonly rows: ReadonlyArray<CompanyRow>
+  readonly problems: ReadonlyArray<LineNote>
+  readonly warnings: ReadonlyArray<LineNote>
 }
 
-const columns = {
-  name: ["nev", "cegnev"],
-  tax_number: ["adoszam"],
-  nav_login: [],
-  nav_password: [],
-  nav_sign_key: [],
-  id: [],
-  digest: [],
-  interval: [],
-  sync_from: [],
-  group: ["csoport"],
-  active: ["aktiv"],
-}
-type Column = keyof typeof columns
+export const noteOn = (line: number, words: Words): LineNote => ({ line, ...saying(words) })
 
-const simplify = (title: string) =>
-  title
-    .normalize("NFD")
-    .toLowerCase()
-    .replace(/[^a-z0-9]/g, "")
-const columnByTitle = new Map(
-  Object.entries(columns).flatMap(([column, aliases]) =>
-    [column, ...aliases].map((title) => [simplify(title), column]),
-  ),
-)
-const columnOf = (title: string) => columnByTitle.get(simplify(title))
-
-interface Row {
-  readonly line: number
-  readonly cells: ReadonlyArray<string>
-  readonly brokenQuotes: boolean
+const isHeader = ({ cells }: SheetRow) => {
+  const found = findColumns(cells)
+  return found.has("name") && found.has("tax_number")
 }
 
-const maxCharacters = 1_000_000
-const delimiters = [",", ";", "\t", "|"]
+const quotable = (text = "") => text.replace(/\s+/g, " ").slice(0, 50)
 
-/** The parser takes a quotation mark after a space, as in `a, "b"`, for part of the value. */
-const withoutSpaceBeforeQuotes = (text: string, delimiter: string) =>
-  text.replace(new RegExp(`(?<=^|[${delimiter}]) *("[^"]*(?:""[^"]*)*")`, "gm"), "$1")
-
-const splitRows = (file: string, delimiter: string): ReadonlyArray<Row> => {
-  const text = withoutSpaceBeforeQuotes(file, delimiter)
-  const rows: Array<Row> = []
-  let line = 1
-  let start = 0
-  Papa.parse<Array<string>>(text, {
-    delimiter,
-    newline: "\n",
-    step: ({ data, errors, meta }) => {
-      const cells = data.map((cell) => cell.trim())
-      if (cells.some((cell) => cell !== "")) rows.push({ line, cells, brokenQuotes: errors.length > 0 })
-      line += text.slice(start, meta.cursor).split("\n").length - 1
-      start = meta.cursor
+const readRow = (row: SheetRow, header: SheetRow, placeOf: (column: Column) => number | undefined) => {
+  if (row.brokenQuotes) {
+    return Result.fail({
+      en: "a quotation mark is not closed, so this row and any that it runs into cannot be read",
+      hu: "egy idézőjel nincs lezárva, ezért ez a sor és az utána következők nem olvashatók",
+    })
+  }
+  if (row.cells.slice(header.cells.length).some((cell) => cell !== "")) {
+    return Result.fail({
+      en: "it has more cells than the header. Put quotation marks around a value that holds the separator",
+      hu: "több cellája van, mint a fejlécnek. Tegye idézőjelbe azt az értéket, amelyben elválasztójel van",
+    })
+  }
+  return readCompanyRow({
+    line: row.line,
+    text: (column) => {
+      const place = placeOf(column)
+      return place === undefined ? undefined : (row.cells[place] ?? "")
+    },
+    title: (column) => {
+      const title = quotable(header.cells[placeOf(column) ?? -1])
+      return title === "" ? { en: column, hu: columns[column].label.hu } : { en: title, hu: title }
     },
   })
-  return rows
 }
 
-const isHeader = ({ cells }: Row) => ["name", "tax_number"].every((column) => cells.map(columnOf).includes(column))
-
-const readTaxNumber: CellReader<string> = (text) =>
-  Result.fromNullishOr(parseTaxNumber(text), () => "must be 8 digits, or 11 as in 12892312-2-41")
-
-const readLogin: CellReader<string> = (text) =>
-  /^[a-zA-Z0-9]{6,15}$/.test(text)
-    ? Result.succeed(text)
-    : Result.fail("must be the technical user's name: 6 to 15 letters and digits")
-
-const readText =
-  (limit: number): CellReader<string> =>
-  (text) =>
-    text.length <= limit
-      ? Result.succeed(text.normalize().replace(/[\s\p{Cc}]+/gu, " "))
-      : Result.fail(`is longer than ${limit} characters`)
-
-/** An id can never change, so `1002` must not slip in as `1,002`, `1002.0` or `1.002E+03`. */
-const readId: CellReader<string> = (text) =>
-  /^(\d+[.,]0+|\d{1,3}([.,\s]\d{3})+|\d[.,]?\d*E[+-]\d+)$/i.test(text)
-    ? Result.fail("is a number that the spreadsheet has reformatted. Format the column as text")
-    : readText(200)(text)
-
-/** How many columns there are, and where each known one stands. */
-interface Header {
-  readonly width: number
-  readonly places: ReadonlyMap<string | undefined, number>
-}
-
-/** The row's company, or every fault in it. */
-const readRow = (row: Row, header: Header): Result.Result<CompanyRow, string> => {
-  if (row.brokenQuotes)
-    return Result.fail("a quotation mark is not closed, so this row and any that it runs into cannot be read")
-  if (row.cells.slice(header.width).some((cell) => cell !== "")) {
-    return Result.fail("it has more cells than the header. Put quotation marks around a value that holds the separator")
-  }
-  const faults: Array<string> = []
-  const raw = (column: Column) => row.cells[header.places.get(column) ?? -1] ?? ""
-  const optional = <A>(column: Column, read: CellReader<A>): A | undefined => {
-    if (raw(column) === "") return undefined
-    const value = read(raw(column))
-    if (Result.isFailure(value)) faults.push(`${column} ${value.failure}`)
-    return Result.getOrUndefined(value)
-  }
-  const required = <A>(column: Column, read: CellReader<A>): A | undefined => {
-    if (raw(column) === "") faults.push(`${column} is empty`)
-    return optional(column, read)
-  }
-  const secret = (text: string) => Result.succeed(Redacted.make(text))
-
-  const name = required("name", readText(512))
-  const taxNumber = required("tax_number", readTaxNumber)
-  const credential = raw("nav_login") || raw("nav_password") || raw("nav_sign_key") ? required : optional
-  const login = credential("nav_login", readLogin)
-  const password = credential("nav_password", secret)
-  const signKey = credential("nav_sign_key", secret)
-  const settings = {
-    id: optional("id", readId),
-    digest: optional("digest", readFlag),
-    active: optional("active", readFlag),
-    intervalMinutes: optional("interval", readMinutes),
-    syncFrom: optional("sync_from", readMoment)?.at,
-    group: header.places.has("group") ? (optional("group", readText(200)) ?? null) : undefined,
-  }
-  if (name === undefined || taxNumber === undefined || faults.length > 0) return Result.fail(faults.join("; "))
-  const user = login && password && signKey ? { login, password, signKey } : undefined
-  return Result.succeed({ line: row.line, name, taxNumber, user, ...settings })
-}
-
-/** Reads a companies CSV as spreadsheets save it: any common separator, a title above the header, empty rows. */
-export const readCompaniesFile = (
-  file: string,
-): Result.Result<
-  { rows: ReadonlyArray<CompanyRow>; problems: ReadonlyArray<LineNote>; warnings: ReadonlyArray<LineNote> },
-  CompaniesFileInvalid
-> => {
-  const refuse = (message: string) => Result.fail(new CompaniesFileInvalid({ message }))
-  if (file.length > maxCharacters) return refuse(`The file has more than ${maxCharacters} characters. Split it.`)
-  if (file.includes("\0")) return refuse("The file is not CSV text. Save it from the spreadsheet as CSV (UTF-8).")
-  const text = file.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")
-  const table = delimiters.map((delimiter) => splitRows(text, delimiter)).find((rows) => rows.some(isHeader)) ?? []
-  const [titles, ...body] = table.slice(table.findIndex(isHeader))
-  if (titles === undefined) {
-    return refuse(
-      "The file has no header row with the columns name and tax_number. A full header is: name,tax_number,nav_login,nav_password,nav_sign_key",
+const readTable = (
+  header: SheetRow,
+  body: ReadonlyArray<SheetRow>,
+): Result.Result<CompaniesFile, CompaniesFileInvalid> => {
+  const places = findColumns(header.cells)
+  for (const [column, found] of places) {
+    if (found.length === 1) continue
+    const titles = found.map((place) => quotable(header.cells[place])).join(", ")
+    return Result.fail(
+      invalidFile(
+        `The header on line ${header.line} has the column ${column} twice (${titles}). Rename or delete one.`,
+        `A fejlécben (${header.line}. sor) kétszer szerepel ez az oszlop: ${columns[column].label.hu} (${titles}). Nevezze át vagy törölje az egyiket.`,
+      ),
     )
   }
-  const named = titles.cells.map(columnOf)
-  const header = { width: named.length, places: new Map(named.map((column, place) => [column, place])) }
-  const repeated = named.find((column, place) => column !== undefined && header.places.get(column) !== place)
-  if (repeated !== undefined) return refuse(`The header on line ${titles.line} has the column ${repeated} twice.`)
+  const known = new Set([...places.values()].flat())
+  const warnings = header.cells
+    .filter((title, place) => title !== "" && !known.has(place))
+    .map((title) =>
+      noteOn(header.line, {
+        en: `the column "${quotable(title)}" is not known, and was ignored`,
+        hu: `ismeretlen oszlop, kimarad: „${quotable(title)}”`,
+      }),
+    )
 
-  const rows: Array<CompanyRow> = []
+  const rows = new Map<string, CompanyRow>()
   const problems: Array<LineNote> = []
-  const warnings = titles.cells
-    .filter((title) => title !== "" && columnOf(title) === undefined)
-    .map((title) => ({
-      line: titles.line,
-      message: `the column "${title.slice(0, 50)}" is not known, and was ignored`,
-    }))
-  const lineOfTaxNumber = new Map<string, number>()
-  const headerText = titles.cells.join()
   // Pasting two sheets together repeats the header.
-  for (const row of body.filter(({ cells }) => cells.join() !== headerText)) {
-    const { line } = row
-    const result = readRow(row, header)
+  for (const row of body.filter(({ cells }) => cells.join() !== header.cells.join())) {
+    const result = readRow(row, header, (column) => places.get(column)?.[0])
     if (Result.isFailure(result)) {
-      problems.push({ line, message: result.failure })
+      problems.push(noteOn(row.line, result.failure))
       continue
     }
     const { taxNumber } = result.success
-    const first = lineOfTaxNumber.get(taxNumber)
-    if (first !== undefined) {
-      problems.push({ line, message: `tax number ${taxNumber} is already on line ${first}` })
+    const first = rows.get(taxNumber)?.line
+    if (first === undefined) {
+      rows.set(taxNumber, result.success)
       continue
     }
-    if (!passesCheckDigit(taxNumber)) {
-      warnings.push({ line, message: `tax number ${taxNumber} has a wrong check digit, so it may be mistyped` })
-    }
-    lineOfTaxNumber.set(taxNumber, line)
-    rows.push(result.success)
+    problems.push(
+      noteOn(row.line, {
+        en: `tax number ${taxNumber} is already on line ${first}`,
+        hu: `ez az adószám (${taxNumber}) már szerepel: ${first}. sor`,
+      }),
+    )
   }
-  return Result.succeed({ rows, problems, warnings })
+  return Result.succeed({ rows: [...rows.values()], problems, warnings })
 }
+
+/** Reads the first sheet that has a header, which may stand under a title. */
+const readSheets = (sheets: ReadonlyArray<Sheet>): Result.Result<CompaniesFile, CompaniesFileInvalid> => {
+  const sheet = sheets.find(({ rows }) => rows.some(isHeader))
+  const [header, ...body] = sheet?.rows.slice(sheet.rows.findIndex(isHeader)) ?? []
+  if (header === undefined) {
+    return Result.fail(
+      invalidFile(
+        "The file has no header row with the columns name and tax_number. A full header is: name,tax_number,nav_login,nav_password,nav_sign_key",
+        "A fájlban nincs fejléc Cégnév és Adószám oszloppal. A teljes fejléc: Cégnév; Adószám; Technikai felhasználó; Jelszó; Aláírókulcs",
+      ),
+    )
+  }
+  const passedOver = sheets
+    .filter((other) => other !== sheet && other.name !== undefined && other.rows.some(isHeader))
+    .map(({ name }) =>
+      noteOn(header.line, {
+        en: `only the sheet "${quotable(sheet?.name)}" was read, though "${quotable(name)}" has companies too`,
+        hu: `csak ez a munkalap kerül be: „${quotable(sheet?.name)}”, pedig ezen is vannak cégek: „${quotable(name)}”`,
+      }),
+    )
+  return Result.map(readTable(header, body), (file) => ({ ...file, warnings: [...passedOver, ...file.warnings] }))
+}
+
+/** Reads a companies CSV as spreadsheets save it: any common separator, a title above the header, empty rows. */
+export const readCompaniesFile = (csv: string) => Result.flatMap(readCsv(csv), readSheets)
+
+const decode = (bytes: Uint8Array, encoding: string) =>
+  Effect.try({
+    try: () => new TextDecoder(encoding, { fatal: true }).decode(bytes),
+    catch: (error) =>
+      error instanceof RangeError
+        ? invalidFile(
+            `"${encoding}" is not an encoding. Try windows-1250, iso-8859-2 or utf-16le.`,
+            `Nincs ilyen kódolás: ${encoding}.`,
+          )
+        : invalidFile(
+            `The file is not ${encoding} text. Save it as .xlsx, or name its encoding. For Hungarian Excel's plain CSV that is windows-1250 (--encoding windows-1250).`,
+            `A fájl kódolása nem ${encoding}. Mentse .xlsx formátumban, vagy válasszon másik kódolást. A magyar Excel CSV-fájljaié Windows-1250.`,
+          ),
+  })
+
+const startsWith = (bytes: Uint8Array, signature: ReadonlyArray<number>) =>
+  signature.every((byte, index) => bytes[index] === byte)
+
+const zipSignature = [0x50, 0x4b, 0x03, 0x04]
+/** Of Excel's old format, and of a new workbook that has a password. */
+const compoundFileSignature = [0xd0, 0xcf, 0x11, 0xe0]
+
+/** Reads an .xlsx workbook, or a CSV file in the given encoding. */
+export const readCompaniesUpload = Effect.fnUntraced(function* (bytes: Uint8Array, encoding = "utf-8") {
+  if (startsWith(bytes, compoundFileSignature)) {
+    return yield* invalidFile(
+      "The file is an old .xls workbook, or has a password. Save it as .xlsx, with no password.",
+      "A fájl régi .xls munkafüzet, vagy jelszóval védett. Mentse .xlsx formátumban, jelszó nélkül.",
+    )
+  }
+  return yield* Effect.fromResult(
+    startsWith(bytes, zipSignature)
+      ? readSheets(yield* readWorkbook(bytes))
+      : readCompaniesFile(yield* decode(bytes, encoding)),
+  )
+})

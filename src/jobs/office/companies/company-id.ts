@@ -10,5 +10,6 @@ export const companyId = (given: string) =>
   )
 
 /** `companyId` for a field that may be left out. */
-export const companyIdOf = (given: string | undefined) =>
-  given === undefined ? Effect.succeed<string | undefined>(undefined) : companyId(given)
+export const companyIdOf = Effect.fnUntraced(function* (given: string | undefined) {
+  return given === undefined ? undefined : yield* companyId(given)
+})

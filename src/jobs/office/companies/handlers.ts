@@ -1,41 +1,90 @@
-import { Effect } from "effect"
+import { Effect, Option } from "effect"
 import { asConflict, asInvalid, asNotFound, audit, implement, rowsForPage, toPage } from "../../../http.ts"
-import { testCredentials } from "./test-credentials.ts"
-import { CompaniesApi, type Company } from "./api.ts"
+import { saying } from "../shared/words.ts"
+import { CompaniesApi, type ImportReport } from "./api.ts"
 import { findCompany, forgetCredentials, listCompanies, switchCompany } from "./companies.ts"
-import { importCompanies } from "./import.ts"
-import { withSyncState } from "./state.ts"
+import { readCompaniesUpload } from "./companies-file.ts"
+import { companyId } from "./company-id.ts"
+import { credentialsOfForm, saveCompany } from "./form.ts"
+import { companyHealth } from "./health.ts"
+import { importCompanies, importRows } from "./import.ts"
+import { groupsOf, stateOf, syncSoon, withSyncState } from "./state.ts"
+import { parseTaxNumber } from "./tax-number.ts"
+import { testCredentials, tryCredentials } from "./test-credentials.ts"
 
-const stateOf = (company: Company) => Effect.map(withSyncState([company]), ([state]) => state!)
+const auditImport = ({ created, updated }: ImportReport) =>
+  audit("company.import", `${created} added, ${updated} updated`)
+
+/** The caller's company with a tax number as it was typed, if there is one. */
+const withTaxNumber = (typed: string) =>
+  Effect.map(Effect.option(findCompany(typed)), (found) =>
+    Option.getOrUndefined(Option.filter(found, ({ taxNumber }) => taxNumber === parseTaxNumber(typed))),
+  )
+
+const save = Effect.fnUntraced(
+  function* (action: "company.add" | "company.edit", form: Parameters<typeof saveCompany>[0]) {
+    const { id, changed, warnings } = yield* saveCompany(form)
+    yield* audit(action, id, { changed })
+    if (changed.includes("credentials")) yield* syncSoon(id)
+    return { company: yield* stateOf(id), warnings }
+  },
+  Effect.catchTags({ CompanyFormInvalid: asInvalid, VaultError: asConflict }),
+)
 
 export const companiesApi = implement(CompaniesApi, {
-  list: ({ query }) =>
-    listCompanies({ ...query, after: query.cursor, limit: rowsForPage(query) }).pipe(
-      Effect.flatMap(withSyncState),
-      Effect.map((rows) => toPage(rows, query, (last) => last.id)),
-    ),
+  list: Effect.fnUntraced(function* ({ query }) {
+    const all = yield* companyHealth(query)
+    const following = all
+      .slice(all.findIndex(({ id }) => id === query.cursor) + 1)
+      .filter(({ state }) => state === (query.state ?? state))
+    return toPage(yield* withSyncState(following.slice(0, rowsForPage(query))), query, (last) => last.id)
+  }),
+  names: () => Effect.map(listCompanies(), (all) => all.map(({ id, name }) => ({ id, name }))),
+  groups: () => Effect.map(companyHealth(), groupsOf),
   import: ({ payload }) =>
     importCompanies(payload.csv).pipe(
-      Effect.tap(({ created, updated }) => audit("company.import", `${created} added, ${updated} updated`)),
+      Effect.tap(auditImport),
       Effect.catchTags({ CompaniesFileInvalid: asInvalid, VaultError: asConflict }),
     ),
-  get: ({ params }) =>
-    findCompany(params.company).pipe(Effect.flatMap(stateOf), Effect.catchTag("CompanyNotFound", asNotFound)),
+  upload: ({ query: { preview, encoding }, payload }) =>
+    readCompaniesUpload(payload, encoding).pipe(
+      Effect.flatMap((file) => importRows(file, { preview })),
+      Effect.tap((report) => (preview ? Effect.void : auditImport(report))),
+      Effect.catchTags({ CompaniesFileInvalid: asInvalid, VaultError: asConflict }),
+    ),
+  add: Effect.fnUntraced(function* ({ payload }) {
+    const known = yield* withTaxNumber(payload.taxNumber)
+    if (known === undefined) return yield* save("company.add", payload)
+    const { name } = known
+    return yield* asConflict(
+      saying({ en: `${name} has this tax number already.`, hu: `Ezzel az adószámmal már van cég: ${name}` }),
+    )
+  }),
+  edit: ({ params, payload }) =>
+    findCompany(params.company).pipe(
+      Effect.catchTag("CompanyNotFound", asNotFound),
+      Effect.flatMap(({ name, taxNumber }) =>
+        save("company.edit", { ...payload, name: payload.name ?? name, taxNumber }),
+      ),
+    ),
+  get: ({ params }) => Effect.flatMap(companyId(params.company), stateOf),
   switch: ({ params, payload }) =>
     switchCompany(params.company, payload).pipe(
       Effect.tap(({ id }) => audit("company.switch", id, payload)),
-      Effect.flatMap(stateOf),
+      Effect.flatMap(({ id }) => stateOf(id)),
       Effect.catchTag("CompanyNotFound", asNotFound),
     ),
-  test: ({ params }) =>
-    findCompany(params.company).pipe(
-      Effect.flatMap(({ id }) => testCredentials(id)),
-      Effect.catchTag("CompanyNotFound", asNotFound),
+  test: ({ params }) => Effect.flatMap(companyId(params.company), testCredentials),
+  tryCredentials: ({ payload }) =>
+    withTaxNumber(payload.taxNumber).pipe(
+      Effect.flatMap((known) => credentialsOfForm(payload, known?.id)),
+      Effect.catchTag("CompanyFormInvalid", asInvalid),
+      Effect.flatMap(tryCredentials),
     ),
   forget: ({ params }) =>
     forgetCredentials(params.company).pipe(
       Effect.tap(({ id }) => audit("company.forget", id)),
-      Effect.flatMap(stateOf),
+      Effect.flatMap(({ id }) => stateOf(id)),
       Effect.catchTag("CompanyNotFound", asNotFound),
     ),
 })

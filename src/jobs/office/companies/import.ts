@@ -1,93 +1,181 @@
-import { Effect, Equal, Option, Redacted } from "effect"
+import { Effect, Redacted } from "effect"
 import { SqlClient } from "effect/sql"
-import { Engine, Groups, Source } from "../../../index.ts"
+import { Engine, Groups, Rights, Source } from "../../../index.ts"
 import { Vault } from "../shared/vault.ts"
-import type { Company, ImportReport } from "./api.ts"
+import type { Words } from "../shared/words.ts"
+import { ChangedField, type Company, type CompanyChange, type ImportReport } from "./api.ts"
 import { companyColumns, navSourceName } from "./companies.ts"
-import { type CompanyRow, readCompaniesFile } from "./companies-file.ts"
-import { credentialsText } from "./credentials.ts"
+import { type CompaniesFile, noteOn, readCompaniesFile } from "./companies-file.ts"
+import type { CompanyRow } from "./company-row.ts"
+import { credentialsText, incompleteCredentials, storedText } from "./credentials.ts"
+import { clearFailure } from "./evidence.ts"
+import { objectionTo } from "./rights.ts"
+import { passesCheckDigit } from "./tax-number.ts"
 
-type StoredCompany = Company & { readonly sealed: string | null }
+/** What an import can set. `credentials` are sealed. */
+type Settings = Omit<Company, "hasCredentials" | "syncError"> & { readonly credentials: string | null }
+
+/** What a row would make of a company. */
+interface Proposal {
+  readonly row: CompanyRow
+  readonly stored: Settings | undefined
+  readonly next: Settings
+}
+
+interface ImportOptions {
+  /** Reports what would change, and changes nothing. */
+  readonly preview?: boolean | undefined
+}
 
 const dayMs = 86_400_000
 
 /** The stored ciphertext where the row changes nothing, so that an unchanged company is not written. */
-const sealedCredentials = Effect.fnUntraced(function* (row: CompanyRow, stored: string | null) {
-  if (row.user === undefined) return stored
-  const vault = yield* Vault
-  const given = credentialsText(row.user)
-  const known = stored === null ? Option.none() : yield* Effect.option(vault.open(stored))
-  return Option.exists(known, (text) => Redacted.value(text) === Redacted.value(given))
-    ? stored
-    : yield* vault.seal(given)
+const sealedCredentials = Effect.fnUntraced(function* ({ user }: CompanyRow, sealed: string | null) {
+  if (user === undefined) return sealed
+  const known = yield* storedText(sealed)
+  const given = credentialsText(user, known)
+  if (given === undefined) return null
+  return known && Redacted.value(known) === Redacted.value(given)
+    ? sealed
+    : yield* Vault.use((vault) => vault.seal(given))
 })
 
-const save = Effect.fnUntraced(function* (row: CompanyRow, id: string, stored: StoredCompany | undefined, now: Date) {
-  const sql = yield* SqlClient.SqlClient
-  const next = {
+const propose = Effect.fnUntraced(function* (row: CompanyRow, stored: Settings | undefined, now: Date) {
+  const next: Settings = {
+    id: row.id ?? stored?.id ?? row.taxNumber,
     name: row.name,
+    taxNumber: row.taxNumber,
     group: row.group === undefined ? (stored?.group ?? null) : row.group,
     active: row.active ?? stored?.active ?? true,
     digest: row.digest ?? stored?.digest ?? true,
     intervalMinutes: row.intervalMinutes ?? stored?.intervalMinutes ?? 15,
     syncFrom: row.syncFrom ?? stored?.syncFrom ?? new Date(now.getTime() - dayMs),
-    sealed: yield* sealedCredentials(row, stored?.sealed ?? null),
+    credentials: yield* sealedCredentials(row, stored?.credentials ?? null),
   }
-  if (stored !== undefined && Equal.equals({ ...stored, ...next }, stored)) return "unchanged"
+  return { row, stored, next } satisfies Proposal
+})
+
+const faultOf = Effect.fnUntraced(function* ({ row, stored, next }: Proposal, ownerOfId: string | undefined) {
+  const objection = yield* objectionTo({
+    ...next,
+    takenBy: stored?.id ?? (ownerOfId === undefined ? undefined : next.id),
+    givesCredentials: row.user !== undefined,
+    group: { from: stored?.group ?? null, to: next.group },
+  })
+  if (objection !== undefined) return objection
+  if (stored !== undefined && stored.id !== next.id) {
+    return {
+      en: `tax number ${row.taxNumber} already has the id "${stored.id}", which cannot change`,
+      hu: `ennek az adószámnak (${row.taxNumber}) már van azonosítója („${stored.id}”), és az nem változhat`,
+    }
+  }
+  if (ownerOfId !== undefined && ownerOfId !== row.taxNumber) {
+    return {
+      en: `the id "${next.id}" belongs to tax number ${ownerOfId}`,
+      hu: `ez az azonosító („${next.id}”) másik adószámé: ${ownerOfId}`,
+    }
+  }
+  return row.user !== undefined && next.credentials === null ? incompleteCredentials : undefined
+})
+
+const warningsOf = ({ next }: Proposal): ReadonlyArray<Words> =>
+  [
+    !passesCheckDigit(next.taxNumber) && {
+      en: `tax number ${next.taxNumber} has a wrong check digit, so it may be mistyped`,
+      hu: `az adószám (${next.taxNumber}) ellenőrző számjegye hibás, lehet, hogy elírták`,
+    },
+    next.credentials === null && {
+      en: "it has no NAV credentials, so its invoices are not synced",
+      hu: "nincs NAV technikai felhasználója, ezért a számlái nem érkeznek meg",
+    },
+  ].filter((warning) => warning !== false)
+
+const asText = (value: Settings[keyof Settings] | undefined) =>
+  value instanceof Date ? value.toISOString() : (value?.toString() ?? null)
+
+/** Of a new company, only what its row gives: the defaults are no news. */
+const changeOf = ({ row, stored, next }: Proposal): CompanyChange => ({
+  line: row.line,
+  name: next.name,
+  taxNumber: next.taxNumber,
+  action: stored === undefined ? "created" : "updated",
+  fields: ChangedField.literals.flatMap((field): CompanyChange["fields"] => {
+    const [from, to] = [asText(stored?.[field]), asText(next[field])]
+    if (from === to) return []
+    if (field === "credentials") return [{ field, from: null, to: null }]
+    return stored === undefined && (field === "name" || row[field] === undefined) ? [] : [{ field, from, to }]
+  }),
+})
+
+const save = Effect.fnUntraced(function* ({ stored, next }: Proposal) {
+  const sql = yield* SqlClient.SqlClient
   yield* sql`
-    insert into office.company
+    insert into office.company as c
       (id, name, tax_number, group_name, active, digest, interval_minutes, sync_from, nav_credentials, imported_at)
-    values (${id}, ${next.name}, ${row.taxNumber}, ${next.group}, ${next.active}, ${next.digest},
-      ${next.intervalMinutes}, ${next.syncFrom}, ${next.sealed}, ${now})
+    values (${next.id}, ${next.name}, ${next.taxNumber}, ${next.group}, ${next.active}, ${next.digest},
+      ${next.intervalMinutes}, ${next.syncFrom}, ${next.credentials}, cronqueue.now())
     on conflict (id) do update set
       name = excluded.name, group_name = excluded.group_name, active = excluded.active, digest = excluded.digest,
       interval_minutes = excluded.interval_minutes, sync_from = excluded.sync_from,
-      nav_credentials = excluded.nav_credentials`
-  if (stored?.group && stored.group !== next.group) yield* Groups.remove(stored.group, [id])
-  if (next.group && stored?.group !== next.group) yield* Groups.add(next.group, [id])
-  return stored === undefined ? "created" : "updated"
+      nav_credentials = excluded.nav_credentials,
+      ready_at = case when c.active and c.digest and c.nav_credentials = excluded.nav_credentials
+        then c.ready_at else cronqueue.now() end`
+  if (stored === undefined) yield* Rights.adopt(next.id)
+  // What NAV said of the old credentials is no evidence about the new ones.
+  if (stored !== undefined && stored.credentials !== next.credentials) yield* clearFailure(next.id)
+  if (stored?.group && stored.group !== next.group) yield* Groups.remove(stored.group, [next.id])
+  if (next.group && stored?.group !== next.group) yield* Groups.add(next.group, [next.id])
 })
 
-/** Adds and updates companies, matched by tax number, from the text of a CSV file. A bad row stops only itself. */
-export const importCompanies = Effect.fnUntraced(function* (csv: string) {
-  const sql = yield* SqlClient.SqlClient
-  const file = yield* Effect.fromResult(readCompaniesFile(csv))
-  const now = yield* Engine.now
-  const counts = { created: 0, updated: 0, unchanged: 0 }
-  const problems = [...file.problems]
-  const warnings = [...file.warnings]
+const byLine = (a: { line: number }, b: { line: number }) => a.line - b.line
 
-  yield* Effect.gen(function* () {
+/** Adds and updates companies, matched by tax number. A bad row stops only itself. */
+export const importRows = Effect.fnUntraced(
+  function* (file: CompaniesFile, { preview = false }: ImportOptions = {}) {
+    const sql = yield* SqlClient.SqlClient
+    const now = yield* Engine.now
     // Two imports at once would each miss the other's new ids.
-    yield* sql`lock table office.company in share row exclusive mode`
+    if (!preview) yield* sql`lock table office.company in share row exclusive mode`
     const companies =
-      yield* sql<StoredCompany>`select ${companyColumns(sql)}, nav_credentials as sealed from office.company`
+      yield* sql<Settings>`select ${companyColumns(sql)}, nav_credentials as credentials from office.company`
     const byTaxNumber = new Map(companies.map((company) => [company.taxNumber, company]))
     const taxNumberById = new Map(companies.map((company) => [company.id, company.taxNumber]))
-    for (const row of file.rows) {
-      const { line, taxNumber } = row
-      const stored = byTaxNumber.get(taxNumber)
-      const id = row.id ?? stored?.id ?? taxNumber
-      const owner = taxNumberById.get(id) ?? taxNumber
-      if (stored !== undefined && stored.id !== id) {
-        problems.push({
-          line,
-          message: `tax number ${taxNumber} already has the id "${stored.id}", which cannot change`,
-        })
-      } else if (owner !== taxNumber) {
-        problems.push({ line, message: `the id "${id}" belongs to tax number ${owner}` })
-      } else {
-        counts[yield* save(row, id, stored, now)]++
-        taxNumberById.set(id, taxNumber)
-        if (row.user === undefined && !stored?.hasCredentials) {
-          warnings.push({ line, message: "it has no NAV credentials, so its invoices are not synced" })
-        }
-      }
-    }
-    yield* Source.refresh(navSourceName)
-  }).pipe(sql.withTransaction)
+    const [problems, warnings] = [[...file.problems], [...file.warnings]]
+    const changes: Array<CompanyChange> = []
+    let unchanged = 0
 
-  const byLine = (a: { line: number }, b: { line: number }) => a.line - b.line
-  const report: ImportReport = { ...counts, problems: problems.sort(byLine), warnings: warnings.sort(byLine) }
-  return report
-})
+    for (const row of file.rows) {
+      const proposal = yield* propose(row, byTaxNumber.get(row.taxNumber), now)
+      const fault = yield* faultOf(proposal, taxNumberById.get(proposal.next.id))
+      if (fault !== undefined) {
+        problems.push(noteOn(row.line, fault))
+        continue
+      }
+      taxNumberById.set(proposal.next.id, row.taxNumber)
+      warnings.push(...warningsOf(proposal).map((warning) => noteOn(row.line, warning)))
+      const change = changeOf(proposal)
+      if (change.action === "updated" && change.fields.length === 0) {
+        unchanged++
+        continue
+      }
+      changes.push(change)
+      if (!preview) yield* save(proposal)
+    }
+    if (!preview) yield* Source.refresh(navSourceName)
+
+    const created = changes.filter(({ action }) => action === "created").length
+    const counts = { created, updated: changes.length - created, unchanged }
+    const report: ImportReport = {
+      ...counts,
+      changes,
+      problems: problems.sort(byLine),
+      warnings: warnings.sort(byLine),
+    }
+    return report
+  },
+  (effect) => SqlClient.SqlClient.use((sql) => sql.withTransaction(effect)),
+)
+
+/** Imports the text of a CSV file. */
+export const importCompanies = (csv: string, options?: ImportOptions) =>
+  Effect.flatMap(Effect.fromResult(readCompaniesFile(csv)), (file) => importRows(file, options))

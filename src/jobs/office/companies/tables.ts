@@ -16,3 +16,12 @@ create table office.company (
   imported_at timestamptz not null
 );
 `
+
+export const companyEvidence = `
+alter table office.company
+  -- The tag, the translations and the job of sync_error.
+  add sync_failure jsonb,
+  add sync_failed_at timestamptz,
+  -- When it was last switched on, given new credentials or cleared of a failure. Being behind counts from then.
+  add ready_at timestamptz;
+`

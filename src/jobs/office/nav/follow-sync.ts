@@ -1,6 +1,6 @@
 import { Effect, References } from "effect"
 import { SqlClient } from "effect/sql"
-import { Batches, Engine, Jobs } from "../../../index.ts"
+import { Batches, BatchNotFound, Engine, JobNotFound, Jobs, Rights } from "../../../index.ts"
 import type { ManualSync, ManualSyncProgress } from "./api.ts"
 import { NavInvoiceData, navTypeNames } from "./jobs.ts"
 import { recoverOrphans } from "./recovery.ts"
@@ -26,7 +26,8 @@ const oneUnfinished = Effect.fnUntraced(function* (filter: { readonly batch: num
 })
 
 const progressOfBatch = Effect.fnUntraced(function* (batch: number) {
-  const { total, completed, failed, skipped, found, finishedAt } = yield* Batches.get(batch)
+  const { tenant, total, completed, failed, skipped, found, finishedAt } = yield* Batches.get(batch)
+  if (!(yield* Rights.allows(tenant))) return yield* new BatchNotFound({ id: batch })
   const failures = yield* Jobs.list({ batch, state: "failed", limit: errorsShown })
   return {
     finished: finishedAt !== null,
@@ -39,10 +40,25 @@ const progressOfBatch = Effect.fnUntraced(function* (batch: number) {
   }
 })
 
+const progressOfBatches = Effect.fnUntraced(function* (batches: ReadonlyArray<number>) {
+  const parts = yield* Effect.forEach(batches, progressOfBatch)
+  const sum = (count: "total" | "done" | "failed" | "found") => parts.reduce((all, part) => all + part[count], 0)
+  return {
+    finished: parts.every(({ finished }) => finished),
+    total: sum("total"),
+    done: sum("done"),
+    failed: sum("failed"),
+    found: sum("found"),
+    errors: parts.flatMap(({ errors }) => errors).slice(0, errorsShown),
+    waitingJob: parts.find(({ waitingJob }) => waitingJob !== undefined)?.waitingJob,
+  }
+})
+
 /** A short sync has no batch to count its downloads, so they are counted among the window's invoices. */
 const progressOfJobs = Effect.fnUntraced(function* ({ jobIds, from, to }: ManualSync) {
   const sql = yield* SqlClient.SqlClient
   const jobs = yield* Effect.forEach(jobIds, (id) => Jobs.get(id))
+  for (const { id, tenant } of jobs) if (!(yield* Rights.allows(tenant))) return yield* new JobNotFound({ id })
   const missing = yield* sql<{ companyId: string; message: string | null; invoices: number }>`
     select company_id as "companyId", download_error as message, count(*)::integer as invoices from office.invoice
     where downloaded_at is null and reported_at between ${from} and ${to}
@@ -81,13 +97,16 @@ const heldBy = Effect.fnUntraced(function* (job: number | undefined) {
 /** A manual sync's progress. Where no worker is serving, it first runs NAV's jobs for a few seconds itself. */
 export const followManualSync = Effect.fnUntraced(function* (sync: ManualSync) {
   if (!(yield* Engine.isServed)) {
-    yield* recoverOrphans
+    yield* Rights.unlimited(recoverOrphans)
     yield* Engine.tick({ types: navTypeNames, budget: "5 seconds", maxJobs: 10_000 }).pipe(
+      // The pass runs every company's jobs, whoever is waiting for it.
+      Rights.unlimited,
       // A summary line for each of these passes would bury the progress bar.
       Effect.updateService(References.MinimumLogLevel, (level) => (level === "Info" ? "Warn" : level)),
     )
   }
-  const { waitingJob, ...counts } = yield* sync.batchId === null ? progressOfJobs(sync) : progressOfBatch(sync.batchId)
+  const batches = sync.batchId === null ? sync.batchIds : [sync.batchId]
+  const { waitingJob, ...counts } = yield* batches === undefined ? progressOfJobs(sync) : progressOfBatches(batches)
   const progress: ManualSyncProgress = { ...counts, heldBy: counts.finished ? null : yield* heldBy(waitingJob) }
   return progress
 })

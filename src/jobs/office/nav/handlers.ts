@@ -22,7 +22,9 @@ export const labelsApi = implement(LabelsApi, {
 export const navApi = implement(NavApi, {
   sync: ({ payload }) =>
     startManualSync(payload).pipe(
-      Effect.tap(() => audit("nav.sync", payload.company ?? "all companies", { from: payload.from, to: payload.to })),
+      Effect.tap(() =>
+        audit("nav.sync", payload.company ?? payload.group ?? "all companies", { from: payload.from, to: payload.to }),
+      ),
       Effect.catchTags({ CompanyNotFound: asNotFound, ManualSyncRefused: asInvalid, InvalidJob: asInvalid }),
     ),
   follow: ({ payload }) =>

@@ -1,8 +1,8 @@
 import { Schema } from "effect"
 import { Job, type JobPolicy } from "../../../index.ts"
+import { navSwitch } from "../companies/companies.ts"
 
-/** The switch that stops every request to Online Számla. */
-export const navSwitch = "nav_sync"
+export { navSwitch }
 
 export const attempts = { permanent: 1, transient: 3, other: 2 } as const
 

@@ -3,7 +3,9 @@ import { Command } from "effect/cli"
 import { apiClient, count, idArgument, optional, print, table, textArgument, textFlag } from "../../../cli.ts"
 import { LabelsApi } from "./api.ts"
 
-const companyFlag = textFlag("company", "The company's id or tax number")
+const companyFlag = textFlag("company", "The company's id or tax number, or * for all")
+
+const leftToJobs = "queued the jobs that relabel the stored invoices"
 
 const add = Command.make(
   "add",
@@ -17,7 +19,8 @@ const add = Command.make(
     const change = yield* (yield* apiClient(LabelsApi)).add({ payload })
     yield* print(
       change,
-      () => `Added rule ${change.rule.id}, and labelled ${count(change.relabelled, "stored invoice")}.`,
+      () =>
+        `Added rule ${change.rule.id}, and ${change.queued ? leftToJobs : `labelled ${count(change.relabelled, "stored invoice")}`}.`,
     )
   }),
 ).pipe(Command.withDescription("Label a company's invoices by partner, by text, or by both together"))
@@ -48,7 +51,11 @@ const remove = Command.make(
   { id: idArgument("The rule's id") },
   Effect.fn(function* (params) {
     const change = yield* (yield* apiClient(LabelsApi)).remove({ params })
-    yield* print(change, () => `Removed rule ${params.id}, and its label from ${count(change.relabelled, "invoice")}.`)
+    yield* print(
+      change,
+      () =>
+        `Removed rule ${params.id}, and ${change.queued ? leftToJobs : `its label from ${count(change.relabelled, "invoice")}`}.`,
+    )
   }),
 ).pipe(Command.withDescription("Remove a label rule and the labels that it gave"))
 

@@ -1,10 +1,11 @@
 import { Effect, Layer } from "effect"
-import { type Run, Source, StatusSection, Step, Switches } from "../../../index.ts"
+import { Rights, type Run, Source, StatusSection, Step, Switches } from "../../../index.ts"
 import { listCompanies, navSourceName } from "../companies/companies.ts"
 import type { CompanyNotReady } from "../companies/credentials.ts"
 import { downloadInvoice } from "./download.ts"
 import { navRate } from "./client/rate.ts"
 import { dataType, NavInvoiceSync, navSwitch, syncType, windowType } from "./jobs.ts"
+import { RelabelLive } from "./labels.ts"
 import { makeFindPending } from "./pending.ts"
 import { recoverOrphans } from "./recovery.ts"
 import { rereadLayer } from "./reread.ts"
@@ -45,7 +46,7 @@ const chains = Source.make(
   navSourceName,
   NavInvoiceSync,
   Effect.gen(function* () {
-    const companies = (yield* Switches.isOn(navSwitch)) ? yield* listCompanies() : []
+    const companies = (yield* Switches.isOn(navSwitch)) ? yield* Rights.unlimited(listCompanies()) : []
     return companies.filter(isSynced).map(({ id, name, intervalMinutes }) => ({
       key: id,
       tenant: id,
@@ -62,6 +63,7 @@ const chains = Source.make(
 export const navJobs = Layer.mergeAll(
   Switches.declare(navSwitch, true),
   handlers,
+  RelabelLive,
   chains,
   rereadLayer,
   Step.make("NAV orphan recovery", { every: "pass" }, recoverOrphans),

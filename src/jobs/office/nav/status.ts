@@ -1,8 +1,9 @@
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
-import { inLocale, Jobs, Switches } from "../../../index.ts"
+import { Jobs, Switches } from "../../../index.ts"
 import type { Company } from "../companies/api.ts"
 import { listCompanies } from "../companies/companies.ts"
+import { type CompanyHealth, companyHealth } from "../companies/health.ts"
 import { chainsByCompany } from "../companies/state.ts"
 import { navSwitch, navTypeNames } from "./jobs.ts"
 import { directions } from "./client/protocol.ts"
@@ -46,7 +47,7 @@ const readState = Effect.gen(function* () {
     from office.invoice where downloaded_at is null`
   const synced = companies.filter(isSynced)
   const on = yield* Switches.isOn(navSwitch)
-  const failing = synced.filter(({ syncError }) => syncError !== null)
+  const failing = (yield* companyHealth()).filter(({ state }) => state === "refused" || state === "failing")
   const requestsNeeded = synced.reduce(
     (sum, { intervalMinutes }) => sum + directions.length / (intervalMinutes * 60),
     0,
@@ -55,7 +56,7 @@ const readState = Effect.gen(function* () {
     `${navSwitch} is ${on ? "on" : "off"}; ${synced.length} of ${companies.length} companies to sync, ` +
     `${synced.filter(({ seeded }) => seeded).length} seeded, ${failing.length} failing; ` +
     `${downloads.waiting} downloads waiting, ${downloads.failed} failed`
-  return { on, companies, chains, failing, downloads, requestsNeeded, requestsPerSecond, overview }
+  return { on, companies, failing, downloads, requestsNeeded, requestsPerSecond, overview }
 })
 
 /** The hourly line on the state of the chains. */
@@ -69,11 +70,9 @@ export const logChains = Effect.gen(function* () {
 const recentJobs = 30
 const failuresListed = 10
 
-/** A company keeps its sync's error in English alone. The job that failed has the translation. */
-const syncFailure = Effect.fnUntraced(function* ({ id, name, syncError }: Company, schedule: number | undefined) {
-  const latest = schedule === undefined ? [] : (yield* Jobs.list({ schedule, limit: 2 })).items
-  const translated = latest.find(({ error }) => error === syncError)?.localizedError ?? syncError ?? ""
-  return { en: `${name} (${id}): ${syncError}`, hu: `${name} (${id}): ${inLocale(translated, "hu")}` }
+const syncFailure = ({ id, name, cause }: CompanyHealth) => ({
+  en: `${name} (${id}): ${cause?.en}`,
+  hu: `${name}: ${cause?.hu}`,
 })
 
 const moreFailures = (count: number) => ({
@@ -88,7 +87,7 @@ const failedDownloads = (count: number) => ({
 
 /** The status page's section on NAV. */
 export const navStatus = Effect.gen(function* () {
-  const { overview, chains, failing, ...state } = yield* readState
+  const { overview, failing, ...state } = yield* readState
   const title = { en: "NAV invoices", hu: "NAV-számlák" }
   if (state.companies.length === 0)
     return { title, lines: ["No companies. Add them with: cronqueue companies import FILE"] }
@@ -131,9 +130,7 @@ export const navStatus = Effect.gen(function* () {
     ],
     warnings: [
       ...capacityWarnings(state.requestsNeeded, state.requestsPerSecond),
-      ...(yield* Effect.forEach(failing.slice(0, failuresListed), (company) =>
-        syncFailure(company, chains.get(company.id)?.id),
-      )),
+      ...failing.slice(0, failuresListed).map(syncFailure),
       ...(failing.length > failuresListed ? [moreFailures(failing.length - failuresListed)] : []),
       ...(state.downloads.failed > 0 ? [failedDownloads(state.downloads.failed)] : []),
     ],

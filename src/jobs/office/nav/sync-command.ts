@@ -28,6 +28,7 @@ const sync = Command.make(
   "sync",
   {
     company: optional(textFlag("company", "The company's tax number or id. Default: all")),
+    group: optional(textFlag("group", "Only this group's companies")),
     from: dateFlag("from", "The first day on which NAV received the invoices"),
     to: dateFlag("to", "The last day"),
     background: toggleFlag("background", "Only start it, and leave the work to serve or tick"),

@@ -2,6 +2,8 @@ import { Effect, Result } from "effect"
 import { SqlClient } from "effect/sql"
 import { Engine, type Run } from "../../../index.ts"
 import { credentialsOf } from "../companies/credentials.ts"
+import { clearFailure, noteFailure } from "../companies/evidence.ts"
+import type { OfficeError } from "../shared/failure.ts"
 import { NavClient } from "./client/client.ts"
 import { drawNavRate } from "./client/rate.ts"
 import { type Direction, directions, longestWindowMs } from "./client/protocol.ts"
@@ -70,29 +72,32 @@ const digestReader = Effect.fnUntraced(function* (run: Run, granted: boolean) {
   })
 })
 
-/** Stores the headers of a chosen window and retries its failed downloads. It leaves the cursors alone. */
-export const syncWindow = Effect.fnUntraced(function* (
-  run: Run,
-  window: { readonly from: Date; readonly to: Date },
-  { granted }: { readonly granted: boolean },
-) {
-  const read = yield* digestReader(run, granted)
-  yield* retryDownloads(run.tenant ?? "", window)
-  for (const direction of directions) yield* read(direction, window)
-})
+const sayAboutCompany = new Set([
+  "NavAccessDenied",
+  "NavRequestRefused",
+  "NavUnavailable",
+  "NavUnexpectedReply",
+  "VaultError",
+])
 
-const noteFailure = (run: Run, message: string) =>
-  SqlClient.SqlClient.use((sql) => sql`update office.company set sync_error = ${message} where id = ${run.tenant}`)
-
-/** Once NAV answers again, downloads that were backing off have no more reason to wait. */
-const noteSuccess = (run: Run, now: Date) =>
-  SqlClient.SqlClient.use(
-    (sql) => sql`
-      with recovered as (
-        update office.company set sync_error = null where id = ${run.tenant} and sync_error is not null returning id)
-      update office.invoice set recover_at = ${now}
-      where company_id in (table recovered) and downloaded_at is null and recover_at > ${now}`,
+/** Lets the company's state follow how a sync ended. */
+const asEvidence = <E extends OfficeError, R>(sync: Effect.Effect<void, E, R>, run: Run) =>
+  sync.pipe(
+    Effect.tapError((error) =>
+      sayAboutCompany.has(error._tag) ? noteFailure(run.tenant ?? "", error, run.id) : Effect.void,
+    ),
+    Effect.tap(() => clearFailure(run.tenant ?? "")),
   )
+
+/** Stores the headers of a chosen window and retries its failed downloads. It leaves the cursors alone. */
+export const syncWindow = Effect.fnUntraced(
+  function* (run: Run, window: { readonly from: Date; readonly to: Date }, { granted }: { readonly granted: boolean }) {
+    const read = yield* digestReader(run, granted)
+    yield* retryDownloads(run.tenant ?? "", window)
+    for (const direction of directions) yield* read(direction, window)
+  },
+  (sync, run) => asEvidence(sync, run),
+)
 
 /** Stores the headers from each direction's cursor up to now. */
 export const syncFromCursors = Effect.fnUntraced(
@@ -117,12 +122,6 @@ export const syncFromCursors = Effect.fnUntraced(
           on conflict (company_id, direction) do update set synced_from = excluded.synced_from, synced_to = excluded.synced_to`,
       )
     }
-    yield* noteSuccess(run, now)
   },
-  (sync, run) =>
-    Effect.tapErrorTag(
-      sync,
-      ["NavAccessDenied", "NavRequestRefused", "NavUnavailable", "NavUnexpectedReply", "VaultError"],
-      ({ message }) => noteFailure(run, message),
-    ),
+  (sync, run) => asEvidence(sync, run),
 )

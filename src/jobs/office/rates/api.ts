@@ -1,6 +1,6 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
-import { apiGroup, summary } from "../../../http.ts"
+import { apiGroup, scope, summary } from "../../../http.ts"
 
 const Day = Schema.String.annotate({ format: "date" }).check(
   Schema.makeFilter(
@@ -29,14 +29,20 @@ export const RatesApi = apiGroup(
   HttpApiEndpoint.get("list", "/rates", {
     query: { date: Schema.optional(Day), currency: Schema.optional(Currency) },
     success: Schema.Array(ExchangeRate),
-  }).annotateMerge(summary("Each currency's latest rate on or before a day")),
+  })
+    .annotateMerge(scope("shared"))
+    .annotateMerge(summary("Each currency's latest rate on or before a day")),
   HttpApiEndpoint.post("sync", "/rates/sync", {
     payload: Schema.Struct({ from: Schema.optional(Day) }),
     success: Schema.Struct({ stored: Schema.Int }),
-  }).annotateMerge(summary("Fetch what is missing from MNB now, or all since the start of a day's year")),
+  })
+    .annotateMerge(scope("shared"))
+    .annotateMerge(summary("Fetch what is missing from MNB now, or all since the start of a day's year")),
   HttpApiEndpoint.get("history", "/rates/:currency", {
     params: { currency: Currency },
     query: { from: Schema.optional(Day), to: Schema.optional(Day) },
     success: Schema.Array(ExchangeRate),
-  }).annotateMerge(summary("A currency's rates, by default those of the last 30 days")),
+  })
+    .annotateMerge(scope("shared"))
+    .annotateMerge(summary("A currency's rates, by default those of the last 30 days")),
 )

@@ -9,7 +9,10 @@ export const ratesApi = implement(RatesApi, {
   history: ({ params, query }) => rateHistory(params.currency, query.from, query.to),
   sync: Effect.fnUntraced(function* ({ payload }) {
     const stored = yield* syncRates(payload.from).pipe(
-      Effect.catchTag(["MnbUnavailable", "MnbReplyUnreadable"], ({ message }) => new Unavailable({ message })),
+      Effect.catchTag(
+        ["MnbUnavailable", "MnbReplyUnreadable"],
+        ({ message, localized }) => new Unavailable({ message, localized }),
+      ),
     )
     yield* updateAverages
     yield* audit("rates.sync", `${stored} rates`)

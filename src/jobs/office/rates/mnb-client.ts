@@ -4,10 +4,20 @@ import { readReply } from "../shared/reply.ts"
 import { child, children, element, fields, parseXml, renderXml, textAt, type XmlNode } from "../shared/xml.ts"
 
 /** MNB is down or cannot be reached. */
-export class MnbUnavailable extends Data.TaggedError("MnbUnavailable")<{ readonly message: string }> {}
+export class MnbUnavailable extends Data.TaggedError("MnbUnavailable")<{ readonly message: string }> {
+  get localized() {
+    return {
+      en: this.message,
+      hu: "Az MNB most nem érhető el. A hiányzó árfolyamok a következő lekéréskor megérkeznek.",
+    }
+  }
+}
 
 /** MNB answered with something other than rates. */
 export class MnbReplyUnreadable extends Data.TaggedError("MnbReplyUnreadable")<{ readonly reason: string }> {
+  get localized() {
+    return { en: this.message, hu: "Az MNB válasza nem dolgozható fel, így abból egy árfolyam sem került be." }
+  }
   override get message() {
     return `MNB's reply is ${this.reason}. No rate was stored from it. If this lasts, check MNB_URL.`
   }

@@ -3,9 +3,15 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { Config, Context, Data, Effect, Layer, Option, Redacted } from "effect"
 import { Database, type DatabaseLocation } from "../../../index.ts"
+import { saying } from "./words.ts"
 
 /** The encryption key is missing, too short, or not the one that a credential was stored with. */
-export class VaultError extends Data.TaggedError("VaultError")<{ readonly message: string }> {}
+export class VaultError extends Data.TaggedError("VaultError")<{
+  readonly message: string
+  readonly localized?: { readonly en: string; readonly hu: string } | undefined
+}> {}
+
+const vaultError = (en: string, hu: string) => new VaultError(saying({ en, hu }))
 
 const minKeyLength = 32
 const version = "v1"
@@ -14,9 +20,10 @@ const cipherName = "aes-256-gcm"
 const deriveKey = (passphrase: Redacted.Redacted) =>
   Redacted.value(passphrase).length < minKeyLength
     ? Effect.fail(
-        new VaultError({
-          message: `CRONQUEUE_ENCRYPTION_KEY must have ${minKeyLength} characters or more. Make one with: openssl rand -hex 32`,
-        }),
+        vaultError(
+          `CRONQUEUE_ENCRYPTION_KEY must have ${minKeyLength} characters or more. Make one with: openssl rand -hex 32`,
+          `A titkosítókulcs túl rövid. Az üzemeltető állítson be legalább ${minKeyLength} karakteres CRONQUEUE_ENCRYPTION_KEY értéket.`,
+        ),
       )
     : Effect.succeed(Buffer.from(hkdfSync("sha256", Redacted.value(passphrase), "", "cronqueue credentials", 32)))
 
@@ -29,7 +36,11 @@ const keyFromFile = (path: string) =>
       if (!existsSync(path)) writeFileSync(path, newKey(), { mode: 0o600, flag: "wx", flush: true })
       return Redacted.make(readFileSync(path, "utf8").trim())
     },
-    catch: (cause) => new VaultError({ message: `Cannot use the encryption key at ${path}: ${String(cause)}` }),
+    catch: (cause) =>
+      vaultError(
+        `Cannot use the encryption key at ${path}: ${String(cause)}`,
+        "A titkosítókulcs fájlja nem használható. Az üzemeltető ellenőrizze az adatmappa jogosultságait.",
+      ),
   })
 
 /** A key that lives as long as the database does. A server has no such place: its instances may be on other machines. */
@@ -37,7 +48,12 @@ const ownKey = (database: DatabaseLocation) => {
   if (database._tag === "Postgres") {
     const message =
       "Credentials are stored encrypted: set CRONQUEUE_ENCRYPTION_KEY to the same 32 or more characters on every instance. Make one with: openssl rand -hex 32"
-    return Effect.fail(new VaultError({ message }))
+    return Effect.fail(
+      vaultError(
+        message,
+        "A jelszavakat titkosítva tároljuk, de a szervernek nincs ehhez kulcsa. Az üzemeltető indítsa újra legalább 32 karakteres CRONQUEUE_ENCRYPTION_KEY beállítással.",
+      ),
+    )
   }
   return database.dataDir === undefined
     ? Effect.succeed(Redacted.make(newKey()))
@@ -68,10 +84,10 @@ const make = (passphrase: Effect.Effect<Redacted.Redacted, VaultError>) => {
             return Redacted.make(Buffer.concat([decipher.update(bytes.subarray(28)), decipher.final()]).toString())
           },
           catch: () =>
-            new VaultError({
-              message:
-                "A stored credential cannot be decrypted: CRONQUEUE_ENCRYPTION_KEY is not the key that it was stored with. Restore that key, or enter the credential again.",
-            }),
+            vaultError(
+              "A stored credential cannot be decrypted: CRONQUEUE_ENCRYPTION_KEY is not the key that it was stored with. Restore that key, or enter the credential again.",
+              "A tárolt jelszó nem fejthető vissza, mert a szerver titkosítókulcsa megváltozott. Adja meg újra, vagy az üzemeltető állítsa vissza a régi kulcsot.",
+            ),
         }),
       ),
   })

@@ -14,6 +14,10 @@ export interface M2mTaxpayer {
   readonly arrears?: string
   /** Answers every query about this taxpayer with this code. */
   readonly resultCode?: string
+  /** Sent beside that code, or with `status`. */
+  readonly resultMessage?: string
+  /** Answers every query about this taxpayer with this HTTP status. */
+  readonly status?: number
 }
 
 interface User {
@@ -21,6 +25,9 @@ interface User {
   readonly keySecondHalf: string
   activated: boolean
 }
+
+/** Dashes join the parts of an API key, so no part has one. */
+const keyPart = () => randomUUID().replaceAll("-", "")
 
 const tokenSeconds = 600
 const signatureSeconds = 60
@@ -123,8 +130,10 @@ const start = Effect.fnUntraced(function* (options: { readonly port?: number } =
     if (!user.activated) return refuse(403, "The registration is not activated")
     const about = { adoalanyAzonosito: taxNumber }
     if (!signedBy(user, messageId, searchParams.get("signature"))) return result("ERVENYTELEN_ALAIRAS", about)
-    const taxpayer = taxpayers.get(taxNumber) ?? { resultCode: "NINCS_JOGOSULTSAG" }
-    return taxpayer.resultCode ? result(taxpayer.resultCode, about) : query(taxpayer, taxNumber)
+    const taxpayer: M2mTaxpayer = taxpayers.get(taxNumber) ?? { resultCode: "NINCS_JOGOSULTSAG" }
+    const { resultCode, resultMessage, status } = taxpayer
+    if (status) return refuse(status, resultMessage ?? "")
+    return resultCode ? result(resultCode, { ...about, resultMessage }) : query(taxpayer, taxNumber)
   }).pipe(Effect.orElseSucceed(() => refuse(400, "The body is not a request")))
 
   const url = yield* serveOnLoopback(
@@ -142,9 +151,9 @@ const start = Effect.fnUntraced(function* (options: { readonly port?: number } =
         clientId: randomUUID(),
         clientSecret: randomUUID(),
         username,
-        password: randomUUID(),
-        keyFirstHalf: randomUUID(),
-        nonce: randomUUID(),
+        password: keyPart(),
+        keyFirstHalf: keyPart(),
+        nonce: keyPart(),
       }
       users.set(username, { credentials, keySecondHalf: randomUUID(), activated: false })
       return credentials

@@ -1,21 +1,36 @@
 import { Effect } from "effect"
 import { Command, Flag } from "effect/cli"
-import { apiClient, count, numberFlag, optional, print, table, textArgument, textFlag } from "../../../cli.ts"
+import {
+  apiClient,
+  CommandFailed,
+  count,
+  numberFlag,
+  optional,
+  print,
+  table,
+  textArgument,
+  textFlag,
+} from "../../../cli.ts"
 import { askSecret } from "../shared/ask-secret.ts"
 import { TaxApi, type TaxChange } from "./api.ts"
-import { describeAccount, describeDebt, describeReturns, forints } from "./wording.ts"
+import { notAnApiKey, splitApiKey } from "./api-key.ts"
+import { describeAccount, describeDebt, describeFailures, describeReturns, forints } from "./wording.ts"
 
 const api = apiClient(TaxApi)
-const name = textArgument("username", "The user name in the API key that NAV issued")
+const name = textArgument("username", "The user name: the API key's part before its first dash")
 const company = optional(textFlag("company", "Only this company: its id or tax number"))
+const group = optional(textFlag("group", "Only this group's companies"))
+const companies = textFlag("company", "A company that this person represents; repeatable (default all)").pipe(
+  Flag.atLeast(0),
+)
 const noResults = "No results yet. They come each morning, or now with: cronqueue tax check"
 
 const list = Command.make(
   "list",
-  { company },
+  { company, group },
   Effect.fn(function* (query) {
     const states = yield* (yield* api).list({ query })
-    yield* print(states, () =>
+    yield* print(states, () => [
       table(
         states,
         {
@@ -25,11 +40,12 @@ const list = Command.make(
           overpaid: (s) => forints(s.account?.overpaid),
           arrears: (s) => forints(s.debt?.arrears),
           "missing returns": (s) => s.missingReturns?.length,
-          checked: (s) => s.checkedAt,
+          checked: (s) => (s.failures.length > 0 ? "failed" : s.checkedAt),
         },
         noResults,
       ),
-    )
+      ...states.filter((s) => s.failures.length > 0).map((s) => `\n${s.name}: ${describeFailures(s.failures).en}`),
+    ])
   }),
 ).pipe(Command.withDescription("Show each company's tax account, tax debt and missing returns"))
 
@@ -58,7 +74,7 @@ const show = Command.make(
 
 const check = Command.make(
   "check",
-  { company },
+  { company, group },
   Effect.fn(function* (payload) {
     const queued = yield* (yield* api).check({ payload })
     yield* print(queued, () => `Queued ${count(queued.jobIds.length, "job")}, which serve or the next tick will run.`)
@@ -80,37 +96,57 @@ const calls = Command.make(
         operation: (c) => c.operation,
         "tax number": (c) => c.taxNumber,
         result: (c) => c.result,
+        "message id": (c) => c.messageId,
+        message: (c) => c.resultMessage,
       }),
     )
   }),
 ).pipe(Command.withDescription("List the calls to NAV M2M of the last 90 days"))
 
+const askForParts = Effect.fnUntraced(function* (username: string) {
+  return {
+    username,
+    password: yield* askSecret("The password", "CRONQUEUE_M2M_PASSWORD"),
+    keyFirstHalf: yield* askSecret("The signing key's first half", "CRONQUEUE_M2M_KEY"),
+    nonce: yield* askSecret("The nonce", "CRONQUEUE_M2M_NONCE"),
+  }
+})
+
+/** The four parts of the API key: from their own variables where those are set, and otherwise from the whole key. */
+const askForKey = Effect.fnUntraced(function* (username: string) {
+  if (process.env["CRONQUEUE_M2M_PASSWORD"]) return yield* askForParts(username)
+  const parts = splitApiKey(username) ?? splitApiKey(yield* askSecret("The API key", "CRONQUEUE_M2M_API_KEY"))
+  if (parts === undefined) return yield* new CommandFailed({ message: notAnApiKey.en })
+  if (username === parts.username || splitApiKey(username) !== undefined) return parts
+  return yield* new CommandFailed({
+    message: `The API key is that of ${parts.username}, its first part, and not that of ${username}.`,
+  })
+})
+
 const addUser = Command.make(
   "add",
-  {
-    username: name,
-    clientId: textFlag("client-id", "The client id of the program registered with NAV"),
-    companies: textFlag("company", "A company that this person represents; repeatable (default all)").pipe(
-      Flag.atLeast(0),
-    ),
-  },
-  Effect.fn(function* (given) {
-    const payload = {
-      ...given,
-      clientSecret: yield* askSecret("The client secret", "CRONQUEUE_M2M_CLIENT_SECRET"),
-      password: yield* askSecret("The password", "CRONQUEUE_M2M_PASSWORD"),
-      keyFirstHalf: yield* askSecret("The signing key's first half", "CRONQUEUE_M2M_KEY"),
-      nonce: yield* askSecret("The nonce", "CRONQUEUE_M2M_NONCE"),
-    }
-    yield* (yield* api).addUser({ payload })
-    yield* print({ name: given.username, activated: true }, () => `${given.username} is stored and activated with NAV.`)
+  { username: name, clientId: textFlag("client-id", "The client id of the program registered with NAV"), companies },
+  Effect.fn(function* ({ username, ...given }) {
+    const clientSecret = yield* askSecret("The client secret", "CRONQUEUE_M2M_CLIENT_SECRET")
+    const key = yield* askForKey(username)
+    yield* (yield* api).addUser({ payload: { ...given, clientSecret, ...key } })
+    yield* print({ name: key.username, activated: true }, () => `${key.username} is stored and activated with NAV.`)
   }),
 ).pipe(
   Command.withShortDescription("Store a user's credentials and activate them"),
   Command.withDescription(
-    "Store a user's credentials and activate them. Asks for the secrets, or reads CRONQUEUE_M2M_CLIENT_SECRET, CRONQUEUE_M2M_PASSWORD, CRONQUEUE_M2M_KEY and CRONQUEUE_M2M_NONCE",
+    "Store a user's credentials and activate them. Asks for the client secret and the API key, or reads CRONQUEUE_M2M_CLIENT_SECRET and CRONQUEUE_M2M_API_KEY. In place of the key, CRONQUEUE_M2M_PASSWORD, CRONQUEUE_M2M_KEY and CRONQUEUE_M2M_NONCE give its parts",
   ),
 )
+
+const setUser = Command.make(
+  "set",
+  { name, companies },
+  Effect.fn(function* ({ name, companies }) {
+    yield* (yield* api).setUser({ params: { name }, payload: { companies } })
+    yield* print({ name, companies }, () => `${name} represents ${companies.join(", ") || "all companies"}.`)
+  }),
+).pipe(Command.withDescription("Change the companies that a user represents"))
 
 const listUsers = Command.make(
   "list",
@@ -147,7 +183,7 @@ const removeUser = Command.make(
 
 const users = Command.make("users").pipe(
   Command.withDescription("The people in whose name NAV M2M is asked"),
-  Command.withSubcommands([addUser, listUsers, testUser, removeUser]),
+  Command.withSubcommands([addUser, listUsers, setUser, testUser, removeUser]),
 )
 
 export const tax = Command.make("tax").pipe(Command.withSubcommands([list, show, check, calls, users]))

@@ -1,12 +1,15 @@
 import { Effect, Layer } from "effect"
-import { Job, type Run, Source } from "../../../index.ts"
+import { Job, type Run, Source, StatusSection } from "../../../index.ts"
 import type { GlobalSchedule } from "../shared/global-schedule.ts"
 import { M2mClient, type M2mSigner } from "./m2m-client.ts"
 import type { M2mError } from "./m2m-errors.ts"
-import { saveTaxResult, type TaxKind } from "./results.ts"
+import { tellOf } from "./notices.ts"
+import { taxStatus } from "./status.ts"
+import { inBoth } from "../shared/words.ts"
+import { saveTaxFailure, saveTaxResult, type TaxKind } from "./results.ts"
 import { logged, representedCompanies, signerOf } from "./users.ts"
-import type { MissingReturn, TaxAccount, TaxDebt } from "./values.ts"
-import { describeAccount, describeDebt, describeReturns } from "./wording.ts"
+import { amountDue, type MissingReturn, type TaxAccount, type TaxDebt } from "./values.ts"
+import { describeAccount, describeDebt, describeReturns, kindNames } from "./wording.ts"
 
 const options = {
   errors: {
@@ -21,7 +24,8 @@ const options = {
   dependency: "nav_m2m",
   // NAV states no rate limit for M2M, so a morning's hundreds of companies go two at a time.
   concurrency: { total: 2, perTenant: 1 },
-  notify: { failure: "oncePerCause" },
+  // The handler tells of what it found, since a debt is no success.
+  notify: { found: false, failure: "oncePerCause" },
 } as const
 
 /** Stores the tenant's tax account, and notifies on a change. */
@@ -36,11 +40,12 @@ export const NavTaxDebt = Job.make("nav_tax_debt", options)
 interface Check<A> {
   readonly kind: TaxKind
   readonly operation: string
-  readonly title: { readonly en: string; readonly hu: string }
   readonly ask: (
     nav: M2mClient["Service"],
   ) => (signer: M2mSigner, taxNumber: string) => Effect.Effect<A | null, M2mError>
   readonly describe: (value: A | null) => { readonly en: string; readonly hu: string }
+  /** What a result says that the company has to pay. */
+  readonly due?: (value: A) => string | null
   /** How many things in a changed result the company's users should hear of. */
   readonly news: (value: A | null, previous: A | null | undefined) => number
 }
@@ -52,16 +57,15 @@ const changeOf = (amounts: ReadonlyArray<string | null | undefined>, previous: u
 const account: Check<TaxAccount> = {
   kind: "account",
   operation: "OsszesitettAdoszamla",
-  title: { en: "tax account", hu: "adószámla" },
   ask: (nav) => nav.taxAccount,
   describe: describeAccount,
+  due: ({ owed }) => amountDue(owed),
   news: (value, previous) => changeOf([value?.owed, value?.overpaid], previous),
 }
 
 const missingReturns: Check<ReadonlyArray<MissingReturn>> = {
   kind: "missing_returns",
   operation: "HianyzoBevallas",
-  title: { en: "missing returns", hu: "hiányzó bevallások" },
   ask: (nav) => nav.missingReturns,
   describe: describeReturns,
   news: (value, previous) =>
@@ -72,9 +76,9 @@ const missingReturns: Check<ReadonlyArray<MissingReturn>> = {
 const debt: Check<TaxDebt> = {
   kind: "debt",
   operation: "KoztartozasEgyenleg",
-  title: { en: "tax debt", hu: "köztartozás" },
   ask: (nav) => nav.taxDebt,
   describe: describeDebt,
+  due: ({ arrears }) => amountDue(arrears),
   news: (value, previous) => changeOf([value?.arrears], previous),
 }
 
@@ -83,15 +87,22 @@ const runCheck = Effect.fnUntraced(function* <A>(check: Check<A>, run: Run) {
   if (!company) return yield* run.skip("The tenant is not an active company that a NAV M2M user represents.")
   const { user, taxNumber, name } = company
   const ask = check.ask(yield* M2mClient)
-  const value = yield* logged({ user, taxNumber, operation: check.operation }, ask(yield* signerOf(user), taxNumber))
-  // Stored together with the outcome that notifies: a crash between the two would swallow the change.
+  const { kind, operation } = check
+  const value = yield* signerOf(user).pipe(
+    Effect.flatMap((signer) => logged({ user, taxNumber, operation }, ask(signer, taxNumber))),
+    Effect.tapErrorTag(["M2mRefused", "M2mUnavailable", "M2mFailed", "VaultError"], (error) =>
+      saveTaxFailure(company.id, kind, error, run.id),
+    ),
+  )
+  const words = check.describe(value)
+  const summary = inBoth((language) => `${name}, ${kindNames[kind][language]}: ${words[language]}.`)
+  const dueBy = (result: A | null | undefined) => (result ? (check.due?.(result) ?? null) : null)
+  // Stored together with its notice: a crash between the two would swallow the change.
   return yield* run.commit(
-    Effect.map(saveTaxResult(company.id, check.kind, value), ({ changed, previous }) => {
-      const words = check.describe(value)
-      run.report({
-        found: changed ? check.news(value, previous) : 0,
-        summary: { en: `${name}, ${check.title.en}: ${words.en}.`, hu: `${name}, ${check.title.hu}: ${words.hu}.` },
-      })
+    Effect.flatMap(saveTaxResult(company.id, kind, value), ({ changed, previous }) => {
+      const news = changed ? check.news(value, previous) : 0
+      run.report({ found: news, summary })
+      return tellOf({ company, kind, summary, news, due: dueBy(value), wasDue: dueBy(previous) }, run)
     }),
   )
 })
@@ -112,6 +123,7 @@ export const taxLayer = Layer.mergeAll(
   NavTaxDebt.toLayer((_, run) => (run.tenant === null ? debtOfEach(run) : runCheck(debt, run)), { fallback: true }),
   Source.make(TaxAccountCheck.name, TaxAccountCheck, eachCompany("0 5 * * *")),
   Source.make(MissingTaxReturn.name, MissingTaxReturn, eachCompany("10 5 * * *")),
+  StatusSection.make("tax", taxStatus),
 )
 
 export const taxDebtSchedule: GlobalSchedule = {

@@ -3,7 +3,7 @@ import { Clock, Config, Context, Effect, Layer, Redacted, type Schema, Semaphore
 import { HttpClient, HttpClientRequest } from "effect/http"
 import { readReply } from "../shared/reply.ts"
 import { decodeExactJson } from "./exact-json.ts"
-import { errorOfResult, errorOfStatus, type M2mError, M2mFailed, M2mUnavailable } from "./m2m-errors.ts"
+import { type M2mError, m2mError } from "./m2m-errors.ts"
 import * as Protocol from "./m2m-protocol.ts"
 import type { MissingReturn, TaxAccount, TaxDebt } from "./values.ts"
 
@@ -36,10 +36,24 @@ const tokenMarginMs = 30_000
 // Hundreds of companies share one login. Trying a wrong password for each could get the person locked out.
 const refusalMemoryMs = 3_600_000
 
-const unreadable = new M2mFailed({
-  code: "UNREADABLE",
-  message: "NAV M2M sent a reply that is not the JSON it documents. Check NAV_M2M_BASE_URL and any proxy on the way.",
-})
+/** NAV's own words about a call, without any secret that they quote from it. */
+const resultMessageIn = (body: Uint8Array, secrets: ReadonlyArray<string>) =>
+  decodeExactJson(Protocol.Remark, body).pipe(
+    Effect.map(
+      ({ resultMessage }) =>
+        secrets
+          .reduce((text, secret) => text.replaceAll(secret, "…"), resultMessage)
+          .replace(/[\s\p{Cc}]+/gu, " ")
+          .slice(0, 300)
+          .toWellFormed()
+          .trim() || undefined,
+    ),
+    Effect.orElseSucceed(() => undefined),
+  )
+
+const retryAfterOf = (seconds = "") => (/^\d{1,5}$/.test(seconds) ? Number(seconds) * 1000 : undefined)
+
+const secretsOf = (login: M2mLogin) => [Redacted.value(login).clientSecret, Redacted.value(login).password]
 
 const make = Effect.fnUntraced(function* (baseUrl: string) {
   const http = yield* HttpClient.HttpClient
@@ -47,23 +61,29 @@ const make = Effect.fnUntraced(function* (baseUrl: string) {
   const tokens = new Map<string, { readonly token: Effect.Effect<string, M2mError>; readonly until: number }>()
   const oneLogin = yield* Semaphore.make(1)
 
-  const send = Effect.fnUntraced(
-    function* <S extends Schema.Decoder<unknown>>(request: HttpClientRequest.HttpClientRequest, reply: S) {
+  const send = <S extends Schema.Decoder<unknown>>(
+    request: HttpClientRequest.HttpClientRequest,
+    reply: S,
+    secrets: ReadonlyArray<string>,
+  ) => {
+    const messageId = request.headers["messageid"]
+    return Effect.gen(function* () {
       const limits = { service: "NAV M2M", maxBytes: 1024 ** 2, timeout: "60 seconds" } as const
       const { status, headers, body } = yield* readReply(http, HttpClientRequest.acceptJson(request), limits)
-      if (status !== 200) return yield* errorOfStatus(status, headers["retry-after"])
-      const { resultCode } = yield* decodeExactJson(Protocol.Result, body)
-      if (!successCodes.has(resultCode)) return yield* errorOfResult(resultCode)
-      return yield* decodeExactJson(reply, body)
-    },
-    // A span would record the address, and with it the signature.
-    Effect.provideService(HttpClient.TracerDisabledWhen, () => true),
-    Effect.catchTags({
-      NoReply: ({ message }) => new M2mUnavailable({ code: "NO_REPLY", message }),
-      ReplyTooLarge: ({ message }) => new M2mFailed({ code: "TOO_LARGE", message }),
-      SchemaError: () => unreadable,
-    }),
-  )
+      const code = status === 200 ? (yield* decodeExactJson(Protocol.Result, body)).resultCode : `HTTP_${status}`
+      if (successCodes.has(code)) return yield* decodeExactJson(reply, body)
+      const resultMessage = yield* resultMessageIn(body, secrets)
+      return yield* m2mError(code, { messageId, resultMessage, retryAfter: retryAfterOf(headers["retry-after"]) })
+    }).pipe(
+      // A span would record the address, and with it the signature.
+      Effect.provideService(HttpClient.TracerDisabledWhen, () => true),
+      Effect.catchTags({
+        NoReply: ({ reason }) => m2mError("NO_REPLY", { messageId }, reason),
+        ReplyTooLarge: () => m2mError("TOO_LARGE", { messageId }),
+        SchemaError: () => m2mError("UNREADABLE", { messageId }),
+      }),
+    )
+  }
 
   const post = (path: string, messageId: string, requestData: object) =>
     HttpClientRequest.post(`${origin}${Protocol.commonPath}/${path}`, { headers: { messageId } }).pipe(
@@ -82,7 +102,7 @@ const make = Effect.fnUntraced(function* (baseUrl: string) {
     const held = tokens.get(key)
     if (held && now < held.until) return yield* held.token
     const request = post("tokenService/Token", randomUUID(), Redacted.value(login))
-    const { accessToken, expires } = yield* send(request, Protocol.TokenReply).pipe(
+    const { accessToken, expires } = yield* send(request, Protocol.TokenReply, secretsOf(login)).pipe(
       Effect.tapErrorTag("M2mRefused", (error) =>
         Effect.sync(() => tokens.set(key, { token: Effect.fail(error), until: now + refusalMemoryMs })),
       ),
@@ -100,7 +120,7 @@ const make = Effect.fnUntraced(function* (baseUrl: string) {
     const attempt = Effect.gen(function* () {
       const token = yield* tokenOf(login)
       const request = build({ messageId: randomUUID(), at: new Date(yield* Clock.currentTimeMillis) })
-      return yield* send(HttpClientRequest.bearerToken(request, token), reply)
+      return yield* send(HttpClientRequest.bearerToken(request, token), reply, [...secretsOf(login), token])
     })
     return Effect.catchIf(
       attempt,

@@ -27,6 +27,9 @@ const maybe = <S extends Schema.Top>(schema: S) => Schema.optional(Schema.NullOr
 
 export const Result = Schema.Struct({ resultCode: Schema.String, resultMessage: maybe(Schema.String) })
 
+/** Also in the body of an HTTP error. */
+export const Remark = Schema.Struct({ resultMessage: Schema.String })
+
 export const TokenReply = Schema.Struct({ accessToken: Schema.String, expires: maybe(Schema.FiniteFromString) })
 
 export const NonceReply = Schema.Struct({ signatureKeySecondPart: Schema.String })

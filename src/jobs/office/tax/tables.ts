@@ -28,3 +28,19 @@ create table office.tax_result (
 );
 create index tax_result_newest on office.tax_result (company_id, kind, id);
 `
+
+export const taxFailures = `
+-- The queries whose latest try failed. A success deletes its row.
+create table office.tax_failure (
+  company_id text not null references office.company on update cascade on delete cascade,
+  kind text not null,
+  tag text not null,
+  text jsonb not null, -- by language
+  job_id bigint,
+  failed_at timestamptz not null default cronqueue.now(),
+  primary key (company_id, kind)
+);
+
+-- What NAV's support asks for about a call that failed.
+alter table office.tax_call add message_id text, add result_message text;
+`

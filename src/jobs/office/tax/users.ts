@@ -2,12 +2,16 @@ import { Data, Effect, Redacted, Schema } from "effect"
 import { officeSql } from "../shared/sql.ts"
 import { Vault } from "../shared/vault.ts"
 import { type TaxCall, TaxCredentials, type TaxUser } from "./api.ts"
+import { represents } from "./results.ts"
 import { M2mClient, type M2mSigner } from "./m2m-client.ts"
-import type { M2mError } from "./m2m-errors.ts"
+import type { FailedCall, M2mError } from "./m2m-errors.ts"
 
 export class TaxUserNotFound extends Data.TaggedError("TaxUserNotFound")<{ readonly user: string }> {
+  get localized() {
+    return { en: `There is no NAV M2M user "${this.user}".`, hu: `Nincs ilyen NAV M2M-felhasználó: ${this.user}.` }
+  }
   override get message() {
-    return `There is no NAV M2M user "${this.user}". List them with: cronqueue tax users list`
+    return `${this.localized.en} List them with: cronqueue tax users list`
   }
 }
 
@@ -50,6 +54,14 @@ export const listTaxUsers = Effect.flatMap(
   (sql) => sql<TaxUser>`select name, activated, companies from office.tax_user order by name`,
 )
 
+/** Changes whom a user represents. Null is every company that has Online Számla credentials. */
+export const setRepresented = (user: string, companies: ReadonlyArray<string> | null) =>
+  Effect.flatMap(
+    officeSql,
+    (sql) =>
+      sql`update office.tax_user set companies = ${companies && JSON.stringify(companies)}::jsonb where name = ${user}`,
+  )
+
 export const removeTaxUser = Effect.fnUntraced(function* (user: string) {
   const sql = yield* officeSql
   const removed = yield* sql`delete from office.tax_user where name = ${user} returning 1`
@@ -61,16 +73,17 @@ export const logged = <A, R>(
   call: { readonly user: string; readonly operation: string; readonly taxNumber?: string },
   effect: Effect.Effect<A, M2mError, R>,
 ) => {
-  const record = (result: string) =>
+  const record = (result: string, { messageId, resultMessage }: FailedCall = {}) =>
     Effect.flatMap(
       officeSql,
       (sql) => sql`
         with pruned as (delete from office.tax_call where called_at < cronqueue.now() - interval '90 days')
-        insert into office.tax_call (user_name, operation, tax_number, result)
-        select name, ${call.operation}, ${call.taxNumber ?? null}, ${result} from office.tax_user where name = ${call.user}`,
+        insert into office.tax_call (user_name, operation, tax_number, result, message_id, result_message)
+        select name, ${call.operation}, ${call.taxNumber ?? null}, ${result}, ${messageId ?? null}, ${resultMessage ?? null}
+        from office.tax_user where name = ${call.user}`,
     )
   return effect.pipe(
-    Effect.tapError((error) => record(error.code.replace(/\W/g, "").slice(0, 60))),
+    Effect.tapError((error) => record(error.code.replace(/\W/g, "").slice(0, 60), error)),
     Effect.tap(() => record("OK")),
   )
 }
@@ -79,7 +92,8 @@ export const listTaxCalls = (user: string | undefined, before: number | undefine
   Effect.flatMap(
     officeSql,
     (sql) => sql<TaxCall>`
-      select id::float8, user_name as "user", called_at as "at", operation, tax_number as "taxNumber", result
+      select id::float8, user_name as "user", called_at as "at", operation, tax_number as "taxNumber", result,
+        message_id as "messageId", result_message as "resultMessage"
       from office.tax_call c
       where user_name = coalesce(${user ?? null}::text, user_name) and id < ${before ?? Number.MAX_SAFE_INTEGER}
       order by c.id desc limit ${limit}`,
@@ -120,8 +134,7 @@ export const representedCompanies = (id?: string) =>
     (sql) => sql<{ id: string; name: string; taxNumber: string; user: string }>`
       select distinct on (c.id) c.id, c.name, c.tax_number as "taxNumber", u.name as "user"
       from office.company c
-      join office.tax_user u
-        on u.activated and coalesce(u.companies @> to_jsonb(c.id), c.nav_credentials is not null)
+      join office.tax_user u on ${sql.literal(represents)}
       where c.active and c.id = coalesce(${id ?? null}::text, c.id)
       order by c.id, u.companies is null, u.name`,
   )

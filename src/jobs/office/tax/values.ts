@@ -27,3 +27,7 @@ export const TaxDebt = Schema.Struct({
   titles: Schema.Array(Schema.Struct({ code: Schema.String, name: Schema.String, arrears: Forints })),
 })
 export type TaxDebt = typeof TaxDebt.Type
+
+/** What is to be paid, or null where nothing is. NAV does not say which sign a debt has, so either counts. */
+export const amountDue = (amount: string | null | undefined): string | null =>
+  amount && /[1-9]/.test(amount) ? amount.replace(/^-/, "") : null

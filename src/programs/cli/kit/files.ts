@@ -14,12 +14,14 @@ const decodingReasons = (encoding: string): Readonly<Record<string, string>> => 
   ERR_ENCODING_INVALID_ENCODED_DATA: `it is not ${encoding} text. Save it as UTF-8, or name its encoding, such as --encoding windows-1250`,
 })
 
-/** Reads a file that a user named, where `-` is standard input. A command that has `--encoding` passes it on. */
-export const readTextFile = (
-  path: string,
-  maxMegabytes: number,
-  encoding?: string,
-): Effect.Effect<string, CommandFailed> =>
+const cannotRead = (path: string, encoding?: string) => (cause: unknown) => {
+  const { code = "", message } = cause as NodeJS.ErrnoException
+  const reason = (encoding === undefined ? undefined : decodingReasons(encoding)[code]) ?? reasons[code] ?? message
+  return new CommandFailed({ message: `Cannot read ${path}: ${reason}.` })
+}
+
+/** Reads a file that a user named, where `-` is standard input. */
+export const readFileBytes = (path: string, maxMegabytes: number): Effect.Effect<Uint8Array, CommandFailed> =>
   Effect.tryPromise({
     try: async () => {
       const chunks: Array<Buffer> = []
@@ -30,11 +32,20 @@ export const readTextFile = (
         if (size > maxMegabytes * 2 ** 20) throw new Error(`it is over the limit of ${maxMegabytes} MB`)
         chunks.push(chunk)
       }
-      return new TextDecoder(encoding, { fatal: true }).decode(Buffer.concat(chunks))
+      return Buffer.concat(chunks)
     },
-    catch: (cause) => {
-      const { code = "", message } = cause as NodeJS.ErrnoException
-      const reason = (encoding === undefined ? undefined : decodingReasons(encoding)[code]) ?? reasons[code] ?? message
-      return new CommandFailed({ message: `Cannot read ${path}: ${reason}.` })
-    },
+    catch: cannotRead(path),
   })
+
+/** `readFileBytes` for text. A command that has `--encoding` passes it on. */
+export const readTextFile = (
+  path: string,
+  maxMegabytes: number,
+  encoding?: string,
+): Effect.Effect<string, CommandFailed> =>
+  Effect.flatMap(readFileBytes(path, maxMegabytes), (bytes) =>
+    Effect.try({
+      try: () => new TextDecoder(encoding, { fatal: true }).decode(bytes),
+      catch: cannotRead(path, encoding),
+    }),
+  )

@@ -36,6 +36,12 @@ describe("the companies file", () => {
       "a byte-order mark and CRLF": `\uFEFF${clean.replaceAll("\n", "\r\n")}`,
       "another letter case and spaces in the header": `${header.toUpperCase().replaceAll("_", " ")}\n${row}`,
       "Hungarian titles": clean.replace("name,tax_number", "Cégnév,Adószám"),
+      "every title in Hungarian": `Cégnév,Adószám,Technikai felhasználó,Jelszó,Aláírókulcs,Szinkron,Gyakoriság,Szinkron kezdete\n${row}`,
+      "the titles of NAV's own site": `Ügyfél neve,Adószám,NAV technikai felhasználó neve,Jelszó (NAV),XML aláírókulcs,digest,interval,sync_from\n${row}`,
+      "titles in plain English": `Company,Tax no.,Technical user,Password,Signing key,Scheduled sync,Interval (minutes),Sync from\n${row}`,
+      "a tax number with decimals": clean.replace("12892312-2-41", "12892312241.00"),
+      "a tax number in thousands": clean.replace("12892312-2-41", '"12,892,312,241"'),
+      "a tax number with an exponent and every digit": clean.replace("12892312-2-41", "1.2892312241E+10"),
       "a title and empty rows": `Ügyfelek; 2026, január\n\n${header}\n,,,,,,,\n\n${row}\n\n`,
       "Excel's separator line": `sep=;\n${clean.replaceAll(",", ";")}`,
       "quoted cells": clean.replace(/[^,\n]+/g, '"$&"'),
@@ -72,7 +78,7 @@ describe("the companies file", () => {
       [11, "Good"],
     ])
     expect(problems.map(({ line, message }) => `${line}: ${message}`)).toEqual([
-      "5: tax_number must be 8 digits, or 11 as in 12892312-2-41",
+      expect.stringMatching(/^5: tax_number is a number that the spreadsheet has rounded/),
       "6: name is empty; nav_password is empty",
       expect.stringMatching(/^7: it has more cells than the header/),
       expect.stringMatching(/^8: digest must be yes or no; interval must be .*could be day first or month first/),
@@ -96,15 +102,33 @@ describe("the companies file", () => {
   })
 
   it("refuses a column of x marks, whose empty cells would be read as yes", () => {
-    expect(read("name,tax_number,active\nA,12892312,x").problems).toEqual([
+    expect(read("name,tax_number,active\nA,12892312,x").problems).toMatchObject([
       { line: 2, message: "active must be yes or no" },
     ])
   })
 
-  it("warns of a mistyped column and of a wrong check digit", () => {
-    expect(read("name,tax_number,sync_form\nA,12892313,2026-01-01").warnings).toEqual([
+  it("takes the more exact of two titles, and refuses two that are equally likely", () => {
+    const titles = "Név;Cégnév;Adószám;Technikai felhasználó;Jelszó;Technikai jelszó;Aláírókulcs"
+    const file = `${titles}\nKiss Anna;Őrség Kft.;12892312;technical1;other;secret;key`
+    expect(companiesIn(file)).toMatchObject([{ name: "Őrség Kft.", password: "secret" }])
+    expect(read(file).warnings.map(({ localized }) => localized.hu)).toEqual([
+      "ismeretlen oszlop, kimarad: „Név”",
+      "ismeretlen oszlop, kimarad: „Jelszó”",
+    ])
+    expect(refusal(file.replace("Technikai jelszó", "NAV jelszó"))).toContain("nav_password twice (Jelszó, NAV jelszó)")
+  })
+
+  it("does not drop credentials in silence when one of their columns is not known", () => {
+    const { rows, problems } = read(
+      "Cégnév;Adószám;Technikai felhasználó;Jelszó;Kulcs\nA;12892312;technical1;secret;key",
+    )
+    expect(rows).toEqual([])
+    expect(problems).toMatchObject([{ line: 2, localized: { hu: "Aláírókulcs: nincs ilyen oszlop" } }])
+  })
+
+  it("warns of a mistyped column", () => {
+    expect(read("name,tax_number,sync_form\nA,12892313,2026-01-01").warnings).toMatchObject([
       { line: 1, message: expect.stringContaining('"sync_form" is not known') },
-      { line: 2, message: expect.stringContaining("wrong check digit") },
     ])
   })
 

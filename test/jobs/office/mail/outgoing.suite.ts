@@ -136,7 +136,7 @@ describeOnBoth("the weekly digest", (database) => {
         yield* addSmtp(server)
         yield* TestEngine.advance("7 minutes")
 
-        expect(yield* scheduledTypes).toEqual(["email", "integrity_check", "mail_sweep", "taskdigest"])
+        expect(yield* scheduledTypes).toEqual(["email", "integrity_check", "mail_sweep", "morning_mail", "taskdigest"])
         expect((yield* Schedules.get("taskdigest")).nextAt).toEqual(new Date("2026-01-19T04:30:00Z"))
         const digests = server.received.filter(({ subject }) => subject?.includes("2026-01-05 – 2026-01-12"))
         expect(

@@ -3,12 +3,14 @@ import { SqlClient } from "effect/sql"
 import { ApiClient, Http } from "../../../../src/http.ts"
 import { Migrations, Notifications, Schedules } from "../../../../src/index.ts"
 import {
+  CompaniesApi,
   DocumentsApi,
   MailApi,
   officePack,
   officeServices,
   RatesApi,
   TaxApi,
+  TodayApi,
 } from "../../../../src/jobs/office/index.ts"
 import { importCompanies } from "../../../../src/jobs/office/companies/import.ts"
 import { otherJobs } from "../../../../src/jobs/office/pack.ts"
@@ -53,10 +55,12 @@ export const addCompanies = importCompanies(
 )
 
 export const api = {
+  companies: ApiClient.for(CompaniesApi),
   documents: ApiClient.for(DocumentsApi),
   mail: ApiClient.for(MailApi),
   rates: ApiClient.for(RatesApi),
   tax: ApiClient.for(TaxApi),
+  today: ApiClient.for(TodayApi),
 }
 
 export const query = (text: string) => SqlClient.SqlClient.use((sql) => sql.unsafe(text))

@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { Recipients } from "../../../../src/index.ts"
+import { Engine, Notifications, Outbox, Recipients } from "../../../../src/index.ts"
 import { M2mSimulator, NavTaxDebt, TaxAccountCheck } from "../../../../src/jobs/office/index.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { describeOnBoth } from "../../../support/databases.ts"
@@ -16,7 +16,7 @@ const withNav = <A, E, R>(
     Effect.gen(function* () {
       yield* nav.followClock
       yield* addCompanies
-      yield* Recipients.save({ id: "anna", tenants: [alfa] })
+      yield* Recipients.save({ id: "anna", email: "anna@office.test", locale: "hu", tenants: [alfa] })
       yield* Recipients.save({ id: "bela", tenants: [beta] })
       nav.setTaxpayer(alfa, {})
       nav.setTaxpayer(beta, {})
@@ -75,6 +75,92 @@ it.effect("one company that NAV refuses is told once, and does not stop the othe
         [`${alfa} failed`, `${alfa} failed`, `${beta} succeeded`, `${beta} succeeded`].toSorted(),
       )
       expect(yield* told("anna")).toEqual(Array(3).fill(expect.stringContaining("does not represent this taxpayer")))
+    }),
+  ),
+)
+
+it.effect("a company that NAV refuses is listed first with the cause, until a query succeeds", () =>
+  withNav(
+    Effect.fnUntraced(function* (nav) {
+      const tax = yield* api.tax
+      nav.setTaxpayer(alfa, { owed: "1000" })
+      nav.setTaxpayer(beta, { resultCode: "NINCS_JOGOSULTSAG", resultMessage: "Nincs képviselet" })
+      yield* tax.addUser({ payload: nav.addUser("accountant") })
+      yield* TestEngine.advance("2 hours")
+      const [first, second] = yield* tax.list({ query: {} })
+      expect([first?.name, second?.name]).toEqual(["Béta Zrt.", "Alfa Kft."])
+      expect(first?.failures.map(({ kind }) => kind)).toEqual(["account", "debt", "missing_returns"])
+      expect(first?.failures[0]?.text.hu).toContain("nem képviseli ezt az adózót")
+      expect(JSON.stringify((yield* Engine.status).warnings)).toContain(
+        "Béta Zrt.: NAV M2M says that the user does not represent",
+      )
+      expect((yield* tax.calls({ query: {} })).items).toContainEqual(
+        expect.objectContaining({ taxNumber: beta, messageId: expect.any(String), resultMessage: "Nincs képviselet" }),
+      )
+
+      nav.setTaxpayer(beta, {})
+      yield* tax.check({ payload: { company: beta } })
+      yield* TestEngine.settle
+      expect(yield* tax.list({ query: {} })).toMatchObject([{ company: alfa }, { company: beta, failures: [] }])
+    }),
+  ),
+)
+
+it.effect("a debt is a warning with the company's name and the amount, also by mail, and its end is told", () =>
+  withNav(
+    Effect.fnUntraced(function* (nav) {
+      nav.setTaxpayer(alfa, { owed: "1250000" })
+      yield* (yield* api.tax).addUser({ payload: nav.addUser("accountant") })
+      yield* TestEngine.advance("2 days")
+      const title = { en: "Alfa Kft. owes 1,250,000 HUF", hu: "Alfa Kft.: 1\u00a0250\u00a0000 Ft adótartozás" }
+      expect(yield* Notifications.list({ user: "anna" })).toMatchObject([{ level: "warning", title }])
+      expect(yield* Outbox.list({})).toMatchObject([{ to: ["anna@office.test"], subject: title.hu }])
+
+      for (const owed of ["0", "1250000"]) {
+        nav.setTaxpayer(alfa, { owed })
+        yield* TestEngine.advance("1 day")
+      }
+      expect((yield* Notifications.list({ user: "anna" })).map(({ level }) => level)).toEqual([
+        "warning",
+        "success",
+        "warning",
+      ])
+    }),
+  ),
+)
+
+it.effect("the API key is taken in one piece, as NAV gives it", () =>
+  withNav(
+    Effect.fnUntraced(function* (nav) {
+      const tax = yield* api.tax
+      const { clientId, clientSecret, username, password, keyFirstHalf, nonce } = nav.addUser("accountant")
+      const add = (apiKey: string) => tax.addApiKey({ payload: { clientId, clientSecret, apiKey } })
+      const { message } = yield* Effect.flip(add([username, password, nonce].join("-")))
+      expect(message).toContain("four parts")
+      expect(message).not.toContain(password)
+      expect(yield* add(` ${[username, password, keyFirstHalf, nonce].join("-")}\n`)).toMatchObject({
+        name: username,
+        activated: true,
+      })
+    }),
+  ),
+)
+
+it.effect("a check that has nobody to ask through names the real cause", () =>
+  withNav(
+    Effect.fnUntraced(function* (nav) {
+      const [tax, companies] = [yield* api.tax, yield* api.companies]
+      const refusal = Effect.map(Effect.flip(tax.check({ payload: { company: beta } })), ({ message }) => message)
+      expect(yield* refusal).toContain("There is no NAV M2M user yet")
+      yield* tax.addUser({ payload: nav.addUser("accountant") })
+      yield* companies.forget({ params: { company: beta } })
+      expect(yield* refusal).toContain("Béta Zrt. has no Online Számla credentials")
+      yield* tax.setUser({ params: { name: "accountant" }, payload: { companies: [alfa] } })
+      expect(yield* refusal).toContain("No NAV M2M user represents Béta Zrt.")
+      yield* tax.setUser({ params: { name: "accountant" }, payload: { companies: [beta] } })
+      expect(yield* tax.check({ payload: { company: beta } })).toMatchObject({ companies: 1 })
+      yield* companies.switch({ params: { company: beta }, payload: { active: false } })
+      expect(yield* refusal).toContain("Béta Zrt. is inactive")
     }),
   ),
 )

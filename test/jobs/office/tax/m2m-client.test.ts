@@ -79,6 +79,24 @@ it.effect("a wrong password is tried once, not once for each company", () =>
   }),
 )
 
+it.effect("a failure keeps NAV's own words and the message id but no secret, and 404 means no such record", () =>
+  Effect.gen(function* () {
+    const { nav, client, signer } = yield* activated
+    const failure = Effect.flip(client.taxDebt(signer, taxNumber))
+    nav.setTaxpayer(taxNumber, {
+      resultCode: "EGYEB_HIBA",
+      resultMessage: `Hibás:\n${Redacted.value(signer.login).password}`,
+    })
+    expect(yield* failure).toMatchObject({
+      messageId: expect.stringMatching(/^[0-9a-f-]{36}$/),
+      resultMessage: "Hibás: …",
+      localized: { hu: "A NAV M2M hibát jelzett (EGYEB_HIBA). A NAV üzenete: „Hibás: …”" },
+    })
+    nav.setTaxpayer(taxNumber, { status: 404, resultMessage: "Nem található" })
+    expect((yield* failure).message).toBe('NAV M2M has no such record (HTTP 404). NAV says: "Nem található"')
+  }),
+)
+
 it.effect("NAV's codes and bad replies decide whether another attempt can help", () =>
   Effect.gen(function* () {
     const { nav, client, signer } = yield* activated

@@ -1,40 +1,68 @@
 import { Building2 } from "lucide-react"
 import { useLive } from "../../../api/live.ts"
-import { useText } from "../../../i18n/catalog.ts"
+import { useCan } from "../../../api/session.ts"
+import { useLocalize, useText } from "../../../i18n/catalog.ts"
 import { useFormat } from "../../../i18n/format.ts"
-import { href, useAddress } from "../../../lib/address.ts"
+import { href, oneOf, useAddress } from "../../../lib/address.ts"
+import { SelectFilter } from "../../../ui/choices.tsx"
 import { EmptyList } from "../../../ui/empty.tsx"
 import { Filter } from "../../../ui/inputs.tsx"
 import { Page, TwoLines } from "../../../ui/layout.tsx"
 import { PagedCard } from "../../../ui/paged-card.tsx"
 import { Table } from "../../../ui/table.tsx"
 import { RelativeTime } from "../../../ui/time.tsx"
-import { ErrorText } from "../../../pages/jobs/error-text.tsx"
-import { obstacleOf, SyncButton, SyncState } from "./sync.tsx"
+import { GroupFilter } from "../shared/filters.tsx"
+import { officeText } from "../shared/text.ts"
+import { KeyFault } from "../today/setup.tsx"
+import { CompanyFormButton } from "./company-form.tsx"
+import { NextSync, SyncButton, SyncState, syncTones } from "./sync.tsx"
 import { companiesTitle, companyText } from "./text.ts"
+import { UploadButton } from "./upload.tsx"
+
+const states = Object.keys(syncTones) as (keyof typeof syncTones)[]
+
+/** The states whose badge does not say all that there is to say. */
+const troubled = ["refused", "failing", "behind", "stopped"]
 
 export function CompaniesPage() {
   const text = useText(companyText)
   const title = useText(companiesTitle)
   const format = useFormat()
-  const { search, group, cursor } = useAddress().query
-  const companies = useLive("GET /companies", { query: { search, group, cursor } }, { everyMs: 4000 })
+  const office = useText(officeText)
+  const localize = useLocalize()
+  const mayAdd = useCan()("POST /companies")
+  const { search, group, state, cursor } = useAddress().query
+  const query = { search, group, state: oneOf(states, state), cursor }
+  const companies = useLive("GET /companies", { query }, { everyMs: 4000 })
+  const isEmpty = companies.data?.items.length === 0 && Object.values(query).every((value) => value === undefined)
   return (
-    <Page title={title} subtitle={text.subtitle} actions={companies.data?.items.length ? <SyncButton /> : null}>
-      <div className="row" role="search">
-        <Filter name="search" label={text.searchHint} />
-        <Filter name="group" label={text.group} />
-      </div>
+    <Page
+      title={title}
+      subtitle={text.subtitle}
+      actions={
+        <>
+          {!isEmpty && <SyncButton group={group} />}
+          <UploadButton primary={isEmpty} />
+          <CompanyFormButton primary={!isEmpty} />
+        </>
+      }
+    >
+      <KeyFault />
+      {!isEmpty && (
+        <div className="row" role="search">
+          <Filter name="search" label={office.searchHint} />
+          <GroupFilter />
+          <SelectFilter
+            name="state"
+            label={text.sync}
+            all={text.allStates}
+            options={states.map((value) => ({ value, label: text.syncStates[value] }))}
+          />
+        </div>
+      )}
       <PagedCard
         query={companies}
-        empty={
-          <EmptyList
-            icon={Building2}
-            title={text.empty}
-            hint={text.emptyHint}
-            example="cronqueue companies import companies.csv"
-          />
-        }
+        empty={<EmptyList icon={Building2} title={text.empty} hint={mayAdd ? text.emptyHint : text.noneGiven} />}
       >
         {(items) => (
           <Table
@@ -48,9 +76,9 @@ export function CompaniesPage() {
                 cell: (company) => (
                   <TwoLines
                     below={
-                      company.syncError ? (
-                        <span className="toned" data-tone="bad">
-                          <ErrorText message={company.syncError} jobId={company.lastJobId} />
+                      company.cause && troubled.includes(company.state) ? (
+                        <span className="toned" data-tone={syncTones[company.state]}>
+                          {localize(company.cause)}
                         </span>
                       ) : (
                         [company.taxNumber, company.group].filter(Boolean).join(" · ")
@@ -65,11 +93,7 @@ export function CompaniesPage() {
               },
               { name: text.sync, unlabelled: true, cell: (company) => <SyncState company={company} /> },
               { name: text.syncedTo, cell: ({ syncedTo }) => syncedTo && <RelativeTime at={syncedTo} /> },
-              {
-                name: text.nextSync,
-                cell: (company) =>
-                  !obstacleOf(company) && company.nextSyncAt && <RelativeTime at={company.nextSyncAt} />,
-              },
+              { name: text.nextSync, cell: (company) => <NextSync company={company} /> },
               {
                 name: text.invoices,
                 kind: "number",

@@ -1,28 +1,32 @@
 import { KeyRound } from "lucide-react"
 import { call } from "../../../api/client.ts"
 import { useLive } from "../../../api/live.ts"
-import { useText } from "../../../i18n/catalog.ts"
+import { useCan } from "../../../api/session.ts"
+import { useLocalize, useText } from "../../../i18n/catalog.ts"
 import { commonText } from "../../../i18n/common.ts"
 import { MINUTE, useFormat } from "../../../i18n/format.ts"
 import { href } from "../../../lib/address.ts"
-import { ActionButton, Toggle } from "../../../ui/actions.tsx"
+import { ActionButton, DialogButton, Toggle } from "../../../ui/actions.tsx"
 import { Card, Facts, Notice, Page } from "../../../ui/layout.tsx"
 import { Loaded } from "../../../ui/loaded.tsx"
-import { Moment, RelativeTime } from "../../../ui/time.tsx"
+import { Moment } from "../../../ui/time.tsx"
 import { InvoiceTable } from "../invoices/invoice-table.tsx"
-import { ErrorText } from "../../../pages/jobs/error-text.tsx"
 import { RecentJobs } from "../../../pages/jobs/recent-jobs.tsx"
 import { ScheduleTrouble, SlotsCard, useSchedule } from "../../../pages/schedules/schedule-page.tsx"
-import { type Company, obstacleOf, SyncButton, SyncState } from "./sync.tsx"
+import { officeText } from "../shared/text.ts"
+import { CompanyFormButton } from "./company-form.tsx"
+import { type Company, NextSync, SyncButton, SyncState, syncTones } from "./sync.tsx"
 import { companiesTitle, companyText } from "./text.ts"
 
 /** Answers "why did this company's invoices not arrive?" on one page. */
 export function CompanyPage({ id }: { id: string }) {
   const text = useText(companyText)
   const listTitle = useText(companiesTitle)
-  const test = async () => {
-    const { ok, message } = await call("POST /companies/:company/credentials/test", { params: { company: id } })
-    return { message: ok ? text.credentialsWork : message, failed: !ok }
+  const localize = useLocalize()
+  const test = async ({ name }: Company) => {
+    const { ok, localized } = await call("POST /companies/:company/credentials/test", { params: { company: id } })
+    // The page goes on showing a refusal, so the toast need not.
+    return { message: `${name}: ${localize(localized)}`, failed: !ok, passing: true }
   }
   return (
     <Loaded query={useLive("GET /companies/:company", { params: { company: id } })}>
@@ -32,12 +36,15 @@ export function CompanyPage({ id }: { id: string }) {
           badge={<SyncState company={company} />}
           back={{ label: listTitle, href: href(["companies"]) }}
           actions={
-            company.hasCredentials && (
-              <>
-                <ActionButton label={text.test} icon={KeyRound} action={test} />
-                <SyncButton company={company.id} />
-              </>
-            )
+            <>
+              <CompanyFormButton company={company} primary={!company.hasCredentials} />
+              {company.hasCredentials && (
+                <>
+                  <ActionButton label={text.test} icon={KeyRound} action={() => test(company)} />
+                  <SyncButton company={company.id} />
+                </>
+              )}
+            </>
           }
         >
           <SyncTrouble company={company} />
@@ -47,7 +54,18 @@ export function CompanyPage({ id }: { id: string }) {
               <LatestInvoices company={company.id} />
               <RecentJobs filter={{ tenant: company.id }} hideTenant />
             </div>
-            <CompanyFacts company={company} />
+            <div className="stack">
+              <CompanyFacts company={company} />
+              <div className="row">
+                <a className="button" href={href(["tax", company.id])}>
+                  {text.tax}
+                </a>
+                <a className="button" href={href(["labels"], { company: company.id })}>
+                  {text.labels}
+                </a>
+                {company.hasCredentials && <ForgetButton company={company} />}
+              </div>
+            </div>
           </div>
         </Page>
       )}
@@ -58,25 +76,41 @@ export function CompanyPage({ id }: { id: string }) {
 function SyncTrouble({ company }: { company: Company }) {
   const text = useText(companyText)
   const common = useText(commonText)
-  const obstacle = obstacleOf(company)
-  if (obstacle)
-    return (
-      <Notice tone="warn" title={text.whyNoInvoices}>
-        {text.syncHints[obstacle]}
-      </Notice>
-    )
-  if (!company.syncError) return null
+  const localize = useLocalize()
+  const { state, cause, failure } = company
+  if (cause === null) return null
+  const failedJob = state === "refused" || state === "failing" ? failure?.jobId : undefined
   return (
-    <Notice tone="bad" title={text.whyNoInvoices}>
+    <Notice tone={syncTones[state] === "bad" ? "bad" : "warn"} title={text.whyNoInvoices}>
       <p>
-        <ErrorText message={company.syncError} jobId={company.lastJobId} />{" "}
-        {company.lastJobId && (
-          <a className="link" href={href(["jobs", company.lastJobId])}>
+        {localize(cause)}{" "}
+        {failedJob && (
+          <a className="link" href={href(["jobs", failedJob])}>
             {common.openJob}
           </a>
         )}
       </p>
     </Notice>
+  )
+}
+
+function ForgetButton({ company: { id, name } }: { company: Company }) {
+  const text = useText(companyText)
+  const forget = async () => {
+    await call("DELETE /companies/:company/credentials", { params: { company: id } })
+    return { message: text.changed(name) }
+  }
+  return (
+    useCan()("DELETE /companies/:company/credentials") && (
+      <DialogButton
+        button={{ label: text.forget, variant: "quiet" }}
+        title={`${text.forget}: ${name}`}
+        submitLabel={text.forget}
+        action={forget}
+      >
+        <p>{text.forgetWarning}</p>
+      </DialogButton>
+    )
   )
 }
 
@@ -118,6 +152,7 @@ function CompanyFacts({ company }: { company: Company }) {
   const text = useText(companyText)
   const common = useText(commonText)
   const format = useFormat()
+  const office = useText(officeText)
   const { id, scheduleId, syncedTo, nextSyncAt, notDownloaded } = company
   const toggle = (field: "active" | "digest") => {
     const set = async (on: boolean) => {
@@ -133,7 +168,7 @@ function CompanyFacts({ company }: { company: Company }) {
           toggle("active"),
           toggle("digest"),
           [text.taxNumber, company.taxNumber],
-          [text.group, company.group],
+          [office.group, company.group],
           [text.interval, format.duration(company.intervalMinutes * MINUTE)],
           [
             text.schedule,
@@ -145,7 +180,7 @@ function CompanyFacts({ company }: { company: Company }) {
           ],
           [text.syncFrom, <Moment key="from" at={company.syncFrom} />],
           [text.syncedTo, syncedTo && <Moment at={syncedTo} />],
-          [text.nextSync, !obstacleOf(company) && nextSyncAt && <RelativeTime at={nextSyncAt} />],
+          [text.nextSync, nextSyncAt && company.state !== "stopped" && <NextSync company={company} />],
           [text.invoices, format.number(company.invoices)],
           [
             text.notDownloaded,

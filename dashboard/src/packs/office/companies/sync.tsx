@@ -3,66 +3,62 @@ import { call } from "../../../api/client.ts"
 import type { Item } from "../../../api/routes.ts"
 import { useText } from "../../../i18n/catalog.ts"
 import { commonText } from "../../../i18n/common.ts"
-import { DAY, millisBetween, MINUTE } from "../../../i18n/format.ts"
+import { DAY } from "../../../i18n/format.ts"
 import { href } from "../../../lib/address.ts"
-import { useNow } from "../../../lib/clock.ts"
 import { DialogButton } from "../../../ui/actions.tsx"
 import { Badge } from "../../../ui/badge.tsx"
 import { Field } from "../../../ui/inputs.tsx"
+import { RelativeTime } from "../../../ui/time.tsx"
 import { companyText } from "./text.ts"
 
 export type Company = Item<"GET /companies">
 
-/** What keeps a company from being synced on a schedule at all. */
-export const obstacleOf = ({ active, hasCredentials, digest }: Company) =>
-  !active ? "inactive" : !hasCredentials ? "noCredentials" : !digest ? "off" : undefined
-
-function syncStateOf(company: Company, now: number) {
-  const { syncError, syncedTo, intervalMinutes } = company
-  if (syncError) return obstacleOf(company) ?? "failing"
-  if (!syncedTo) return obstacleOf(company) ?? "waiting"
-  // One slow or retried run is routine. Three intervals without a success is not.
-  return obstacleOf(company) ?? (millisBetween(syncedTo, now) > 3 * intervalMinutes * MINUTE ? "behind" : "current")
-}
-
-const tones = {
-  inactive: "neutral",
-  noCredentials: "warn",
-  off: "neutral",
+export const syncTones = {
+  refused: "bad",
   failing: "bad",
-  waiting: "accent",
   behind: "warn",
+  stopped: "warn",
+  noCredentials: "warn",
+  waiting: "accent",
   current: "good",
+  off: "neutral",
+  inactive: "neutral",
 } as const
 
-export function SyncState({ company }: { company: Company }) {
-  const state = syncStateOf(company, useNow())
-  return <Badge tone={tones[state]}>{useText(companyText).syncStates[state]}</Badge>
+export function SyncState({ company: { state } }: { company: Company }) {
+  return <Badge tone={syncTones[state]}>{useText(companyText).syncStates[state]}</Badge>
+}
+
+/** When its next sync is, unless something keeps that from happening. */
+export function NextSync({ company: { state, nextSyncAt } }: { company: Company }) {
+  return nextSyncAt && state !== "stopped" && <RelativeTime at={nextSyncAt} />
 }
 
 // NAV's days are Budapest's. Swedish dates are written as a date field wants them.
-const dayOf = (at: number) => new Date(at).toLocaleDateString("sv", { timeZone: "Europe/Budapest" })
+export const dayOf = (at: number) => new Date(at).toLocaleDateString("sv", { timeZone: "Europe/Budapest" })
 
-/** A manual sync of one company or, without one, of all. */
-export function SyncButton({ company }: { company?: string }) {
+/** A manual sync of one company, of a group or of all. */
+export function SyncButton({ company, group }: { company?: string; group?: string | undefined }) {
   const text = useText(companyText)
   const common = useText(commonText)
-  const label = company ? text.syncNow : text.syncAll
+  const label = company ? text.syncNow : group ? text.syncGroup : text.syncAll
   const sync = async (field: (name: string) => string) => {
-    const { companies, jobIds, batchId } = await call("POST /nav/sync", {
-      body: { company, from: field("from"), to: field("to") },
+    const { companies, jobIds, batchId, batchIds } = await call("POST /nav/sync", {
+      body: { company, group, from: field("from"), to: field("to") },
     })
     const link = batchId
       ? { label: common.openBatch, href: href(["batches", batchId]) }
-      : jobIds.length === 1
-        ? { label: common.openJob, href: href(["jobs", ...jobIds]) }
-        : { label: common.showJobs, href: href(["jobs"], { tenant: company }) }
+      : batchIds
+        ? { label: common.showAll, href: href(["batches"]) }
+        : jobIds.length === 1
+          ? { label: common.openJob, href: href(["jobs", ...jobIds]) }
+          : { label: common.showJobs, href: href(["jobs"], { tenant: company }) }
     return { message: text.syncStarted(companies), link }
   }
   const today = dayOf(Date.now())
   return (
     <DialogButton
-      button={{ label, icon: RefreshCw, variant: "primary" }}
+      button={{ label, icon: RefreshCw, variant: company ? "primary" : undefined }}
       title={label}
       submitLabel={text.syncNow}
       action={sync}

@@ -8,6 +8,9 @@ interface Refusal {
 
 const quoted = ({ code, detail }: Refusal) => (detail === null ? code : `${code}: ${detail}`)
 
+/** A reason is English. Hungarian keeps only its code, such as HTTP 503 or ECONNREFUSED. */
+const codeIn = (reason: string) => /HTTP \d+|\b[A-Z][A-Z_]{4,}\b/.exec(reason)?.[0].replace(/.+/, " ($&)") ?? ""
+
 const checkRights = {
   en: "Check that the technical user belongs to this company and may query invoices",
   hu: "Ellenőrizze, hogy a technikai felhasználó ehhez a céghez tartozik-e, és van-e számlalekérdezési joga",
@@ -17,15 +20,15 @@ const accessRemedies = new Map([
   [
     "INVALID_SECURITY_USER",
     {
-      en: "Correct the technical user's login and password, and import the company again",
-      hu: "Javítsa a technikai felhasználó nevét és jelszavát, majd importálja újra a céget",
+      en: "Correct the technical user's login and password",
+      hu: "Javítsa a technikai felhasználó nevét és jelszavát",
     },
   ],
   [
     "INVALID_REQUEST_SIGNATURE",
     {
-      en: "Correct the technical user's signing key, and import the company again",
-      hu: "Javítsa a technikai felhasználó aláírókulcsát, majd importálja újra a céget",
+      en: "Correct the technical user's signing key",
+      hu: "Javítsa a technikai felhasználó aláírókulcsát",
     },
   ],
   [
@@ -59,7 +62,7 @@ export class NavRequestRefused extends Data.TaggedError("NavRequestRefused")<Ref
   get localized() {
     return {
       en: `NAV refused the request (${quoted(this)}). An administrator should check NAV_BASE_URL and the server's clock.`,
-      hu: `A NAV elutasította a kérést (${quoted(this)}). Az üzemeltető ellenőrizze a NAV_BASE_URL beállítást és a szerver óráját.`,
+      hu: `A NAV elutasította a kérést (${this.code}). Az üzemeltető ellenőrizze a NAV_BASE_URL beállítást és a szerver óráját.`,
     }
   }
   override get message() {
@@ -76,7 +79,7 @@ export class NavUnavailable extends Data.TaggedError("NavUnavailable")<{
   get localized() {
     return {
       en: `NAV is not available: ${this.reason}. Nothing is lost: invoices arrive when it is back.`,
-      hu: `A NAV nem érhető el: ${this.reason}. Semmi nem vész el: a számlák megérkeznek, amint újra működik.`,
+      hu: `A NAV ${this.timedOut ? "nem válaszolt időben" : "nem érhető el"}${codeIn(this.reason)}. Semmi nem vész el: a számlák megérkeznek, amint újra működik.`,
     }
   }
   override get message() {
@@ -89,7 +92,7 @@ export class NavUnexpectedReply extends Data.TaggedError("NavUnexpectedReply")<{
   get localized() {
     return {
       en: `NAV's reply could not be used: it is ${this.reason}. If this goes on, check NAV_BASE_URL and any proxy.`,
-      hu: `A NAV válasza nem dolgozható fel (${this.reason}). Ha ez ismétlődik, ellenőrizze a NAV_BASE_URL beállítást és a proxyt.`,
+      hu: `A NAV válasza nem dolgozható fel${codeIn(this.reason)}. Ha ez ismétlődik, ellenőrizze a NAV_BASE_URL beállítást és a proxyt.`,
     }
   }
   override get message() {

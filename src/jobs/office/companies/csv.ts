@@ -1,0 +1,50 @@
+import { Result } from "effect"
+import Papa from "papaparse"
+import { type CompaniesFileInvalid, invalidFile, type Sheet, type SheetRow } from "./sheet.ts"
+
+const maxCharacters = 1_000_000
+const delimiters = [",", ";", "\t", "|"]
+
+/** The parser takes a quotation mark after a space, as in `a, "b"`, for part of the value. */
+const withoutSpaceBeforeQuotes = (text: string, delimiter: string) =>
+  text.replace(new RegExp(`(?<=^|[${delimiter}]) *("[^"]*(?:""[^"]*)*")`, "gm"), "$1")
+
+const splitRows = (file: string, delimiter: string): ReadonlyArray<SheetRow> => {
+  const text = withoutSpaceBeforeQuotes(file, delimiter)
+  const rows: Array<SheetRow> = []
+  let line = 1
+  let start = 0
+  Papa.parse<Array<string>>(text, {
+    delimiter,
+    newline: "\n",
+    step: ({ data, errors, meta }) => {
+      const cells = data.map((cell) => cell.trim())
+      if (cells.some((cell) => cell !== "")) rows.push({ line, cells, brokenQuotes: errors.length > 0 })
+      line += text.slice(start, meta.cursor).split("\n").length - 1
+      start = meta.cursor
+    },
+  })
+  return rows
+}
+
+/** The file as each common separator splits it. The right one is the one that gives a header. */
+export const readCsv = (file: string): Result.Result<ReadonlyArray<Sheet>, CompaniesFileInvalid> => {
+  if (file.length > maxCharacters) {
+    return Result.fail(
+      invalidFile(
+        `The file has more than ${maxCharacters} characters. Split it.`,
+        `A fájl több mint ${maxCharacters} karakter. Bontsa részekre.`,
+      ),
+    )
+  }
+  if (file.includes("\0")) {
+    return Result.fail(
+      invalidFile(
+        "The file is not CSV text. Save it from the spreadsheet as CSV (UTF-8) or as .xlsx.",
+        "A fájl nem CSV. Mentse a táblázatkezelőből .xlsx vagy CSV (UTF-8) formátumban.",
+      ),
+    )
+  }
+  const text = file.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")
+  return Result.succeed(delimiters.map((delimiter) => ({ rows: splitRows(text, delimiter) })))
+}
