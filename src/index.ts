@@ -72,8 +72,11 @@ export type { Backfill, BackfillCount, BackfillRange } from "./services/schedule
 export type { LedgerEntry } from "./services/schedules/ledger-view.ts"
 export type { ScheduleFilter, ScheduleInfo, ScheduleRef } from "./services/schedules/views.ts"
 
-/** Each tenant's share of the starts. */
+/** A tenant's name and its share of the starts, and erasing it. */
 export * as Tenants from "./public/tenants.ts"
+export { type EraseOptions, EraserFailed, type Erasure } from "./services/erasure/erase.ts"
+export type { Eraser, TenantTable } from "./services/erasure/eraser.ts"
+export type { Holdings } from "./services/erasure/holdings.ts"
 /** Which user may use which feature. */
 export * as Entitlements from "./public/entitlements.ts"
 /** Named sets of tenants that a schedule can be aimed at. */

@@ -44,15 +44,18 @@ const technicalCause = (error: unknown): string => {
   return [...chain].map((link) => textField(link, "stack") ?? messageOf(link)).join("\nCaused by: ")
 }
 
+const databaseFailed = "Az adatbázis nem hajtott végre egy műveletet. Ha megismétlődik, szóljon az üzemeltetőnek."
+
 /** What is stored of a handler's failure. Errors that the job type does not map are `other`. */
 export const describeError = (error: unknown, classes: Readonly<Record<string, ErrorClass>>): RunError => {
   const tag = textField(error, "_tag")
   const stated = tag === "JobError" ? field(error, "class") : tag === undefined ? undefined : classes[tag]
-  const localized = field(error, "localized")
+  const message = cut(messageOf(error), limits.lineLength)
+  const localized = tag === "SqlError" ? { en: message, hu: databaseFailed } : field(error, "localized")
   return {
     class: isErrorClass(stated) ? stated : "other",
     tag: cut((tag === "JobError" ? textField(error, "code") : undefined) ?? tag ?? "Defect", limits.nameLength),
-    message: cut(messageOf(error), limits.lineLength),
+    message,
     cause: cut(technicalCause(error), causeLength),
     localized: isText(localized) ? localized : undefined,
   }

@@ -2,6 +2,7 @@ import { Duration, type Effect, Option, type Schema } from "effect"
 import { InvalidSetting } from "./errors.ts"
 import { nameProblem, priorityProblem } from "./job-request.ts"
 import type { AttemptLimits, ErrorClass, RetrySchedule } from "./retry.ts"
+import type { Text } from "./text.ts"
 
 /** Evenly spaced grants: no stretch of time as long as `per` holds more than `limit` of them. */
 export interface RateLimit {
@@ -33,6 +34,8 @@ export interface Dependency {
 
 /** How jobs of a type are run, apart from their payload and result. */
 export interface JobPolicy {
+  /** What people call it, in notifications and the dashboard: one text, or one for each locale. Default: its name. */
+  readonly title?: Text | undefined
   /** Higher runs first, from -32767 to 32767. Default 0. */
   readonly priority?: number | undefined
   /** Attempts in all for each error class, where they differ from the retry policy's. */
@@ -41,6 +44,8 @@ export interface JobPolicy {
   readonly retry?: RetrySchedule | undefined
   /** A run that is cut off fails as `Interrupted` and is not repeated. Errors are still retried. */
   readonly atMostOnce?: boolean | undefined
+  /** With false, the dashboard offers no retry or backfill, for a handler that would refuse them. Default true. */
+  readonly retryByHand?: boolean | undefined
   /** Its handler only passes the payload on as JSON, and gets every digit of its numbers. See json/exact.ts. @internal */
   readonly exactNumbers?: boolean | undefined
   /** What becomes of a job that was due before today and has not started. Default `keep`: it runs. */

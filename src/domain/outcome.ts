@@ -47,6 +47,8 @@ export interface RunDetails {
   readonly error?: RunError | undefined
   /** Why it was skipped, cancelled or expired. */
   readonly reason?: string | undefined
+  /** The reason by locale, where the handler gave it so. */
+  readonly localizedReason?: Text | undefined
   readonly result?: unknown
   /** The result was too large or not JSON, and was left out. */
   readonly resultCut?: true | undefined

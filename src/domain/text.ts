@@ -10,6 +10,12 @@ export const inLocale = (text: Text, locale: string): string =>
 export const byLocale = (text: Text): Readonly<Record<string, string>> =>
   typeof text === "string" ? { en: text, hu: text } : text
 
+/** An error's `message`, and its `localized` with the Hungarian. */
+export const inEnglishAnd = (message: string, hungarian: string) => ({
+  message,
+  localized: { en: message, hu: hungarian },
+})
+
 export const cut = (text: string, length: number): string =>
   text.length <= length ? text : `${text.slice(0, length).toWellFormed()}…`
 

@@ -5,7 +5,7 @@ import { stepLoop, stepsActor } from "./actors/step-loop.ts"
 import { type ActorFibers, supervise, type SupervisedName } from "./actors/supervise.ts"
 import { watchdog } from "./actors/watchdog.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
-import { delivery, hookUpkeep, recovery, releasing, settling } from "./steps/housekeeping.ts"
+import { delivery, erasing, hookUpkeep, recovery, releasing, settling } from "./steps/housekeeping.ts"
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { clockUpkeep } from "./steps/watching.ts"
@@ -14,11 +14,12 @@ import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
 import { startActors } from "./actors/start.ts"
 
 /** Its chores have a loop each, so that a long stretch of pruning does not delay a rescue. */
-const janitor = Effect.raceAllFirst(
-  [[recovery], [settling], [releasing], [clockUpkeep], [pruning, hookUpkeep]].map((steps) =>
+const janitor = Effect.raceAllFirst([
+  ...[[recovery], [settling], [releasing], [clockUpkeep], [pruning, hookUpkeep]].map((steps) =>
     stepsActor(steps, { timeout: "20 seconds", whileSwitchedOff: true }),
   ),
-)
+  stepsActor([erasing], { timeout: "10 minutes", whileSwitchedOff: true }),
+])
 
 const longestWaitOfChores = "500 millis"
 

@@ -11,7 +11,7 @@ import * as Rights from "../services/rights.ts"
 import { InPass } from "../services/schedules/in-pass.ts"
 import { dispatcher } from "./actors/dispatcher.ts"
 import { runHostSteps } from "./steps/host-steps.ts"
-import { delivery, hookUpkeep, recovery, releasing, settling } from "./steps/housekeeping.ts"
+import { delivery, erasing, hookUpkeep, recovery, releasing, settling } from "./steps/housekeeping.ts"
 import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { type Conditions, type EngineStep, noteFailure, readConditions, runStep } from "./steps/step.ts"
@@ -74,7 +74,17 @@ const runSteps = Effect.fnUntraced(function* (worker: Worker, conditions: Condit
   const { scheduler, reconciler } = yield* makeScheduleSteps
   // The beat marks silent workers as suspect, so that this pass or the next can rescue their jobs.
   const selfRepair = { ...recovery, run: Effect.andThen(beat(worker.lease.identity.id), recovery.run) }
-  for (const step of [clockUpkeep, selfRepair, releasing, settling, pruning, hookUpkeep, ...scheduler, ...reconciler])
+  for (const step of [
+    clockUpkeep,
+    selfRepair,
+    releasing,
+    settling,
+    erasing,
+    pruning,
+    hookUpkeep,
+    ...scheduler,
+    ...reconciler,
+  ])
     yield* passStep(step, conditions)
   yield* inStep("the host's steps")(runHostSteps(conditions))
 })

@@ -1,1 +1,5 @@
 export { setWeight, weights } from "../services/queue/claim/weights.ts"
+export { erase } from "../services/erasure/erase.ts"
+export { eraser } from "../services/erasure/eraser.ts"
+export { holdings } from "../services/erasure/holdings.ts"
+export { setName } from "../services/tenants/names.ts"

@@ -61,7 +61,7 @@ export interface Run<Result = unknown> {
   /** Ends the run, and runs the job again later with no attempt used. */
   readonly snooze: (duration: Duration.Input) => Effect.Effect<never>
   /** Ends the job as `skipped`. */
-  readonly skip: (reason: string) => Effect.Effect<never>
+  readonly skip: (reason: Text) => Effect.Effect<never>
   /**
    * Runs `writes` and finishes the job in one transaction of the host's `SqlClient`, so they happen exactly once.
    * Their value is the job's result. Make it the handler's last step.

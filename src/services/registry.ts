@@ -62,7 +62,7 @@ export class Registrations {
     this.#declared.set(definition.name, definition)
   }
 
-  /** Ends registration. A handler for a declared type keeps the switch, expiry and priority that it leaves unset. */
+  /** Ends registration. A handler for a declared type keeps the title, switch, expiry and priority that it leaves unset. */
   seal(context: Context.Context<never>): void {
     this.context = context
     for (const [name, definition] of this.#declared) this.types.set(name, definition)
@@ -71,6 +71,7 @@ export class Registrations {
       const own = handler.definition.options
       const options = {
         ...own,
+        title: own.title ?? declared?.title,
         switch: own.switch ?? declared?.switch,
         expiry: own.expiry ?? declared?.expiry,
         priority: own.priority ?? declared?.priority,

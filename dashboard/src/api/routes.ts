@@ -8,6 +8,7 @@ import type { JobsApi } from "../../../src/programs/http/api/jobs.ts"
 import type { NotificationsApi } from "../../../src/programs/http/api/notifications.ts"
 import type { SchedulesApi } from "../../../src/programs/http/api/schedules.ts"
 import type { SystemApi } from "../../../src/programs/http/api/system.ts"
+import type { TenantsApi } from "../../../src/programs/http/api/tenants.ts"
 import type { WorkflowsApi } from "../../../src/programs/http/api/workflows.ts"
 
 // Types only: the compiler holds each request to the server's own definitions, and no server code is bundled.
@@ -25,6 +26,7 @@ type Endpoint = HttpApiGroup.Endpoints<
   | typeof NotificationsApi
   | typeof SchedulesApi
   | typeof SystemApi
+  | typeof TenantsApi
   | typeof WorkflowsApi
 >
 

@@ -1,5 +1,7 @@
+import manifest from "../../../package.json" with { type: "json" }
 import type { MigrationSet } from "../../index.ts"
 import { companyEvidence, companyTables } from "./companies/tables.ts"
+import { tenantNameFunctions } from "./companies/tenant-names.ts"
 import { documentTables } from "./documents/tables.ts"
 import { invoiceDetails } from "./invoices/tables.ts"
 import { mailTables } from "./mail/tables.ts"
@@ -16,4 +18,5 @@ export const migrations: MigrationSet = {
     { name: "invoice details and search", sql: invoiceDetails },
     { name: "failures and shared rules", sql: [companyEvidence, taxFailures, rulesForAll].join("\n") },
   ],
+  functions: { version: manifest.version, sql: tenantNameFunctions },
 }

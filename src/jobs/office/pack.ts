@@ -6,6 +6,7 @@ import { Migrations } from "../../index.ts"
 import { DocTextLive } from "./documents/doc-text.ts"
 import { documentsApi } from "./documents/handlers.ts"
 import { PdfText } from "./documents/pdf-text.ts"
+import { officeEraser } from "./erasure.ts"
 import { digestSchedule, TaskDigestLive } from "./mail/digest.ts"
 import { emailTaskLayer } from "./mail/email-task.ts"
 import { mailApi } from "./mail/handlers.ts"
@@ -55,6 +56,7 @@ export const otherJobs = Layer.mergeAll(
   SubscriptionLifecycleLive,
   hostSlotsLayer,
   keyCheck,
+  officeEraser,
   globalSource([
     taxDebtSchedule,
     ...ratesSchedules,

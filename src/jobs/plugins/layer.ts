@@ -45,7 +45,7 @@ export const pluginsLayer = Layer.unwrap(
     const defaults = yield* settings
     const PluginJob = pluginJobType(defaults)
     return Layer.mergeAll(
-      PluginJob.toLayer(yield* makeHandler(defaults)),
+      PluginJob.toLayer(yield* makeHandler(defaults), { fallback: true }),
       Source.make(sourceName, PluginJob, entries(defaults), { whileInactive: "catchUp", whenMissing: "delete" }),
       Step.make("plugin runs", { every: "hour" }, tidyUp(defaults)),
     )

@@ -5,7 +5,7 @@ import { type Backfill, SchedulesApi } from "../http/api/schedules.ts"
 import { CommandFailed, exitAsFailed } from "./kit/errors.ts"
 import { idArgument, timeFlag, toggleFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
-import { count, JsonOutput, print, printable, progressBar, table } from "./kit/output.ts"
+import { count, isAttended, print, printable, progressBar, table } from "./kit/output.ts"
 import { open, schedule } from "./named-schedule.ts"
 
 const watching = toggleFlag("watch", "Follow it with a progress bar, and exit 1 if a slot fails or it is cancelled")
@@ -56,9 +56,6 @@ const watch = Effect.fnUntraced(function* (start: Backfill) {
   yield* print(ended, () => backfillsText([ended]))
   if (ended.failed > 0 || ended.state === "cancelled") yield* exitAsFailed
 })
-
-/** A script cannot answer a question, so only a person at a terminal is asked. */
-const isAttended = Effect.map(JsonOutput, (json) => !json && process.stdin.isTTY && process.stdout.isTTY)
 
 export const backfill = Command.make(
   "backfill",

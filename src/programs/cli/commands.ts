@@ -62,6 +62,11 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
   },
   { name: "resume", summary: "Let them run again", load: async () => (await import("./controls.ts")).resume },
   {
+    name: "tenants",
+    summary: "List, name and erase tenants",
+    load: async () => (await import("./tenants.ts")).tenants,
+  },
+  {
     name: "weights",
     summary: "List and set the shares of tenants",
     load: async () => (await import("./controls.ts")).weights,

@@ -1,4 +1,4 @@
-import { Effect, Predicate, Record } from "effect"
+import { Effect, Predicate, Record, Struct } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { JobState, type JobSummary } from "../../services/operations/views/jobs.ts"
 import { JobsApi } from "../http/api/jobs.ts"
@@ -18,7 +18,7 @@ const filter = {
   tenant: optional(textFlag("tenant", "Only of this tenant")),
   batch: optional(numberFlag("batch", "Only the items of this batch")),
   schedule: optional(numberFlag("schedule", "Only those of the schedule with this id")),
-  search: optional(textFlag("search", "Only with this text in the payload, key or error")),
+  search: optional(textFlag("search", "Only with these words in the payload, key, tenant or error")),
 }
 
 const list = Command.make(
@@ -50,6 +50,21 @@ const list = Command.make(
     ])
   }),
 ).pipe(Command.withDescription("List unfinished and finished jobs, newest first"))
+
+const countJobs = Command.make(
+  "count",
+  Struct.omit(filter, ["state"]),
+  Effect.fnUntraced(function* (query) {
+    const found = yield* (yield* apiClient(JobsApi)).count({ query })
+    yield* print(found, () =>
+      table(JobState.literals, {
+        state: (state) => state,
+        jobs: (state) => found.counts[state],
+        "": (state) => (found.atLeast.includes(state) ? "or more" : " "),
+      }),
+    )
+  }),
+).pipe(Command.withDescription("Count the jobs that match, by state"))
 
 const show = Command.make(
   "show",
@@ -107,7 +122,7 @@ const cancel = Command.make(
 ).pipe(Command.withDescription("Cancel an unfinished job. One that is running is interrupted"))
 
 export const jobs = Command.make("jobs").pipe(
-  Command.withSubcommands([list, show, retry, cancel, graph, sequence, resumeSequence]),
+  Command.withSubcommands([list, countJobs, show, retry, cancel, graph, sequence, resumeSequence]),
 )
 
 export const why = Command.make(

@@ -9,6 +9,7 @@ import { entitlementsApi, groupsApi, recipientsApi } from "./handlers/people.ts"
 import { cronApi, probesApi } from "./handlers/probes.ts"
 import { schedulesApi } from "./handlers/schedules.ts"
 import { systemApi } from "./handlers/system.ts"
+import { tenantsApi } from "./handlers/tenants.ts"
 import { workflowsApi } from "./handlers/workflows.ts"
 import type { ApiModule } from "./endpoint/implement.ts"
 import type { Mount } from "./endpoint/mount.ts"
@@ -20,6 +21,7 @@ export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = [
   batchesApi,
   workflowsApi,
   controlsApi,
+  tenantsApi,
   entitlementsApi,
   recipientsApi,
   groupsApi,

@@ -1,5 +1,6 @@
 import { Duration, Effect } from "effect"
 import { settleBatches } from "../../services/batches/batch.ts"
+import { resumeErasures } from "../../services/erasure/erase.ts"
 import { deliverNotifications } from "../../services/notifications/deliver.ts"
 import { forgetLapsedHooks, publishHooks } from "../../services/notifications/hook.ts"
 import { doLeftReviews } from "../../services/order/reviews.ts"
@@ -30,6 +31,12 @@ export const releasing: EngineStep = {
   name: "releasing blocked jobs",
   wakeOn: ["OrderUnsettled", "Poll"],
   run: doLeftReviews,
+}
+
+export const erasing: EngineStep = {
+  name: "erasing tenants",
+  wakeOn: [],
+  run: Effect.map(resumeErasures, (allOver) => (allOver ? undefined : Duration.seconds(5))),
 }
 
 export const hookUpkeep: EngineStep = {

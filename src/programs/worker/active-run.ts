@@ -34,7 +34,7 @@ export interface RunOwner extends Surroundings {
 /** Unwinds a handler that has chosen how its run ends. */
 export class ChosenEnd {
   readonly outcome: "snoozed" | "skipped"
-  readonly detail: { readonly waitMs?: number; readonly reason?: string }
+  readonly detail: { readonly waitMs?: number; readonly reason?: Text }
 
   constructor(outcome: ChosenEnd["outcome"], detail: ChosenEnd["detail"]) {
     this.outcome = outcome
@@ -228,7 +228,7 @@ export class ActiveRun implements Run, RunInProgress {
   }
 
   get skip() {
-    return (reason: string) => Effect.die(new ChosenEnd("skipped", { reason: cut(reason, limits.lineLength) }))
+    return (reason: Text) => Effect.die(new ChosenEnd("skipped", { reason }))
   }
 
   get commit() {

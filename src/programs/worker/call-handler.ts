@@ -1,5 +1,6 @@
 import { Cause, Effect, Exit, Tracer } from "effect"
 import { JobError } from "../../domain/errors.ts"
+import { inEnglishAnd } from "../../domain/text.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import * as Entitlements from "../../services/people/entitlements.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
@@ -11,7 +12,10 @@ const invalidPayload = (error: { readonly message: string }) =>
     new JobError({
       class: "permanent",
       code: "InvalidPayload",
-      message: `The payload does not fit the type's Schema. Enqueue it again, corrected. ${error.message.replace(/\s*\n\s*/g, " ")}`,
+      ...inEnglishAnd(
+        `The payload does not fit the type's Schema. Enqueue it again, corrected. ${error.message.replace(/\s*\n\s*/g, " ")}`,
+        "A bemenete nem felel meg a típusának. Állítsa sorba újra, kijavítva.",
+      ),
     }),
   )
 

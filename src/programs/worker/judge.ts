@@ -1,6 +1,8 @@
-import { Cause, Effect } from "effect"
+import { Cause, Effect, Record } from "effect"
 import { describeError, retryAfterOf } from "../../domain/failure.ts"
+import { limits } from "../../domain/limits.ts"
 import type { RunError } from "../../domain/outcome.ts"
+import { cut, inEnglishAnd, inLocale, type Text } from "../../domain/text.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import { interruptedError } from "../../services/queue/lease/rescue.ts"
@@ -14,6 +16,13 @@ const interruptions = {
 }
 
 const longestWaitMs = 2 ** 42
+
+const bounded = (words: string) => cut(words, limits.lineLength)
+
+const reasonOf = (reason: Text) =>
+  typeof reason === "string"
+    ? { reason: bounded(reason) }
+    : { reason: bounded(inLocale(reason, "en")), localizedReason: Record.map(reason, bounded) }
 
 const failedAttempt = (run: ActiveRun, error: RunError, askedMs: number) =>
   Effect.map(retryWait(run.handler.definition.options, run.attempt, error), (waitMs) => {
@@ -39,14 +48,15 @@ export const judge = (run: ActiveRun, cause: Cause.Cause<unknown>): Effect.Effec
         )
       case "timeout": {
         const message = `It did not finish within ${run.timeoutMs / 1000} s. Raise the type's timeout, or split the work.`
-        return failedAttempt(run, { class: "other", tag: "Timeout", message }, 0)
+        const words = inEnglishAnd(message, `Nem fejeződött be ${run.timeoutMs / 1000} másodperc alatt.`)
+        return failedAttempt(run, { class: "other", tag: "Timeout", ...words }, 0)
       }
       case undefined:
     }
     const error = Cause.squash(cause)
     if (error instanceof ChosenEnd) {
       const { waitMs, reason } = error.detail
-      return Effect.succeed(run.end(error.outcome, reason === undefined ? undefined : { reason }, { waitMs }))
+      return Effect.succeed(run.end(error.outcome, reason === undefined ? undefined : reasonOf(reason), { waitMs }))
     }
     // Only failures have classes: a mapped error that became a defect is a defect.
     const classes = Cause.hasFails(cause) ? (options.errors ?? {}) : {}

@@ -1,15 +1,15 @@
 -- Breakers. Transient errors in a row open one, and a success closes it. Permanent errors are the job's own, and say
 -- nothing about its dependency.
 
-create or replace function cronqueue.notify_of_open_breaker(p_dependency text, p_last_error text) returns void
+create or replace function cronqueue.tell_of_open_breaker(p_dependency text, p_details jsonb) returns void
 language plpgsql as $$
 begin
   perform cronqueue.store_notifications(jsonb_build_array(jsonb_build_object(
     'kind', 'breaker.opened', 'level', 'error', 'tenant', '',
     'title', cronqueue.worded(format('%s is not answering', p_dependency), format('%s: a szolgáltatás nem érhető el', p_dependency)),
     'message', cronqueue.worded(
-      format('Its jobs wait without using attempts, and go on by themselves when it is back. Last error: %s', p_last_error),
-      format('A feladatai várakoznak, és maguktól folytatódnak, amint újra elérhető. Utolsó hiba: %s', p_last_error)),
+      format('Its jobs wait without using attempts, and go on by themselves when it is back. Last error: %s', p_details #>> '{error,message}'),
+      format('A feladatai várakoznak, és maguktól folytatódnak, amint újra elérhető. Utolsó hiba: %s', cronqueue.error_in('hu', p_details))),
     'audience', '{"administrators": true, "email": true}'::jsonb,
     'data', jsonb_build_object('dependency', p_dependency))));
 end $$;
@@ -20,9 +20,10 @@ create or replace function cronqueue.update_breaker(
   p_dependency text, p_failures_to_open int, p_probe_every_ms float8, p_ids bigint[], p_endings jsonb
 ) returns jsonb language plpgsql as $$
 declare
-  v_last_error constant text := (
-    select p_endings #>> array[id::text, 'details', 'error', 'message'] from unnest(p_ids) with ordinality given(id, place)
+  v_last_failure constant jsonb := (
+    select p_endings #> array[id::text, 'details'] from unnest(p_ids) with ordinality given(id, place)
     where p_endings #>> array[id::text, 'details', 'error', 'class'] = 'transient' order by place desc limit 1);
+  v_last_error constant text := v_last_failure #>> '{error,message}';
   v_breaker cronqueue.breaker;
   v_is_open boolean;
   v_id bigint;
@@ -55,6 +56,7 @@ begin
 
   update cronqueue.breaker
   set failures = v_breaker.failures, last_error = coalesce(v_last_error, last_error),
+    last_error_localized = case when v_last_error is null then last_error_localized else v_last_failure #> '{error,localized}' end,
     opened_at = case when v_is_open then coalesce(opened_at, cronqueue.now()) end,
     probe_at = case when v_last_error is not null then cronqueue.now() + cronqueue.ms(p_probe_every_ms)
       -- A probe that said nothing of the dependency is followed by another at once.
@@ -63,7 +65,7 @@ begin
 
   if v_is_open <> (v_breaker.opened_at is not null) then
     perform cronqueue.announce('BreakerChanged', jsonb_build_object('dependency', p_dependency, 'open', v_is_open));
-    if v_is_open then perform cronqueue.notify_of_open_breaker(p_dependency, v_last_error); end if;
+    if v_is_open then perform cronqueue.tell_of_open_breaker(p_dependency, v_last_failure); end if;
   end if;
   return v_deferred;
 end $$;

@@ -75,14 +75,14 @@ export const deliverNotifications = Effect.gen(function* () {
     yield* transaction(sql`
       with taken as (
         update cronqueue.notification set delivered_at = cronqueue.now()
-        where id = any(${numbers(deliveries.map(({ id }) => id))}) and delivered_at is null returning id),
+        where id = any(${numbers(deliveries.map(({ id }) => id))}) and delivered_at is null returning id, tenant),
       given as (
-        select * from jsonb_to_recordset(${json(deliveries)}) d(id bigint, users jsonb, mails jsonb)
-        where id in (select id from taken)),
+        select * from jsonb_to_recordset(${json(deliveries)}) d(id bigint, users jsonb, mails jsonb) join taken using (id)),
       inboxes as (
         insert into cronqueue.inbox (recipient_id, notification_id)
         select jsonb_array_elements_text(users), id from given on conflict do nothing)
-      insert into cronqueue.outbox (mail) select jsonb_array_elements(mails) from given`)
+      insert into cronqueue.outbox (mail, tenants)
+      select jsonb_array_elements(mails), case when tenant <> '' then array[tenant] end from given`)
   }
   for (const people of lookups.values()) yield* Effect.fromResult(people)
 })

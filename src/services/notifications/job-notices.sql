@@ -8,13 +8,14 @@ $$;
 -- The title and the message.
 create or replace function cronqueue.words_of(run cronqueue.ended_run) returns jsonb language plpgsql stable as $$
 declare
-  v_job constant text := cronqueue.subject(run.type, run.tenant);
+  v_job constant text := cronqueue.subject(coalesce(cronqueue.title_in('en', run.type), run.type), run.tenant);
+  v_job_hu constant text := cronqueue.subject(coalesce(cronqueue.title_in('hu', run.type), run.type), run.tenant);
   v_found constant bigint := nullif((run.details ->> 'found')::bigint, 0);
   v_summary constant jsonb := run.details -> 'summary';
   v_reason constant text := run.details ->> 'reason';
 begin
   if run.outcome = 'failed' then
-    return jsonb_build_object('title', cronqueue.worded(v_job || ' failed', v_job || ': a feladat nem sikerült'),
+    return jsonb_build_object('title', cronqueue.worded(v_job || ' failed', v_job_hu || ': a feladat nem sikerült'),
       'message', cronqueue.worded(
         cronqueue.error_in('en', run.details) || format(case when run.job_goes_on
           then E'\nJob %s runs again with the payload that has replaced this one.'
@@ -23,13 +24,13 @@ begin
           then E'\nA feladat (azonosító: %s) az időközben érkezett új adatokkal újra lefut.'
           else E'\nA feladat (azonosító: %s) magától nem indul újra.' end, run.id)));
   elsif run.outcome <> 'succeeded' then
-    return jsonb_build_object('title', cronqueue.worded(v_job || ' did not run to its end', v_job || ': a feladat nem futott le'),
+    return jsonb_build_object('title', cronqueue.worded(v_job || ' did not run to its end', v_job_hu || ': a feladat nem futott le'),
       'message', cronqueue.worded(format('Job %s was %s: %s', run.id, run.outcome, v_reason),
-        format('Azonosító: %s. Ok: %s', run.id, v_reason)));
+        format('Azonosító: %s. Ok: %s', run.id, coalesce(cronqueue.localized_reason(run.details) ->> 'hu', v_reason))));
   end if;
   return jsonb_build_object(
-    'title', case when v_found is null then cronqueue.worded(v_job || ' is done', v_job || ': elkészült')
-      else cronqueue.worded(format('%s found %s', v_job, v_found), format('%s: %s találat', v_job, v_found)) end,
+    'title', case when v_found is null then cronqueue.worded(v_job || ' is done', v_job_hu || ': elkészült')
+      else cronqueue.worded(format('%s found %s', v_job, v_found), format('%s: %s találat', v_job_hu, v_found)) end,
     'message', case jsonb_typeof(v_summary) when 'object' then v_summary
       when 'string' then cronqueue.worded(v_summary #>> '{}', v_summary #>> '{}')
       else cronqueue.worded(format('Job %s succeeded.', run.id), format('A feladat (azonosító: %s) sikeresen lefutott.', run.id)) end);

@@ -12,6 +12,8 @@ export interface Mail {
   readonly text: string
   readonly html?: string | undefined
   readonly replyTo?: string | undefined
+  /** Whom it is about. Erasing one of them deletes it. */
+  readonly tenants?: ReadonlyArray<string> | undefined
 }
 
 /** An e-mail in the outbox. */
@@ -32,7 +34,8 @@ const mails = (
   query: (sql: SqlClient, columns: Statement.Fragment) => Statement.Fragment,
 ): Query<ReadonlyArray<OutboxMail>> =>
   Cronqueue.use(({ sql }) => {
-    const columns = sql`id::float8 as id, message_id::text as "messageId", state, attempts, created_at as "createdAt", error, mail`
+    const columns = sql`id::float8 as id, message_id::text as "messageId", state, attempts, created_at as "createdAt", error,
+      mail || jsonb_strip_nulls(jsonb_build_object('tenants', tenants)) as mail`
     return Effect.map(sql<Omit<OutboxMail, keyof Mail> & { mail: Mail }>`${query(sql, columns)}`, (rows) =>
       rows.map(({ mail, ...row }) => ({ ...mail, ...row })),
     )
@@ -48,11 +51,12 @@ const change = (assignmentsAndCondition: (sql: SqlClient) => Statement.Fragment)
   )
 
 /** Stores an e-mail, in the open transaction if there is one. The office pack's `email` job sends it. */
-export const add = ({ to, subject, text, html, replyTo }: Mail): Query<OutboxMail> =>
+export const add = ({ to, subject, text, html, replyTo, tenants }: Mail): Query<OutboxMail> =>
   Effect.map(
     mails(
       (sql, columns) =>
-        sql`insert into cronqueue.outbox (mail) values (${json({ to, subject, text, html, replyTo })}) returning ${columns}`,
+        sql`insert into cronqueue.outbox (mail, tenants)
+          values (${json({ to, subject, text, html, replyTo })}, ${tenants ?? null}::text[]) returning ${columns}`,
     ),
     (rows) => rows[0]!,
   )

@@ -4,8 +4,12 @@ create or replace function cronqueue.worded(p_english text, p_hungarian text) re
   as $$ select jsonb_build_object('en', p_english, 'hu', p_hungarian) $$;
 
 -- A name, with its tenant where it has one.
-create or replace function cronqueue.subject(p_name text, p_tenant text) returns text language sql immutable
-  as $$ select p_name || coalesce(' (' || nullif(p_tenant, '') || ')', '') $$;
+create or replace function cronqueue.subject(p_name text, p_tenant text) returns text language sql stable
+  as $$ select p_name || coalesce(' (' || coalesce(cronqueue.name_of_tenant(p_tenant), nullif(p_tenant, '')) || ')', '') $$;
+
+-- Null where the type has no title.
+create or replace function cronqueue.title_in(p_locale text, p_type text) returns text language sql stable
+  as $$ select coalesce(title ->> p_locale, title ->> 'en') from cronqueue.job_type where name = p_type $$;
 
 -- A run's error in one language, or else in English, or else in whatever language there is.
 create or replace function cronqueue.error_in(p_locale text, p_details jsonb) returns text language sql stable as $$

@@ -22,7 +22,7 @@ export const listWorkers = Effect.gen(function* () {
 export const listBreakers = Cronqueue.use(
   ({ sql }) => sql<BreakerInfo>`
     select name, opened_at is not null as open, failures, opened_at as "openedAt", probe_at as "probeAt",
-      last_error as "lastError"
+      last_error as "lastError", last_error_localized as "localizedError"
     from cronqueue.breaker order by name`,
 )
 

@@ -18,6 +18,7 @@ export const getJob = Effect.fnUntraced(function* (id: number) {
       to_jsonb(array(select parent_id from cronqueue.dependency where job_id = job.id order by place)) as after,
       (ending->'result')::text as result, ending->'resultCut' is not null as "resultCut",
       (ending->>'found')::float8 as found, ending->>'reason' as reason,
+      cronqueue.localized_reason(ending) as "localizedReason",
       checkpoint, coalesce(cancel_requested, false) as "cancelRequested", worker_id as "workerId",
       live->'progress' as progress, coalesce(live->'logs', '[]') as logs
     from ${jobsWithIds(sql, [id])}
@@ -31,7 +32,7 @@ export const getJob = Effect.fnUntraced(function* (id: number) {
   const runs = yield* sql<JobRun>`
     select run, attempts as attempt, outcome, run_at as "runAt", started_at as "startedAt", finished_at as "finishedAt",
       worker_id as "workerId", details->'error' as error, details->>'reason' as reason,
-      coalesce(details->'logs', '[]') as logs
+      cronqueue.localized_reason(details) as "localizedReason", coalesce(details->'logs', '[]') as logs
     from cronqueue.history where id = ${id}::bigint order by run desc limit ${runsShown}`
   const detail: JobDetail = { ...withParsed(job, yield* JsonReader, "payload", "result"), runs: runs.toReversed() }
   return detail

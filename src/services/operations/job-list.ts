@@ -5,6 +5,7 @@ import { JsonReader, withParsed } from "../database/json-reader.ts"
 import { numbers } from "../database/values.ts"
 import { finishedColumns, isLastWord, readyIn, shownState, summaryColumns, unfinishedColumns } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
+import { hasWords } from "../database/search.ts"
 import { finishedStates, type JobFilter, type JobState, type JobSummary, unfinishedStates } from "./views/jobs.ts"
 import { type Page, rowsForPage, toPage } from "./views/page.ts"
 
@@ -122,6 +123,9 @@ export const jobsWithIds = (sql: Sql, ids: ReadonlyArray<number>) => sql`(
     limit 1) found
 ) job`
 
+const searchedText = (sql: Sql) => sql`concat_ws(' ', cronqueue.payload_of(id, payload)::text, unique_key, tenant,
+  cronqueue.name_of_tenant(tenant), details #>> '{error,message}', details #>> '{error,localized,hu}')`
+
 /** One page of the ids of matching jobs, newest first. */
 export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {
   const { sql } = yield* Cronqueue
@@ -130,7 +134,7 @@ export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {
   const searched = yield* newestIds(query, searchedPerPage)
   const hits = yield* sql<{ id: number }>`
     select id::float8 from ${jobsWithIds(sql, searched)}
-    where strpos(lower(concat_ws(' ', cronqueue.payload_of(id, payload)::text, unique_key, details->'error'->>'message') collate "default"), lower(${query.search}::text)) > 0
+    where ${hasWords(sql, searchedText(sql), query.search)}
     order by job.id desc limit ${wanted}`
   const page = toPage(idsOf(hits), query, String)
   const unsearched = searched.length === searchedPerPage ? String(searched.at(-1)) : null

@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
+import { Precedence } from "../handler.ts"
 import { type Backlog, readBacklog, type Tally } from "./backlog.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
 import { isLastWord } from "./job-rows.ts"
@@ -60,9 +61,12 @@ const pausedNames = (fleet: Fleet, kind: "type" | "tenant") =>
 
 /** Every known type, the busiest first. */
 export const describeTypes = Effect.fnUntraced(function* (backlog: Backlog, fleet: Fleet) {
-  const { sql } = yield* Cronqueue
-  const published = yield* sql<{ name: string; concurrency: number | null }>`
-    select name, concurrency from cronqueue.job_type order by name`
+  const { sql, registry } = yield* Cronqueue
+  const published = yield* sql<{ name: string; concurrency: number | null; hasRun: boolean }>`
+    select name, concurrency, (select min(type) from cronqueue.history where type >= name) is not distinct from name as "hasRun"
+    from cronqueue.job_type order by name`
+  const isOwn = (name: string) => (registry.handlers.get(name)?.precedence ?? Precedence.fallback) > Precedence.fallback
+  const inUse = new Set(published.filter(({ name, hasRun }) => hasRun || isOwn(name)).map(({ name }) => name))
   const limits = new Map(published.map((type) => [type.name, type.concurrency]))
   return withIdle(backlog.types, [...limits.keys(), ...pausedNames(fleet, "type")]).map(
     ({ name, ...tally }): TypeBacklog => ({
@@ -71,6 +75,7 @@ export const describeTypes = Effect.fnUntraced(function* (backlog: Backlog, flee
       paused: fleet.isPaused("type", name),
       workers: fleet.workersFor(name).length,
       concurrency: limits.get(name) ?? null,
+      inUse: inUse.has(name),
     }),
   )
 })

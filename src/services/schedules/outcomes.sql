@@ -5,14 +5,16 @@ language plpgsql as $$
 declare
   -- As scheduleName in domain/schedules/entry.ts has it.
   v_name constant text := (
-    select cronqueue.subject(case when source in ('config', 'runtime', key) then key else source || '/' || key end, run.tenant)
+    select case when source in ('config', 'runtime', key) then key else source || '/' || key end
     from cronqueue.schedule where id = run.schedule_id);
+  v_subject constant text := cronqueue.subject(coalesce(cronqueue.title_in('en', run.type), v_name), run.tenant);
+  v_subject_hu constant text := cronqueue.subject(coalesce(cronqueue.title_in('hu', run.type), v_name), run.tenant);
 begin
   if v_name is null then return; end if;
   perform cronqueue.store_notifications(jsonb_build_array(jsonb_build_object(
     'kind', 'schedule.failing', 'level', 'error', 'tenant', run.tenant,
-    'title', cronqueue.worded(format('The schedule %s has failed %s times in a row', v_name, p_failures),
-      format('%s: az ütemezett feladat egymás után %s alkalommal nem sikerült', v_name, p_failures)),
+    'title', cronqueue.worded(format('The schedule %s has failed %s times in a row', v_subject, p_failures),
+      format('%s: az ütemezett feladat egymás után %s alkalommal nem sikerült', v_subject_hu, p_failures)),
     'message', cronqueue.worded('Last error: ' || cronqueue.error_in('en', run.details),
       'Utolsó hiba: ' || cronqueue.error_in('hu', run.details)),
     'audience', '{"administrators": true, "email": true}'::jsonb,

@@ -9,6 +9,7 @@ import type { CatchUp, Overlap, SCHEDULE_STATES } from "../../domain/schedules/p
 import type { Timing } from "../../domain/schedules/timing.ts"
 import { isStorable, type Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
+import { hasWords } from "../database/search.ts"
 import { JsonReader, withParsed } from "../database/json-reader.ts"
 
 /** A schedule's id, its name (`source/key`, or a key that only one source has), or its source and key. */
@@ -105,7 +106,7 @@ export const list = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ReadonlyArray<ScheduleInfo>, SqlError, Cronqueue> {
   const { sql } = yield* Cronqueue
   const { source, type, tenant, state, search, after = 0 } = filter
-  const searched = sql`lower(concat_ws(' ', source || '/' || key, type, tenant, options->>'description') collate "default")`
+  const searched = sql`concat_ws(' ', source || '/' || key, type, tenant, cronqueue.name_of_tenant(tenant), options->>'description')`
   const conditions = [
     sql`id > ${after}`,
     state === undefined ? sql`retired_at is null` : sql`${sql.literal(stateOf)} = ${state}`,
@@ -114,7 +115,7 @@ export const list = Effect.fnUntraced(function* (
       : sql`(source = ${source} or ${CALENDAR_PREFIX}::text || (timing #>> '{calendar,name}') = ${source})`,
     type === undefined ? undefined : sql`type = ${type}`,
     tenant === undefined ? undefined : sql`tenant = ${tenant}`,
-    search === undefined ? undefined : sql`strpos(${searched}, lower(${search})) > 0`,
+    search === undefined ? undefined : hasWords(sql, searched, search),
   ]
   return yield* select(sql.and(conditions.filter((condition) => condition !== undefined)), filter.limit)
 })

@@ -32,7 +32,9 @@ const functions: ReadonlyArray<string> = [
   textFile(import.meta.url, "../limits/holds.sql"),
   textFile(import.meta.url, "../limits/reviews.sql"),
   textFile(import.meta.url, "../limits/breakers.sql"),
+  textFile(import.meta.url, "../tenants/names.sql"),
   textFile(import.meta.url, "../notifications/store.sql"),
+  textFile(import.meta.url, "../notifications/reasons.sql"),
   textFile(import.meta.url, "../notifications/job-notices.sql"),
   textFile(import.meta.url, "../batches/batches.sql"),
   textFile(import.meta.url, "../batches/finish-batch.sql"),
@@ -50,6 +52,7 @@ const functions: ReadonlyArray<string> = [
   textFile(import.meta.url, "../order/changes.sql"),
   textFile(import.meta.url, "../order/pruning.sql"),
   textFile(import.meta.url, "../order/on-failure.sql"),
+  textFile(import.meta.url, "../erasure/erase.sql"),
   textFile(import.meta.url, "consequences.sql"),
   textFile(import.meta.url, "legacy.sql"),
 ]
@@ -75,6 +78,7 @@ export const engine: MigrationSet = {
     { name: "problems", sql: textFile(import.meta.url, "../database/migrations/006-problems.sql") },
     { name: "order", sql: textFile(import.meta.url, "../database/migrations/007-order.sql") },
     { name: "calendars", sql: textFile(import.meta.url, "../database/migrations/008-calendars.sql") },
+    { name: "tenants", sql: textFile(import.meta.url, "../database/migrations/009-tenants.sql") },
   ],
   functions: { version: manifest.version, sql: functions.join("\n") },
 }

@@ -60,7 +60,7 @@ const deliver = (session: SmtpSession, from: string, mail: OutboxMail) => {
   return session.send({ messageId: `<${mail.messageId}@${domain}>`, from, to, subject, text, html, replyTo }).pipe(
     // Recipients that were turned away get a copy of their own, which is then retried or fails where it shows.
     Effect.tap(({ rejected }) =>
-      Effect.forEach(rejected, (one) => Outbox.add({ to: [one], subject, text, html, replyTo })),
+      Effect.forEach(rejected, (one) => Outbox.add({ to: [one], subject, text, html, replyTo, tenants: mail.tenants })),
     ),
     Effect.andThen(Outbox.markSent(mail.id)),
     Effect.as(true),

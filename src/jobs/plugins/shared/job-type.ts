@@ -15,6 +15,7 @@ export const pluginJobType = ({ maxConcurrent }: Settings) =>
     errors: { SqlError: "other" },
     attempts: { permanent: 1, transient: 1, other: 1 },
     atMostOnce: true,
+    retryByHand: false,
     concurrency: { perInstance: maxConcurrent, perKey: 1 },
     limitKey: "job",
     // Only a backstop: each run keeps its own timeout, of an hour at most, and the minute after it.

@@ -9,6 +9,9 @@ export const JsonOutput = GlobalFlag.Setting("json")({
   flag: Flag.Boolean("json").pipe(Flag.withDescription("Print one JSON value"), Flag.withDefault(false)),
 })
 
+/** A script cannot answer a question, so only a person at a terminal is asked. */
+export const isAttended = Effect.map(JsonOutput, (json) => !json && process.stdin.isTTY && process.stdout.isTTY)
+
 /** Under `--json`, sends what a plugin or an app prints with `console` to standard error, where it spoils no JSON. */
 export const reserveOutputForJson = Effect.gen(function* () {
   if (yield* JsonOutput) Object.assign(console, new NodeConsole(process.stderr))

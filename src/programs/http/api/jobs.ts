@@ -1,7 +1,13 @@
 import { Schema, Struct } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
-import { JobConditions, JobDetail, JobFilter, JobSummary } from "../../../services/operations/views/jobs.ts"
+import {
+  JobConditions,
+  JobDetail,
+  JobFilter,
+  JobSummary,
+  MatchCounts,
+} from "../../../services/operations/views/jobs.ts"
 import { JobGraph, JobSequence } from "../../../services/operations/views/order.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
@@ -62,6 +68,10 @@ export const JobsApi = apiGroup(
     query: { ...JobFilter.fields, ...idPageQuery, brief: Schema.optional(Schema.Boolean) },
     success: pageOf(JobSummary),
   }).annotateMerge(summary("List unfinished and finished jobs, newest first. `brief` leaves out payloads over 1 KB")),
+  HttpApiEndpoint.get("count", "/jobs/counts", {
+    query: Struct.omit(JobFilter.fields, ["state"]),
+    success: MatchCounts,
+  }).annotateMerge(summary("Count the jobs that match a filter, by state, up to 10,000 of each")),
   HttpApiEndpoint.post("enqueue", "/jobs", { payload: NewJob, success: Enqueued })
     .annotate(ExactPayloads, true)
     .annotateMerge(summary("Enqueue a job")),

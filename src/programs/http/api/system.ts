@@ -2,6 +2,7 @@ import { Schema } from "effect"
 import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
 import { AuditEntry } from "../../../services/operations/views/audit.ts"
 import { Name } from "../../../services/operations/views/fields.ts"
+import { JobTypeInfo } from "../../../services/operations/views/jobs.ts"
 import {
   BreakerInfo,
   Chart,
@@ -60,6 +61,9 @@ export const SystemApi = apiGroup(
   HttpApiEndpoint.get("types", "/types", { success: Schema.Array(Schema.String) }).annotateMerge(
     summary("List the job types that can be enqueued"),
   ),
+  HttpApiEndpoint.get("jobTypes", "/job-types", { success: Schema.Array(JobTypeInfo) })
+    .annotateMerge(scope("shared"))
+    .annotateMerge(summary("List the job types with their titles")),
   HttpApiEndpoint.get("tenants", "/tenants", {
     query: { prefix: Schema.optional(Name) },
     success: Schema.Array(Schema.String),

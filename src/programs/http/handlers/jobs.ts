@@ -3,6 +3,7 @@ import { HttpServerResponse } from "effect/http"
 import type { SqlError } from "effect/sql/SqlError"
 import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { readingExactly } from "../../../services/database/json-reader.ts"
+import { countMatches } from "../../../services/operations/job-counts.ts"
 import { getJob } from "../../../services/operations/job-detail.ts"
 import { getGraph } from "../../../services/operations/job-graph.ts"
 import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
@@ -111,6 +112,7 @@ const applyToMany = Effect.fnUntraced(function* (action: Action, { ids, filter }
 
 export const jobsApi = implement(JobsApi, {
   list: ({ query }) => readingExactly(listJobs({ ...query, mostBytes: pageBytes })),
+  count: ({ query }) => countMatches(query),
   get: ({ params }) => findJob(params.id),
   why: ({ params }) => whyJob(params.id).pipe(Effect.catchTag("JobNotFound", asNotFound)),
   enqueue: Effect.fnUntraced(function* ({ payload }) {

@@ -2,6 +2,7 @@ import { Effect, type Schema, Stream } from "effect"
 import { Cronqueue } from "../../../services/cronqueue.ts"
 import { listAudit } from "../../../services/operations/audit.ts"
 import { listBreakers, listWorkers } from "../../../services/operations/fleet.ts"
+import { listJobTypes } from "../../../services/operations/job-types.ts"
 import { countJobs, readChart, readOverview, suggestTenants } from "../../../services/operations/overview.ts"
 import { CurrentGrant } from "../../../services/rights.ts"
 import { mayCall } from "../endpoint/permission.ts"
@@ -36,6 +37,7 @@ export const systemApi = implement(SystemApi, {
   counts: () => countJobs,
   chart: ({ query }) => readChart(query.range ?? "1h", query.type),
   types: () => knownTypes,
+  jobTypes: () => listJobTypes,
   tenants: ({ query }) => suggestTenants(query.prefix ?? ""),
   workers: () => listWorkers,
   breakers: () => listBreakers,

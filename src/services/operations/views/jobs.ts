@@ -16,13 +16,32 @@ export const JobConditions = Schema.Struct({
   batch: Id,
   schedule: Id,
   parent: Id,
-  /** Text in the payload, key or error, in either letter case. A page of a search can be short, or empty, and have a next. */
+  /**
+   * Words that must all be in the payload, key, tenant or error. Letter case and accents do not count. A page of a search
+   * can be short, or empty, and have a next.
+   */
   search: Name,
 })
 
 /** Which jobs. Every field that is given has to match. */
 export const JobFilter = JobConditions.mapFields(Struct.map(Schema.optional))
 export type JobFilter = typeof JobFilter.Type
+
+/** How many jobs match a filter, by state. */
+export const MatchCounts = Schema.Struct({
+  counts: Schema.Record(JobState, Schema.Int),
+  /** The states whose count stopped early, so that there may be more. */
+  atLeast: Schema.Array(JobState),
+}).annotate({ identifier: "MatchCounts" })
+export type MatchCounts = typeof MatchCounts.Type
+
+/** What a client needs to show a job type. */
+export const JobTypeInfo = Schema.Struct({
+  name: Schema.String,
+  title: Schema.NullOr(LocalizedText),
+  retryByHand: Schema.Boolean,
+}).annotate({ identifier: "JobTypeInfo" })
+export type JobTypeInfo = typeof JobTypeInfo.Type
 
 /** A job in a list. */
 export const JobSummary = Schema.Struct({
@@ -78,6 +97,7 @@ export const JobRun = Schema.Struct({
   workerId: Schema.NullOr(Schema.Int),
   error: Schema.NullOr(RunError),
   reason: Schema.NullOr(Schema.String),
+  localizedReason: Schema.NullOr(LocalizedText),
   logs: Schema.Array(RunLogLine),
 }).annotate({ identifier: "JobRun" })
 export type JobRun = typeof JobRun.Type
@@ -99,6 +119,7 @@ export const JobDetail = Schema.Struct({
   found: Schema.NullOr(Schema.Finite),
   /** Why it was skipped, cancelled or expired. */
   reason: Schema.NullOr(Schema.String),
+  localizedReason: Schema.NullOr(LocalizedText),
   sequence: Schema.NullOr(Schema.String),
   /** The jobs that it was enqueued to run after. */
   after: Schema.Array(Id),

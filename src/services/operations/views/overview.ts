@@ -1,5 +1,5 @@
 import { Schema } from "effect"
-import { Instant } from "./fields.ts"
+import { Instant, LocalizedText } from "./fields.ts"
 import { JobState } from "./jobs.ts"
 
 const backlogFields = {
@@ -20,6 +20,8 @@ export const TypeBacklog = Schema.Struct({
   /** How many live workers have a handler for it. */
   workers: Schema.Int,
   concurrency: Schema.NullOr(Schema.Int),
+  /** It has run, or the app has a handler of its own for it. A pack's types are not in use until they run. */
+  inUse: Schema.Boolean,
 }).annotate({ identifier: "TypeBacklog" })
 export type TypeBacklog = typeof TypeBacklog.Type
 
@@ -51,6 +53,7 @@ export const BreakerInfo = Schema.Struct({
   openedAt: Schema.NullOr(Instant),
   probeAt: Schema.NullOr(Instant),
   lastError: Schema.NullOr(Schema.String),
+  localizedError: Schema.NullOr(LocalizedText),
 }).annotate({ identifier: "Breaker" })
 export type BreakerInfo = typeof BreakerInfo.Type
 

@@ -1,3 +1,4 @@
+import { inLocale } from "../../../domain/text.ts"
 import type { BreakerInfo, WorkerInfo } from "./overview.ts"
 import type { Reason } from "./why.ts"
 
@@ -33,12 +34,18 @@ export const inMaintenance = reason(
 
 export const addHandler = "Start an instance that has a handler for it, or cancel the jobs if the name is a mistake."
 
-export const breakerOpen = ({ name, openedAt, probeAt, lastError }: BreakerInfo) =>
+export const breakerOpen = ({ name, openedAt, probeAt, lastError, localizedError }: BreakerInfo) =>
   reason(
     "breaker_open",
     `The breaker of "${name}" is open${openedAt ? ` since ${timeText(openedAt)}` : ""}, so the jobs that need it wait and use no attempts.${lastError ? ` Last error: ${lastError}` : ""}`,
     `It closes by itself when a probe succeeds${probeAt ? `; the next is due at ${timeText(probeAt)}` : ""}.`,
-    { name, since: openedAt, probeAt, error: lastError },
+    {
+      name,
+      since: openedAt,
+      probeAt,
+      error: lastError,
+      errorInHungarian: localizedError && inLocale(localizedError, "hu"),
+    },
   )
 
 export const workerSilent = ({ name, seenAt }: WorkerInfo) =>

@@ -1,6 +1,7 @@
 import { Duration, Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { breakerOf, concurrencyOf, failureTypeOf, type JobDefinition } from "../../../domain/job-definition.ts"
+import { byLocale } from "../../../domain/text.ts"
 import { Cronqueue } from "../../cronqueue.ts"
 import { json } from "../../database/values.ts"
 
@@ -10,6 +11,8 @@ const rowOf = ({ name, options }: JobDefinition, zone: string) => {
   const { rate } = options
   return {
     name,
+    title: options.title && byLocale(options.title),
+    retry_by_hand: options.retryByHand ?? true,
     priority: options.priority ?? 0,
     expiry: options.expiry ?? "keep",
     zone,

@@ -4,6 +4,7 @@ declare
   c_most_rescues constant int := 5;
   v_tag text;
   v_message text;
+  v_hungarian text;
 begin
   if p_job.replacement is not null then
     null; -- The new payload has not had its run yet, whatever became of the one before it.
@@ -12,13 +13,16 @@ begin
   elsif (select at_most_once from cronqueue.job_type where name = p_job.type) then
     v_tag := 'Interrupted';
     v_message := 'Interrupted: its worker stopped in mid-run, and this type runs at most once. Retry it if that is safe.';
+    v_hungarian := 'Megszakadt: a feldolgozója futás közben leállt, és magától nem indul újra. Futtassa újra, ha ez nem okoz kárt.';
   elsif p_job.rescues >= c_most_rescues then
     v_tag := 'KeepsKillingWorkers';
     v_message := format('Its worker died while running it, again, after %s rescues. Look for a crash or a memory leak in its handler.', c_most_rescues);
+    v_hungarian := 'A feldolgozója többször is leállt, miközben ezt futtatta. Szóljon az üzemeltetőnek.';
   end if;
   if v_tag is null then return '{"outcome": "lost", "details": {"reason": "Its worker stopped answering."}}'; end if;
   return jsonb_build_object('outcome', 'failed', 'details',
-    jsonb_build_object('error', jsonb_build_object('class', 'permanent', 'tag', v_tag, 'message', v_message)));
+    jsonb_build_object('error', jsonb_build_object('class', 'permanent', 'tag', v_tag, 'message', v_message,
+      'localized', jsonb_build_object('en', v_message, 'hu', v_hungarian))));
 end $$;
 
 -- Ends the runs of a dead worker's locked jobs. Returns false if the door refuses them.

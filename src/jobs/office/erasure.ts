@@ -1,0 +1,42 @@
+import { Effect } from "effect"
+import { Tenants } from "../../index.ts"
+import { navSourceName } from "./companies/companies.ts"
+import { EmailTask } from "./mail/email-task.ts"
+import { officeSql } from "./shared/sql.ts"
+import { MissingTaxReturn, TaxAccountCheck } from "./tax/jobs.ts"
+
+/** An M2M user serves many companies, so she stays and only loses this one. */
+const leaveTaxUsers = Effect.fnUntraced(function* (company: string) {
+  const sql = yield* officeSql
+  yield* sql`update office.tax_user set companies = companies - ${company}::text where companies ? ${company}::text`
+  yield* sql`delete from office.tax_call where tax_number = (select tax_number from office.company where id = ${company})`
+})
+
+/** Erases a company. Other companies' invoices that have it as a partner are theirs, and stay. */
+export const officeEraser = Tenants.eraser("office", {
+  erase: leaveTaxUsers,
+  sources: [navSourceName, EmailTask.name, TaxAccountCheck.name, MissingTaxReturn.name],
+  // The rest goes with these, by their foreign keys.
+  tables: [
+    {
+      table: "office.mail_task",
+      column: "company_id",
+      title: { en: "Mail tasks", hu: "Levélfeladatok" },
+      auditTarget: "name",
+    },
+    {
+      table: "office.document",
+      column: "company_id",
+      title: { en: "Documents", hu: "Dokumentumok" },
+      auditTarget: "'document ' || id",
+    },
+    { table: "office.invoice", column: "company_id", title: { en: "Invoices", hu: "Számlák" } },
+    { table: "office.tax_result", column: "company_id", title: { en: "Tax results", hu: "Adóadatok" } },
+    {
+      table: "office.company",
+      column: "id",
+      title: { en: "Company, with its credentials", hu: "Cég, a belépési adataival" },
+      auditTarget: "tax_number",
+    },
+  ],
+})

@@ -1,0 +1,15 @@
+import { Effect } from "effect"
+import { Cronqueue } from "../cronqueue.ts"
+import type { JobTypeInfo } from "./views/jobs.ts"
+
+/** The types that this instance or any other has declared. */
+export const listJobTypes = Effect.gen(function* () {
+  const { sql, registry } = yield* Cronqueue
+  const published = yield* sql<JobTypeInfo>`select name, title, retry_by_hand as "retryByHand" from cronqueue.job_type`
+  const known = new Map(published.map((type) => [type.name, type]))
+  for (const [name, { options }] of registry.types) {
+    if (!known.has(name))
+      known.set(name, { name, title: options.title ?? null, retryByHand: options.retryByHand ?? true })
+  }
+  return [...known.keys()].toSorted().map((name) => known.get(name)!)
+})
