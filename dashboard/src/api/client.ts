@@ -21,6 +21,11 @@ export class Refused extends ErrorReply {}
 /** The server said that it, or its database, is in trouble. */
 export class ServerFault extends ErrorReply {}
 
+/** The request got no answer, or only a part of one. */
+export class NoAnswer extends Error {}
+
+const unanswered = (cause: unknown) => Promise.reject(new NoAnswer("The server did not answer.", { cause }))
+
 interface AnyInput {
   readonly params?: Readonly<Record<string, string | number>>
   readonly query?: Query
@@ -48,7 +53,7 @@ async function send(route: Route, input: unknown, signal?: AbortSignal, as = cre
       ...(as.token && { authorization: `Bearer ${as.token}` }),
       ...(as.name && { "cronqueue-actor": encodeURIComponent(as.name) }),
     },
-  })
+  }).catch(unanswered)
   if (!response.ok) throw await failureOf(response)
   return response
 }
@@ -61,12 +66,14 @@ export async function call<R extends Route>(
   as = credentials.get(),
 ): Promise<Answer<R>> {
   const response = await send(route, input, signal, as)
-  return response.status === 204 ? (undefined as Answer<R>) : (parseExact(await response.text()) as Answer<R>)
+  return response.status === 204
+    ? (undefined as Answer<R>)
+    : (parseExact(await response.text().catch(unanswered)) as Answer<R>)
 }
 
 /** Saves an answer as a file. A plain link could not carry the token. */
 export async function download<R extends Route>(route: R, input: Input<R>, fileName: string): Promise<void> {
-  const href = URL.createObjectURL(await (await send(route, input)).blob())
+  const href = URL.createObjectURL(await (await send(route, input)).blob().catch(unanswered))
   Object.assign(document.createElement("a"), { href, download: fileName }).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }

@@ -22,6 +22,7 @@ export const commonText = catalog(
     copy: "Copy",
     copied: "Copied.",
     loading: "Loading…",
+    stale: "Loading… These are the previous results.",
     search: "Search",
     actions: "Actions",
     firstPage: "First page",
@@ -29,6 +30,7 @@ export const commonText = catalog(
     couldNotLoad: "This could not be loaded",
     unreachable: "The server does not answer. Check that it is running; this page keeps trying.",
     notSent: "The server did not answer, so the change may not have been made. Check before you repeat it.",
+    pageFault: "This page ran into a fault of its own. Reload it, and check what was done before you repeat it.",
     refused: ({ message }: ErrorReply) => message,
     notFound: "Not found",
     notFoundHint: "Check the address. Finished work is pruned from history after a while.",
@@ -69,6 +71,7 @@ export const commonText = catalog(
     copy: "Másolás",
     copied: "Vágólapra másolva.",
     loading: "Betöltés…",
+    stale: "Betöltés… Ezek még az előző találatok.",
     search: "Keresés",
     actions: "Műveletek",
     firstPage: "Első oldal",
@@ -76,6 +79,7 @@ export const commonText = catalog(
     couldNotLoad: "Nem sikerült betölteni",
     unreachable: "A szerver nem válaszol. Ellenőrizze, hogy fut-e; az oldal tovább próbálkozik.",
     notSent: "A szerver nem válaszolt, így lehet, hogy a módosítás nem történt meg. Ellenőrizze, mielőtt megismétli.",
+    pageFault: "Az oldal hibába ütközött. Töltse újra, és ellenőrizze, mi történt meg, mielőtt megismétli.",
     refused: ({ localized, status }) =>
       (typeof localized === "object" ? localized["hu"] : undefined) ??
       hungarianRefusals[status] ??

@@ -34,6 +34,18 @@ function readAddress() {
 const address = createStore(readAddress())
 addEventListener("hashchange", () => address.set(readAddress()))
 
+const lastQueries = new Map<string, Query>()
+const rememberQuery = () => lastQueries.set(href(address.get().segments), address.get().query)
+rememberQuery()
+address.subscribe(rememberQuery)
+
+/** A link to a page, with the filters and the paging that it had when it was left. Unchanged if it has not been open. */
+export function asLeft(target: string): string {
+  const [path = ""] = target.split("?")
+  const query = lastQueries.get(path)
+  return query ? `${path}${queryString(query)}` : target
+}
+
 export const useAddress = () => useStore(address)
 
 export function navigate(target: string): void {

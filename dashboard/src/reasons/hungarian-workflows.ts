@@ -6,18 +6,11 @@ type Facts = Answer<"GET /workflows/:id/why">["reasons"][number]["facts"]
 export const workflowReasons: Record<string, (facts: Facts) => readonly [message: string, remedy?: string]> = {
   awaiting_signal: ({ name, note }) => [
     `Erre a jelzésre vár: ${name}.${note ? ` Egy már érkezett, de az értéke hibás volt: ${note}` : ""}`,
-    "A folyamat oldaláról is elküldheti.",
   ],
   awaiting_timer: ({ name, at }) => [`Az időzítője (${name}) ekkor jár le: ${at}.`, "Utána magától folytatódik."],
   awaiting_children: ({ count, name }) => [`${count} alfolyamatra vár. Az első: ${name}.`],
   suspended: () => ["A munkafolyamat felfüggesztette magát.", "Kódból, a `resume` hívásával folytatható."],
-  execution_halted: ({ error }) => [
-    `Elakadt, és semmit sem görgetett vissza. Ok: ${error}`,
-    "Szüntesse meg az okát, majd futtassa újra: ott folytatódik, ahol megállt.",
-  ],
-  execution_failed: ({ at, error }) => [
-    `Meghiúsult (${at}). Ok: ${error}`,
-    "Szüntesse meg az okát, majd futtassa újra.",
-  ],
-  execution_cancelled: ({ at }) => [`Visszavonták (${at}).`, "Ha mégis szükség van rá, futtassa újra."],
+  execution_halted: ({ error }) => [`Elakadt, és semmit sem görgetett vissza. Ok: ${error}`],
+  execution_failed: ({ at, error }) => [`Meghiúsult (${at}). Ok: ${error}`],
+  execution_cancelled: ({ at }) => [`Visszavonták (${at}).`],
 }

@@ -5,7 +5,6 @@ import { slotCauseText } from "./slot-causes.ts"
 
 type Wording = (facts: Reason["facts"]) => readonly [message: string, remedy?: string]
 
-const onOverview = "Az Áttekintés oldalon kapcsolhatja vissza."
 const startEngine = "Indítsa el a `cronqueue serve` parancsot, vagy futtassa percenként a `cronqueue tick` parancsot."
 const limitScopes: Readonly<Record<string, string>> = { type: "a típusra", tenant: "az ügyfélre", key: "a kulcsra" }
 const because = (cause: Reason["facts"][string] | undefined) => (cause ? ` Ok: ${cause}` : "")
@@ -20,14 +19,11 @@ const jobs: Record<string, Wording> = {
     `${jobs} feladat (${type}) eredményét nem sikerült eltárolni, ezért félre van téve.${because(error)}`,
     "Szüntesse meg az okát. A tárolást percenként újra megpróbáljuk, a feladat addig nem fut le újra.",
   ],
-  master_off: () => ["A főkapcsoló (master) ki van kapcsolva, ezért semmi sem fut.", onOverview],
-  maintenance: () => [
-    "A karbantartási mód be van kapcsolva, ezért nem futnak feladatok.",
-    "Az Áttekintés oldalon kapcsolhatja ki.",
-  ],
-  switch_off: ({ name }) => [`Ez a kapcsoló ki van kapcsolva: ${name}.`, onOverview],
-  type_paused: ({ type }) => [`Ez a típus szünetel: ${type}.`, onOverview],
-  tenant_paused: ({ tenant }) => [`Ez az ügyfél szünetel: ${tenant}.`, onOverview],
+  master_off: () => ["A főkapcsoló (master) ki van kapcsolva, ezért semmi sem fut."],
+  maintenance: () => ["A karbantartási mód be van kapcsolva, ezért nem futnak feladatok."],
+  switch_off: ({ name }) => [`Ez a kapcsoló ki van kapcsolva: ${name}.`],
+  type_paused: ({ type }) => [`Ez a típus szünetel: ${type}.`],
+  tenant_paused: ({ tenant }) => [`Ez az ügyfél szünetel: ${tenant}.`],
   no_engine: () => ["Egy példány sem fut.", startEngine],
   no_handler: ({ type }) => [
     `Egyik futó példányban sincs kezelő ehhez a típushoz: ${type}.`,
@@ -56,16 +52,10 @@ const jobs: Record<string, Wording> = {
   ],
   cancelling: () => ["Visszavonták; a feldolgozója most állítja le."],
   succeeded: ({ at }) => [`Sikeresen lefutott: ${at}.`],
-  failed: ({ at, attempts, error }) => [
-    `${attempts} próbálkozás után meghiúsult (${at}).${because(error)}`,
-    "Hárítsa el az okát, majd futtassa újra.",
-  ],
+  failed: ({ at, attempts, error }) => [`${attempts} próbálkozás után meghiúsult (${at}).${because(error)}`],
   cancelled: ({ at, reason }) => [`Visszavonták: ${at}.${because(reason)}`],
   skipped: ({ at, reason }) => [`Kimaradt: ${at}.${because(reason)}`],
-  not_entitled: ({ user, feature }) => [
-    `A felhasználó (${user}) nem jogosult erre a funkcióra: ${feature}.`,
-    "Adja meg a jogosultságot, majd futtassa újra.",
-  ],
+  not_entitled: ({ user, feature }) => [`A felhasználó (${user}) nem jogosult erre a funkcióra: ${feature}.`],
   expired: ({ at, due }) => [`Esedékes volt: ${due}, de aznap nem indult el, ezért lejárt (${at}).`],
 }
 
@@ -74,15 +64,10 @@ const order: Record<string, Wording> = {
   after_any_end: ({ jobs, unfinished }) => [`Még ${unfinished} feladat befejezésére vár: ${jobs}.`],
   sequence: ({ name, ahead, job, type }) => [
     `${ahead} feladat áll előtte ebben a sorozatban: ${name}. Az első: #${job} (${type}).`,
-    "Akkor indul, amikor ezek befejeződtek.",
   ],
-  sequence_halted: ({ name, job }) => [
-    `Ez a sorozat megállt: ${name}. Ez a feladata végleg meghiúsult: #${job}.`,
-    "Futtassa újra azt a feladatot, vagy folytassa nélküle a sorozatot.",
-  ],
+  sequence_halted: ({ name, job }) => [`Ez a sorozat megállt: ${name}. Ez a feladata végleg meghiúsult: #${job}.`],
   parent_failed: ({ job, type }) => [
     `Csak ennek a feladatnak a sikere után futhat, de az nem sikerült: #${job} (${type}).`,
-    "Ha azt újrafuttatja, ez is újra sorba áll.",
   ],
   parent_gone: ({ job, type }) => [
     `Az a feladat, amelyre várt, már nincs meg az előzményekben: #${job} (${type}).`,
@@ -98,10 +83,7 @@ const health: Record<string, Wording> = {
   no_heartbeat: () => ["Ezen az adatbázison még nem futott példány.", startEngine],
   stale_heartbeat: ({ at }) => [`Régóta nincs életjel. Az utolsó: ${at}.`, startEngine],
   step_failing: ({ name, error }) => [`Ez a lépés hibára fut: ${name}.${because(error)}`],
-  source_failing: ({ name, error }) => [
-    `Ez a forrás nem olvasható: ${name}.${because(error)}`,
-    "Az ütemezései addig változatlanok maradnak.",
-  ],
+  source_failing: ({ name, error }) => [`Ez a forrás nem olvasható: ${name}.${because(error)}`],
   vacuum_blocked: ({ holder, deadRows }) => [
     `Egy régi tranzakció (${holder}) miatt ${deadRows} halott sor nem takarítható el.`,
     "Zárja le, különben a sor lelassul.",
@@ -138,7 +120,7 @@ const schedules: Record<string, Wording> = {
   slot_overdue: ({ at }) => [`Már el kellett volna indulnia (${at}), de nem fut példány.`, startEngine],
   schedule_retired: ({ source }) => [`A forrása (${source}) már nem tartalmazza.`, "Vegye fel újra a forrásba."],
   schedule_ended: () => ["Az időzítése szerint nincs több időpontja.", "Hosszabbítsa meg, vagy törölje az ütemezést."],
-  schedule_paused: () => ["Egy üzemeltető kikapcsolta.", "A fenti kapcsolóval kapcsolhatja vissza."],
+  schedule_paused: () => ["Egy üzemeltető kikapcsolta."],
   schedule_inactive: ({ source }) => [`A forrása (${source}) szerint inaktív.`, "Aktiválja a forrásban."],
   schedule_error: ({ name, error }) => [
     `Ebből az ütemezésből nem készíthető feladat: ${name}.${because(error)}`,
@@ -146,7 +128,6 @@ const schedules: Record<string, Wording> = {
   ],
   source_undeclared: ({ name }) => [
     `Egyik futó példány sem ismeri ezt a forrást: ${name}, ezért az ütemezései nem indulnak el.`,
-    "Indítson olyan példányt, amely ismeri.",
   ],
   entry_invalid: ({ name, key, error }) => [
     `Hibás bejegyzés ebben a forrásban: ${name}${key ? ` (${key})` : ""}.${because(error)}`,

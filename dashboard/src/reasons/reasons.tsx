@@ -6,13 +6,26 @@ import { href } from "../lib/address.ts"
 import { locale } from "../lib/preferences.ts"
 import { useStore } from "../lib/store.ts"
 import { hungarianReasons } from "./hungarian.ts"
+import { useRemedy } from "./remedies.tsx"
 
 export type Reason = Answer<"GET /jobs/:id/why">["reasons"][number]
 
 const instant = /\d{4}-\d\d-\d\dT\d\d:\d\d(?::\d\d(?:\.\d+)?)?Z/g
 
-/** The server's explanations, with times in the reader's zone. One that has no translation stays in English. */
 export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
+  return (
+    <ul className="stack tight">
+      {reasons.map((reason, index) => (
+        <li key={`${index} ${reason.code}`}>
+          <ReasonText reason={reason} />
+        </li>
+      ))}
+    </ul>
+  )
+}
+
+/** The server's explanation, with times in the reader's zone. One that has no translation stays in English. */
+export function ReasonText({ reason }: { reason: Reason }) {
   const language = useStore(locale)
   const common = useText(commonText)
   const format = useFormat()
@@ -22,33 +35,29 @@ export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
       .replace(instant, format.moment)
       .split(/`([^`]+)`/)
       .map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>))
+  const translate = language === "hu" ? hungarianReasons.get(reason.code) : undefined
+  const [message, worded] = translate?.(reason.facts) ?? [
+    localize(reason.localized ?? reason.message),
+    reason.remedy && localize(reason.localizedRemedy ?? reason.remedy),
+  ]
+  const own = useRemedy(reason)
+  const remedy = own ? own.advice : worded
+  const { scheduleId, name } = reason.facts
+  const jobId = reason.facts.jobId ?? (reason.code === "parent_gone" ? null : reason.facts.job)
   return (
-    <ul className="stack tight">
-      {reasons.map((reason, index) => {
-        const translate = language === "hu" ? hungarianReasons.get(reason.code) : undefined
-        const [message, remedy] = translate?.(reason.facts) ?? [
-          localize(reason.localized ?? reason.message),
-          reason.remedy && localize(reason.localizedRemedy ?? reason.remedy),
-        ]
-        const { jobId, scheduleId, name } = reason.facts
-        // The link stands in for a remedy that only says to look at the job. The watchdog's remedies say more.
-        const showsRemedy = !jobId || reason.localizedRemedy !== undefined
-        return (
-          <li key={index}>
-            {readable(message)} {showsRemedy && remedy && <span className="muted">{readable(remedy)}</span>}{" "}
-            {jobId && (
-              <a className="link" href={href(["jobs", jobId])}>
-                {common.openJob}
-              </a>
-            )}
-            {scheduleId && (
-              <a className="link" href={href(["schedules", scheduleId])}>
-                {name}
-              </a>
-            )}
-          </li>
-        )
-      })}
-    </ul>
+    <>
+      {readable(message)} {remedy && <span className="muted">{readable(remedy)}</span>}{" "}
+      {jobId && (
+        <a className="link" href={href(["jobs", jobId])}>
+          {common.openJob}
+        </a>
+      )}{" "}
+      {scheduleId && (
+        <a className="link" href={href(["schedules", scheduleId])}>
+          {name}
+        </a>
+      )}
+      {own?.controls && <div className="row remedy">{own.controls}</div>}
+    </>
   )
 }

@@ -1,13 +1,9 @@
 import { Bug } from "lucide-react"
 import { Component, type ReactNode, useEffect, useRef } from "react"
-import { outage } from "../api/live.ts"
 import { useSession } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { useAddress } from "../lib/address.ts"
-import { useStore } from "../lib/store.ts"
 import { Empty, NotFound } from "../ui/empty.tsx"
-import { useExplanation } from "../ui/explain.ts"
-import { Notice } from "../ui/layout.tsx"
 import { Loaded } from "../ui/loaded.tsx"
 import { Toasts } from "../ui/toasts.tsx"
 import { useMenu, useSections } from "./sections.ts"
@@ -15,6 +11,7 @@ import { Shortcuts } from "./shortcuts.tsx"
 import { Sidebar } from "./sidebar.tsx"
 import { SignIn } from "./sign-in.tsx"
 import { shellText } from "./text.ts"
+import { Warnings } from "./warnings.tsx"
 
 export function App() {
   return <Loaded query={useSession()}>{(session) => (session ? <Shell /> : <SignIn />)}</Loaded>
@@ -47,7 +44,7 @@ function Shell() {
       </button>
       <Sidebar current={name} />
       <main ref={main} tabIndex={-1} className="stack">
-        <OutageWarning />
+        <Warnings />
         <Boundary key={`${name}/${path}`} fallback={<Empty icon={Bug} title={text.crashed} hint={text.crashedHint} />}>
           {page ?? <NotFound />}
         </Boundary>
@@ -55,21 +52,6 @@ function Shell() {
       <Shortcuts />
       <Toasts />
     </div>
-  )
-}
-
-function OutageWarning() {
-  const text = useText(shellText)
-  const explain = useExplanation("unreachable")
-  const error = useStore(outage)
-  return (
-    error && (
-      <div role="alert">
-        <Notice tone="warn" title={text.outage}>
-          {explain(error)}
-        </Notice>
-      </div>
-    )
   )
 }
 

@@ -61,7 +61,7 @@ function LiveButton() {
   return (
     <button type="button" className="button quiet live-button" title={action} aria-label={action} onClick={toggleLive}>
       {isLive ? <Dot tone={away ? "warn" : "good"} /> : <Pause />}
-      {isLive ? text.live : text.paused}
+      {isLive ? (away ? text.offline : text.live) : text.paused}
     </button>
   )
 }

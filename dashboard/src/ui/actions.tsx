@@ -1,14 +1,16 @@
 import { useMutation } from "@tanstack/react-query"
-import { type ReactNode, type SubmitEvent, useState } from "react"
+import { Activity, type ReactNode, type SubmitEvent, useRef, useState } from "react"
 import { refreshAll } from "../api/live.ts"
 import { useCanAct } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { Badge } from "./badge.tsx"
-import { Button, type ButtonProps } from "./button.tsx"
+import { Button, type ButtonProps, isRepeat } from "./button.tsx"
 import { Dialog } from "./dialog.tsx"
 import { useExplanation } from "./explain.ts"
 import { Notice } from "./layout.tsx"
+import { useIsStale } from "./stale.tsx"
+import { letRowsMove } from "./steady.ts"
 import { showToast, type Toast } from "./toasts.tsx"
 
 export { InvalidInput } from "./explain.ts"
@@ -18,22 +20,39 @@ export { InvalidInput } from "./explain.ts"
 /** Gives no toast where the page itself shows that it worked. */
 type Action = () => Promise<Toast | void>
 
-function useAction() {
+/** Runs one action at a time, and none on stale rows. It stays busy until the page shows what the action did. */
+function useAction(on: { readonly success?: () => void; readonly failure?: "inline" } = {}) {
   const explain = useExplanation()
-  return useMutation({
+  const isStale = useIsStale()
+  // React learns that a request is pending only later, and a second press can come before that.
+  const isRunning = useRef(false)
+  const { mutate, isPending, error } = useMutation({
     mutationFn: (action: Action) => action(),
-    onSuccess: (toast) => toast && showToast(toast),
-    onError: (error) => showToast({ message: explain(error), failed: true }),
-    onSettled: refreshAll,
+    onSuccess(toast) {
+      if (toast) showToast(toast)
+      on.success?.()
+    },
+    onError: (error) => on.failure !== "inline" && showToast({ message: explain(error), failed: true }),
+    async onSettled() {
+      await refreshAll()
+      isRunning.current = false
+      letRowsMove()
+    },
   })
+  const run = (action: Action) => {
+    if (isRunning.current || isStale) return
+    isRunning.current = true
+    mutate(action)
+  }
+  return { run, busy: isPending || isStale, failure: error && explain(error) }
 }
 
 type ActionButtonProps = ButtonProps & { readonly action: Action }
 
 /** For a request that changes nothing, such as a download, which the read token may make too. */
 export function RequestButton({ action, ...button }: ActionButtonProps) {
-  const { mutate, isPending } = useAction()
-  return <Button {...button} busy={isPending} onClick={() => mutate(action)} />
+  const { run, busy } = useAction()
+  return <Button {...button} busy={busy} onClick={() => run(action)} />
 }
 
 export function ActionButton(props: ActionButtonProps) {
@@ -48,38 +67,37 @@ interface Question {
   readonly action: (field: (name: string) => string) => Promise<Toast>
 }
 
+interface DialogProps extends Question {
+  readonly onClose: () => void
+  /** For Esc and the cross, which are pressed too easily to throw typed text away. */
+  readonly onPutAside?: () => void
+}
+
 /** A refusal is shown inside the dialog, so that nothing typed is lost. */
-function ActionDialog({ title, submitLabel, children, action, onClose }: Question & { readonly onClose: () => void }) {
+function ActionDialog({ title, submitLabel, children, action, onClose, onPutAside = onClose }: DialogProps) {
   const common = useText(commonText)
-  const explain = useExplanation()
-  const { mutate, isPending, error } = useMutation({
-    mutationFn: action,
-    onSuccess(toast) {
-      showToast(toast)
-      onClose()
-    },
-    onSettled: refreshAll,
-  })
+  const { run, busy, failure } = useAction({ success: onClose, failure: "inline" })
   const onSubmit = (event: SubmitEvent<HTMLFormElement>) => {
     event.preventDefault()
     const form = new FormData(event.currentTarget)
-    mutate((name) => {
+    const field = (name: string) => {
       const value = form.get(name)
       return typeof value === "string" ? value.trim() : ""
-    })
+    }
+    run(() => action(field))
   }
   return (
-    <Dialog title={title} onClose={onClose}>
+    <Dialog title={title} onClose={onPutAside}>
       <form className="stack" onSubmit={onSubmit}>
         {children}
-        {error && (
+        {failure && (
           <div role="alert">
-            <Notice tone="bad" title={explain(error)} />
+            <Notice tone="bad" title={failure} />
           </div>
         )}
         <div className="row form-actions">
           <Button label={common.goBack} onClick={onClose} />
-          <Button label={submitLabel} type="submit" variant="primary" busy={isPending} />
+          <Button label={submitLabel} type="submit" variant="primary" busy={busy} />
         </div>
       </form>
     </Dialog>
@@ -88,12 +106,17 @@ function ActionDialog({ title, submitLabel, children, action, onClose }: Questio
 
 /** A button that asks first. */
 export function DialogButton({ button, ...question }: Question & { readonly button: ButtonProps }) {
-  const [asking, setAsking] = useState(false)
+  const [dialog, setDialog] = useState<"closed" | "open" | "aside">("closed")
+  const isStale = useIsStale()
   return (
     useCanAct() && (
       <>
-        <Button {...button} onClick={() => setAsking(true)} />
-        {asking && <ActionDialog {...question} onClose={() => setAsking(false)} />}
+        <Button {...button} busy={button.busy || isStale} onClick={() => setDialog("open")} />
+        {dialog !== "closed" && (
+          <Activity mode={dialog === "open" ? "visible" : "hidden"}>
+            <ActionDialog {...question} onClose={() => setDialog("closed")} onPutAside={() => setDialog("aside")} />
+          </Activity>
+        )}
       </>
     )
   )
@@ -109,7 +132,7 @@ interface ToggleProps {
 
 export function Toggle({ label, on, action, confirm }: ToggleProps) {
   const common = useText(commonText)
-  const { mutate, isPending } = useAction()
+  const { run, busy } = useAction()
   const [asking, setAsking] = useState(false)
   if (!useCanAct()) return <Badge tone={on ? "accent" : "neutral"}>{on ? common.on : common.off}</Badge>
   const flip = () => action(!on)
@@ -121,8 +144,8 @@ export function Toggle({ label, on, action, confirm }: ToggleProps) {
         role="switch"
         aria-label={label}
         aria-checked={on}
-        aria-disabled={isPending}
-        onClick={isPending ? undefined : () => (confirm ? setAsking(true) : mutate(flip))}
+        aria-disabled={busy}
+        onClick={(event) => !busy && !isRepeat(event) && (confirm ? setAsking(true) : run(flip))}
       />
       {asking && confirm && (
         <ActionDialog

@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react"
-import type { ComponentProps } from "react"
+import type { ComponentProps, MouseEvent } from "react"
 
 export interface ButtonProps extends Omit<ComponentProps<"button">, "children" | "className" | "disabled"> {
   readonly label: string
@@ -11,18 +11,21 @@ export interface ButtonProps extends Omit<ComponentProps<"button">, "children" |
   readonly busy?: boolean
 }
 
+/** The second click of a double click. By then the first may have finished, or put another control in its place. */
+export const isRepeat = (click: MouseEvent) => click.detail > 1
+
 export function Button({ label, icon: Icon, iconOnly, variant, busy, onClick, ...rest }: ButtonProps) {
   return (
     <button
       type="button"
       className={["button", variant, iconOnly && "icon-only"].filter(Boolean).join(" ")}
       aria-disabled={busy}
-      onClick={busy ? (event) => event.preventDefault() : onClick}
+      onClick={(event) => (busy || isRepeat(event) ? event.preventDefault() : onClick?.(event))}
       {...(iconOnly && { title: label, "aria-label": label })}
       {...rest}
     >
       {Icon && <Icon />}
-      {!iconOnly && label}
+      {!iconOnly && <span>{label}</span>}
     </button>
   )
 }

@@ -1,4 +1,4 @@
-import { ErrorReply } from "../api/client.ts"
+import { ErrorReply, NoAnswer } from "../api/client.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 
@@ -10,6 +10,7 @@ export function useExplanation(unanswered: "notSent" | "unreachable" = "notSent"
   const common = useText(commonText)
   return (error) => {
     if (error instanceof ErrorReply) return common.refused(error)
-    return error instanceof InvalidInput ? error.message : common[unanswered]
+    if (error instanceof NoAnswer) return common[unanswered]
+    return error instanceof InvalidInput ? error.message : common.pageFault
   }
 }

@@ -7,6 +7,13 @@ import { Segments } from "./button.tsx"
 
 type InputProps = Omit<ComponentProps<"input">, "className" | "list"> & { readonly suggestions?: readonly string[] }
 
+/** Without a limit a browser takes a year of up to six digits, which is a slip and which no route accepts. */
+const latest: Readonly<Record<string, string>> = {
+  date: "9999-12-31",
+  "datetime-local": "9999-12-31T23:59",
+  month: "9999-12",
+}
+
 function Input({ suggestions, ...rest }: InputProps) {
   const listId = useId()
   return (
@@ -17,6 +24,7 @@ function Input({ suggestions, ...rest }: InputProps) {
         autoCapitalize="off"
         spellCheck={false}
         list={suggestions && listId}
+        max={latest[rest.type ?? ""]}
         {...rest}
       />
       {suggestions && (
@@ -98,7 +106,7 @@ export function ChoiceFilter<A extends string>({ name, label, choices, labels }:
 export function FilterChip({ name, label }: { name: string; label: string }) {
   return (
     <a className="button" href={withQuery({ [name]: undefined })} aria-label={useText(commonText).removeFilter(label)}>
-      {label}
+      <span>{label}</span>
       <X />
     </a>
   )

@@ -1,5 +1,6 @@
 import { ChevronLeft, CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react"
 import { Fragment, type ReactNode, useEffect, useId } from "react"
+import { asLeft } from "../lib/address.ts"
 import type { Tone } from "./badge.tsx"
 
 interface PageProps {
@@ -20,7 +21,7 @@ export function Page({ title, badge, subtitle, back, actions, children }: PagePr
       <header className="page-head">
         <div>
           {back && (
-            <a className="back" href={back.href}>
+            <a className="back" href={asLeft(back.href)}>
               <ChevronLeft />
               {back.label}
             </a>

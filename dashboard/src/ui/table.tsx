@@ -1,4 +1,5 @@
 import type { ReactNode } from "react"
+import { useSteadyRows } from "./steady.ts"
 
 export interface Column<Row> {
   readonly name: string
@@ -17,7 +18,8 @@ interface Props<Row> {
   readonly columns: readonly (Column<Row> | false)[]
 }
 
-export function Table<Row>({ label, rows, rowKey, columns }: Props<Row>) {
+export function Table<Row>({ label, rows: latest, rowKey, columns }: Props<Row>) {
+  const { rows, pointer } = useSteadyRows(latest, rowKey)
   const shown = columns
     .filter((column) => column !== false)
     .map((column) => ({ ...column, kind: column.kind ?? "short" }))
@@ -33,7 +35,7 @@ export function Table<Row>({ label, rows, rowKey, columns }: Props<Row>) {
             ))}
           </tr>
         </thead>
-        <tbody>
+        <tbody {...pointer}>
           {rows.map((row) => (
             <tr key={rowKey(row)}>
               {shown.map(({ name, kind, unlabelled, cell }) => (

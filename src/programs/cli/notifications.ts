@@ -12,11 +12,13 @@ import { formatTime } from "./kit/time.ts"
 const user = optional(textFlag("user", "This recipient's inbox; default the operators', which has everything"))
 const limit = numberFlag("limit", "The most to list; default 50").pipe(Flag.withDefault(50))
 
+const tenant = optional(textFlag("tenant", "Only this tenant's"))
+
 const list = Command.make(
   "list",
   {
     user,
-    tenant: optional(textFlag("tenant", "Only this tenant's")),
+    tenant,
     unread: toggleFlag("unread", "Only unread ones"),
     limit,
   },
@@ -36,11 +38,16 @@ const list = Command.make(
 
 const read = Command.make(
   "read",
-  { ids: idArgument("The notifications' ids").pipe(Argument.atLeast(0)), all: toggleFlag("all", "All of them"), user },
-  Effect.fnUntraced(function* ({ ids, all, user }) {
+  {
+    ids: idArgument("The notifications' ids").pipe(Argument.atLeast(0)),
+    all: toggleFlag("all", "All of them"),
+    user,
+    tenant,
+  },
+  Effect.fnUntraced(function* ({ ids, all, user, tenant }) {
     if (all === ids.length > 0) return yield* new CommandFailed({ message: "Give either ids or --all." })
     const result = yield* (yield* apiClient(NotificationsApi)).markRead({
-      payload: { ids: all ? undefined : ids, user },
+      payload: { ids: all ? undefined : ids, user, tenant },
     })
     yield* print(result, () => `${count(result.unread, "notification")} left unread.`)
   }),

@@ -39,7 +39,7 @@ const list = Command.make(
             name: (row) => row.name,
             type: (row) => row.type,
             tenant: (row) => row.tenant ?? (row.group && `group ${row.group}`),
-            when: (row) => row.words.en,
+            when: (row) => `${row.words.en} (${row.timing.zone})`,
             next: (row) => (row.state === "active" ? (row.nextAt ?? "ended") : row.state),
             "last run": (row) => row.lastOutcome,
           },

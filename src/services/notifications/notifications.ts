@@ -53,14 +53,23 @@ export const list = (
       order by n.id desc limit ${limit}`
   })
 
-/** Marks these notifications, or all, as read by a user or, without one, by the operators. Gives how many changed. */
+/** Marks these notifications, a tenant's or all as read by a user or, without one, by the operators. Gives how many changed. */
 export const markRead = (
-  which: { readonly ids?: ReadonlyArray<number> | undefined; readonly user?: string | undefined } = {},
+  which: {
+    readonly ids?: ReadonlyArray<number> | undefined
+    readonly user?: string | undefined
+    readonly tenant?: string | undefined
+  } = {},
 ): Effect.Effect<number, SqlError, Cronqueue> =>
   Cronqueue.use(({ sql }) => {
-    const { ids, user } = which
+    const { ids, user, tenant } = which
     const among = (column: string) =>
-      ids === undefined ? sql`true` : sql`${sql.literal(column)} = any(${numbers(ids)})`
+      sql.and([
+        ...(ids === undefined ? [] : [sql`${sql.literal(column)} = any(${numbers(ids)})`]),
+        ...(tenant === undefined
+          ? []
+          : [sql`${sql.literal(column)} in (select n.id from cronqueue.notification n where n.tenant = ${tenant})`]),
+      ])
     const marked =
       user === undefined
         ? sql`update cronqueue.notification set read_at = cronqueue.now() where read_at is null and ${among("id")}`

@@ -140,11 +140,11 @@ export const suggestTenants = Effect.fnUntraced(function* (prefix: string) {
 }, plannedAfresh)
 
 /** How many notifications a user or, without one, the operators have not read. */
-export const countUnread = Effect.fnUntraced(function* (user?: string) {
+export const countUnread = Effect.fnUntraced(function* (user?: string, tenant?: string) {
   const { sql } = yield* Cronqueue
   const [row] = yield* sql<{ unread: number }>`
     select count(*)::int as unread
     from ${user === undefined ? sql`cronqueue.notification where true` : sql`cronqueue.inbox where recipient_id = ${user}`}
-      and read_at is null`
+      and read_at is null ${tenant === undefined ? sql`` : sql`and ${sql.literal(user === undefined ? "id" : "notification_id")} in (select n.id from cronqueue.notification n where n.tenant = ${tenant})`}`
   return { unread: row?.unread ?? 0 }
 })

@@ -57,6 +57,17 @@ const heartbeatProblems = ({ beating, heartbeatAt: at, now }: Fleet) => {
   return [reason("stale_heartbeat", message, startEngine, { at, seconds })]
 }
 
+const switchesThatStop = ({ isOn }: Fleet) => [
+  ...(isOn("master") === false ? [masterOff] : []),
+  ...(isOn("maintenance") ? [inMaintenance] : []),
+]
+
+/** Why no job at all can start, if that is so. Unlike status it is cheap, and names no tenant. */
+export const readStandstill = Effect.map(readFleet, (fleet) => [
+  ...switchesThatStop(fleet),
+  ...heartbeatProblems(fleet),
+])
+
 const unbound = ({ type, ready: jobs }: TypeBacklog) =>
   reason(
     "no_handler",
@@ -136,10 +147,9 @@ const readWhole = Effect.fnUntraced(function* (tickCommand: string) {
     ...(yield* failingAlertChannels),
     ...ofSections("problems"),
   ]
-  // An operator chose the first two, so they are no faults.
   const warnings = [
-    ...(fleet.isOn("master") === false ? [masterOff] : []),
-    ...(fleet.isOn("maintenance") ? [inMaintenance] : []),
+    // An operator chose these, so they are no faults.
+    ...switchesThatStop(fleet),
     ...fleet.workers.filter((worker) => worker.suspect).map(workerSilent),
     ...schedules.warnings,
     ...late.warnings,

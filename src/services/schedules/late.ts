@@ -121,7 +121,7 @@ const describe = (schedules: Arr.NonEmptyReadonlyArray<Candidate>) => {
           hu: "Oldja fel ezt, vagy kapcsolja ki magát az ütemezést.",
         }
       : {
-          en: `\`cronqueue schedules show ${first.id}\` says what became of its slots. If such a gap is normal, set a longer \`expectWithin\`.`,
+          en: `The ledger of schedule ${first.id} says what became of its slots. If such a gap is normal, set a longer \`expectWithin\`.`,
           hu: "Az ütemezés oldalán látható, mi lett az időpontjaival. Ha ennyi szünet rendben van, adjon meg hosszabb `expectWithin` értéket.",
         },
     { type, name, scheduleId: first.id, since, count: schedules.length },

@@ -47,7 +47,8 @@ const fromLedger = (entry: LedgerEntry | undefined, { allowsBackfill }: Schedule
 const fromState = ({ state, active, paused, source, error, id, name }: ScheduleInfo): Array<Reason | false> => [
   state === "retired" &&
     reason("schedule_retired", `The source "${source}" no longer lists it.`, "List its key there again.", { source }),
-  paused && reason("schedule_paused", "An operator has paused it.", `Run \`cronqueue schedules resume ${id}\`.`),
+  paused &&
+    reason("schedule_paused", "An operator has paused it.", `Run \`cronqueue schedules resume ${id}\`.`, { id }),
   !active &&
     reason("schedule_inactive", `The source "${source}" lists it as inactive.`, "Activate it there.", { source }),
   error !== null && cannotFire(name, error),

@@ -15,6 +15,7 @@ import { PagedCard } from "../../ui/paged-card.tsx"
 import { State, stateText } from "../../ui/state.tsx"
 import { Moment } from "../../ui/time.tsx"
 import { Tenant } from "../../ui/tenant.tsx"
+import { useOutcome } from "../jobs/bulk-actions.tsx"
 import { SelectableJobs } from "../jobs/selectable-jobs.tsx"
 import { type Batch, BatchProgress, endedItems } from "./batch-progress.tsx"
 import { batchText } from "./text.ts"
@@ -95,20 +96,24 @@ function BatchFigures({ batch }: { batch: Batch }) {
   )
 }
 
-function BatchActions({ batch: { id, state, failed } }: { batch: Batch }) {
+function BatchActions({ batch }: { batch: Batch }) {
   const text = useText(batchText)
-  const act = (verb: "retry" | "close" | "cancel", message: string) => () =>
+  const outcome = useOutcome()
+  const { id, state, failed } = batch
+  const retry = async () => {
+    const after = await call("POST /batches/:id/retry", { params: { id } })
+    return outcome.retry(Math.max(0, failed - after.failed), failed)
+  }
+  const act = (verb: "close" | "cancel", message: string) => () =>
     call(`POST /batches/:id/${verb}`, { params: { id } }).then(() => ({ message }))
   return (
     <>
-      {failed > 0 && (
-        <ActionButton label={text.retryFailed} icon={RotateCw} variant="primary" action={act("retry", text.retried)} />
-      )}
+      {failed > 0 && <ActionButton label={text.retryFailed(failed)} icon={RotateCw} variant="primary" action={retry} />}
       {state === "open" && <ActionButton label={text.close} icon={Lock} action={act("close", text.closed)} />}
       {(state === "open" || state === "running") && (
         <DialogButton
           button={{ label: text.cancel, icon: Ban }}
-          title={text.cancel}
+          title={text.cancelTitle(batch.total - endedItems(batch))}
           submitLabel={text.cancel}
           action={act("cancel", text.cancelled)}
         >

@@ -1,4 +1,4 @@
-import { catalog } from "../../i18n/catalog.ts"
+import { catalog, counted, plural } from "../../i18n/catalog.ts"
 
 export const batchText = catalog(
   {
@@ -11,9 +11,9 @@ export const batchText = catalog(
     items: "Items",
     noItems: "No items to show",
     noItemsHint: "An open batch takes jobs that are enqueued with its id. Old items are pruned from history.",
-    retryFailed: "Retry failed items",
-    retried: "The failed items are queued again.",
+    retryFailed: (count: number) => `Retry ${plural(count, "failed item")}`,
     cancel: "Cancel batch",
+    cancelTitle: (count: number) => `Cancel ${plural(count, "unfinished item")}?`,
     cancelWarning: "Its waiting items are cancelled and its running ones interrupted. What has finished stays.",
     cancelled: "The batch is being cancelled.",
     close: "Close batch",
@@ -32,9 +32,9 @@ export const batchText = catalog(
     noItems: "Nincs megjeleníthető tétel",
     noItemsHint:
       "A nyitott kötegbe az azonosítójával sorba állított feladatok kerülnek. A régi tételek törlődnek az előzményekből.",
-    retryFailed: "Sikertelenek újrafuttatása",
-    retried: "A sikertelen tételek újra sorba álltak.",
+    retryFailed: (count) => `${counted(count, "sikertelen tétel")} újrafuttatása`,
     cancel: "Köteg visszavonása",
+    cancelTitle: (count) => `Visszavon ${counted(count, "befejezetlen tételt")}?`,
     cancelWarning: "A várakozó tételeket visszavonja, a futókat megszakítja. Ami elkészült, megmarad.",
     cancelled: "A köteg visszavonása elindult.",
     close: "Köteg lezárása",

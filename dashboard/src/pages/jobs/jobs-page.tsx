@@ -1,5 +1,5 @@
 import { ListChecks, Search } from "lucide-react"
-import { useLive } from "../../api/live.ts"
+import { currentData, useLive } from "../../api/live.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { idFrom, oneOf, useAddress, withQuery } from "../../lib/address.ts"
 import { sectionText } from "../../shell/text.ts"
@@ -8,9 +8,10 @@ import { Filter, FilterChip } from "../../ui/inputs.tsx"
 import { Page } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { stateText } from "../../ui/state.tsx"
+import type { JobFilter } from "./bulk-actions.tsx"
 import { EnqueueButton } from "./enqueue.tsx"
 import { TenantFilter, TypeFilter } from "./filters.tsx"
-import { ActOnMatches, type JobFilter, SelectableJobs } from "./selectable-jobs.tsx"
+import { ActOnMatches, SelectableJobs } from "./selectable-jobs.tsx"
 import { StateCounts } from "./state-counts.tsx"
 import { jobStates } from "./states.ts"
 import { jobText } from "./text.ts"
@@ -45,7 +46,7 @@ export function JobsPage() {
         {(["batch", "schedule", "parent"] as const).map(
           (name) => filter[name] && <FilterChip key={name} name={name} label={`${text[name]} #${filter[name]}`} />,
         )}
-        <div className="push">{jobs.data?.items.length ? <ActOnMatches filter={filter} /> : null}</div>
+        <div className="push">{currentData(jobs)?.items.length ? <ActOnMatches filter={filter} /> : null}</div>
       </div>
       <PagedCard
         query={jobs}

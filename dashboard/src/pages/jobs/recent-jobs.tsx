@@ -4,7 +4,7 @@ import { commonText } from "../../i18n/common.ts"
 import { href } from "../../lib/address.ts"
 import { Card } from "../../ui/layout.tsx"
 import { JobTable } from "./job-table.tsx"
-import type { JobFilter } from "./selectable-jobs.tsx"
+import type { JobFilter } from "./bulk-actions.tsx"
 import { jobText } from "./text.ts"
 
 /** The last few jobs of a schedule or a tenant, with a link to the rest. */

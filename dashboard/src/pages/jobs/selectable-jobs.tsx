@@ -1,29 +1,15 @@
 import { Ban, RotateCw } from "lucide-react"
 import { useState } from "react"
-import { call } from "../../api/client.ts"
-import type { Input } from "../../api/routes.ts"
 import { useCanAct } from "../../api/session.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { useAddress } from "../../lib/address.ts"
 import { Button } from "../../ui/button.tsx"
 import { ActionButton, DialogButton } from "../../ui/actions.tsx"
 import { Json } from "../../ui/code.tsx"
+import { type JobFilter, useBulkAction } from "./bulk-actions.tsx"
 import { JobTable } from "./job-table.tsx"
 import { canRetry, isUnfinished, type Job } from "./states.ts"
 import { jobText } from "./text.ts"
-
-type Selection = Input<"POST /jobs/retry">["body"]
-export type JobFilter = NonNullable<NonNullable<Selection>["filter"]>
-
-function useBulkActions() {
-  const text = useText(jobText)
-  return {
-    retry: async (body: Selection) => ({ message: text.retried((await call("POST /jobs/retry", { body })).changed) }),
-    cancel: async (body: Selection) => ({
-      message: text.cancelled((await call("POST /jobs/cancel", { body })).changed),
-    }),
-  }
-}
 
 const noIds: readonly number[] = []
 
@@ -39,7 +25,7 @@ function useTicks(latest: readonly Job[]) {
 /** A table of jobs whose rows can be ticked, and then retried or cancelled together. */
 export function SelectableJobs({ jobs: latest }: { jobs: readonly Job[] }) {
   const text = useText(jobText)
-  const { retry, cancel } = useBulkActions()
+  const act = useBulkAction()
   const { jobs, ticked, setTicked } = useTicks(latest)
   if (!useCanAct()) return <JobTable jobs={jobs} />
 
@@ -47,8 +33,8 @@ export function SelectableJobs({ jobs: latest }: { jobs: readonly Job[] }) {
   const retryable = chosen.filter(({ state }) => canRetry(state)).map(({ id }) => id)
   const cancellable = chosen.filter(({ state }) => isUnfinished(state)).map(({ id }) => id)
   const allChosen = chosen.length === jobs.length
-  const actOn = (ids: readonly number[], act: typeof retry) => async () => {
-    const toast = await act({ ids })
+  const actOn = (ids: readonly number[], verb: "retry" | "cancel") => async () => {
+    const toast = await act(verb, { ids }, ids.length)
     setTicked(noIds)
     return toast
   }
@@ -87,14 +73,14 @@ export function SelectableJobs({ jobs: latest }: { jobs: readonly Job[] }) {
               label={text.retrySelected(retryable.length)}
               icon={RotateCw}
               variant="primary"
-              action={actOn(retryable, retry)}
+              action={actOn(retryable, "retry")}
             />
           )}
           {cancellable.length > 0 && (
             <ActionButton
               label={text.cancelSelected(cancellable.length)}
               icon={Ban}
-              action={actOn(cancellable, cancel)}
+              action={actOn(cancellable, "cancel")}
             />
           )}
           <Button label={text.clearSelection} variant="quiet" onClick={() => setTicked(noIds)} />
@@ -107,16 +93,16 @@ export function SelectableJobs({ jobs: latest }: { jobs: readonly Job[] }) {
 /** Retries or cancels every job that a filter matches, whichever its state allows. */
 export function ActOnMatches({ filter }: { filter: JobFilter }) {
   const text = useText(jobText)
-  const { retry, cancel } = useBulkActions()
+  const act = useBulkAction()
   const { state } = filter
   const unfiltered = Object.values(filter).every((value) => value === undefined)
   if (unfiltered || state === "succeeded") return null
-  const [label, icon, warning, act] =
+  const [label, icon, warning, verb] =
     state && canRetry(state)
-      ? [text.retryAll, RotateCw, text.retryAllWarning, retry]
-      : [text.cancelAll, Ban, text.cancelAllWarning, cancel]
+      ? ([text.retryAll, RotateCw, text.retryAllWarning, "retry"] as const)
+      : ([text.cancelAll, Ban, text.cancelAllWarning, "cancel"] as const)
   return (
-    <DialogButton button={{ label, icon }} title={label} submitLabel={label} action={() => act({ filter })}>
+    <DialogButton button={{ label, icon }} title={label} submitLabel={label} action={() => act(verb, { filter }, 1)}>
       <p>{warning}</p>
       <Json value={filter} />
     </DialogButton>

@@ -28,6 +28,9 @@ export const jobText = catalog(
       "Every unfinished job that matches these filters, on every page, is cancelled. Running ones are interrupted.",
     retried: (count: number) => `${plural(count, "job")} queued again.`,
     cancelled: (count: number) => `${plural(count, "job")} cancelled.`,
+    notRetried: (count: number) =>
+      `${plural(count, "job")} could not be retried. That happens when an unfinished job has the same key, when a job that it needs has failed, or when it has been retried already.`,
+    notCancelled: (count: number) => `${plural(count, "job")} had already ended.`,
     empty: "No jobs yet",
     emptyHint: "Enqueue one from your code, from SQL, with the button above, or from a terminal:",
     searchGoesOn: "Nothing in the jobs searched so far",
@@ -93,6 +96,9 @@ export const jobText = catalog(
       "A szűrőknek megfelelő összes befejezetlen feladatot visszavonja, a többi oldalon lévőket is. A futók megszakadnak.",
     retried: (count) => `${counted(count, "feladat")} újra sorba állt.`,
     cancelled: (count) => `${counted(count, "feladat")} visszavonva.`,
+    notRetried: (count) =>
+      `${counted(count, "feladat")} nem futtatható újra. Ilyenkor egy befejezetlen feladatnak ugyanaz a kulcsa, vagy egy előfeltétele meghiúsult, vagy már újra sorba állt.`,
+    notCancelled: (count) => `${counted(count, "feladat")} addigra már véget ért.`,
     empty: "Még nincs feladat",
     emptyHint: "Állítson sorba egyet kódból, SQL-ből, a fenti gombbal vagy parancssorból:",
     searchGoesOn: "Az eddig átnézett feladatok között nincs találat",

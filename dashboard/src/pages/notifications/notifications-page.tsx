@@ -1,6 +1,6 @@
 import { BellOff, Check, CheckCheck } from "lucide-react"
 import { call } from "../../api/client.ts"
-import { useLive } from "../../api/live.ts"
+import { currentData, useLive } from "../../api/live.ts"
 import type { Item } from "../../api/routes.ts"
 import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
@@ -12,6 +12,7 @@ import { EmptyList } from "../../ui/empty.tsx"
 import { ChoiceFilter } from "../../ui/inputs.tsx"
 import { Page } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
+import { useSteadyRows } from "../../ui/steady.ts"
 import { RelativeTime } from "../../ui/time.tsx"
 import { Tenant } from "../../ui/tenant.tsx"
 import { TenantFilter } from "../jobs/filters.tsx"
@@ -26,10 +27,6 @@ const tones = new Map<string, Tone>([
   ["critical", "bad"],
 ])
 
-const markRead = (ids?: number[]) => async () => {
-  await call("POST /notifications/read", { body: { ids } })
-}
-
 export function NotificationsPage() {
   const text = useText(notificationText)
   const { show, tenant, cursor } = useAddress().query
@@ -38,27 +35,37 @@ export function NotificationsPage() {
     { query: { unread: show === "unread" || undefined, tenant, cursor } },
     { everyMs: 4000 },
   )
-  const unread = useLive("GET /notifications/unread", {}, { everyMs: 4000 }).data?.unread ?? 0
   return (
-    <Page
-      title={useText(sectionText).notifications}
-      subtitle={text.subtitle}
-      actions={unread > 0 && <ActionButton label={text.markAllRead} icon={CheckCheck} action={markRead()} />}
-    >
+    <Page title={useText(sectionText).notifications} subtitle={text.subtitle} actions={<MarkAllRead tenant={tenant} />}>
       <div className="row" role="search">
         <ChoiceFilter name="show" label={text.show} choices={["unread"]} labels={text} />
         <TenantFilter />
       </div>
       <PagedCard query={notifications} empty={<EmptyList icon={BellOff} title={text.empty} hint={text.emptyHint} />}>
-        {(items) => (
-          <ul className="items">
-            {items.map((notification) => (
-              <NotificationRow key={notification.id} notification={notification} />
-            ))}
-          </ul>
-        )}
+        {(items) => <NotificationList notifications={items} />}
       </PagedCard>
     </Page>
+  )
+}
+
+function MarkAllRead({ tenant }: { tenant: string | undefined }) {
+  const text = useText(notificationText)
+  const unread = currentData(useLive("GET /notifications/unread", { query: { tenant } }, { everyMs: 4000 }))?.unread
+  if (!unread) return null
+  const mark = async () => {
+    await call("POST /notifications/read", { body: { tenant } })
+  }
+  return <ActionButton label={text.markAllRead(unread)} icon={CheckCheck} action={mark} />
+}
+
+function NotificationList({ notifications }: { notifications: readonly Notification[] }) {
+  const { rows, pointer } = useSteadyRows(notifications, ({ id }) => id)
+  return (
+    <ul className="items" {...pointer}>
+      {rows.map((notification) => (
+        <NotificationRow key={notification.id} notification={notification} />
+      ))}
+    </ul>
   )
 }
 
@@ -68,6 +75,9 @@ function NotificationRow({ notification }: { notification: Notification }) {
   const localize = useLocalize()
   const { id, level, title, message, tenant, createdAt, readAt } = notification
   const data = new Map(Object.entries(notification.data ?? {}))
+  const markRead = async () => {
+    await call("POST /notifications/read", { body: { ids: [id] } })
+  }
   const subjects = [
     ["jobId", "jobs", common.openJob],
     ["batchId", "batches", common.openBatch],
@@ -101,7 +111,7 @@ function NotificationRow({ notification }: { notification: Notification }) {
           })}
         </p>
       </div>
-      {!readAt && <ActionButton label={text.markRead} icon={Check} iconOnly variant="quiet" action={markRead([id])} />}
+      {!readAt && <ActionButton label={text.markRead} icon={Check} iconOnly variant="quiet" action={markRead} />}
     </li>
   )
 }

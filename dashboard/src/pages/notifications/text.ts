@@ -1,4 +1,4 @@
-import { catalog } from "../../i18n/catalog.ts"
+import { catalog, counted } from "../../i18n/catalog.ts"
 
 export const notificationText = catalog(
   {
@@ -6,7 +6,7 @@ export const notificationText = catalog(
     show: "Show",
     unread: "Unread",
     markRead: "Mark as read",
-    markAllRead: "Mark all as read",
+    markAllRead: (count: number) => `Mark ${count.toLocaleString("en")} as read`,
     openSchedule: "Open schedule",
     levels: { info: "Info", success: "Success", warning: "Warning", error: "Error", critical: "Critical" },
     empty: "Nothing to read",
@@ -18,7 +18,7 @@ export const notificationText = catalog(
     show: "Mutasd",
     unread: "Olvasatlan",
     markRead: "Olvasottnak jelölés",
-    markAllRead: "Mind olvasott",
+    markAllRead: (count) => `${counted(count, "értesítés")} olvasottnak jelölése`,
     openSchedule: "Ütemezés megnyitása",
     levels: { info: "Tájékoztatás", success: "Siker", warning: "Figyelmeztetés", error: "Hiba", critical: "Súlyos" },
     empty: "Nincs olvasnivaló",

@@ -1,9 +1,11 @@
-import { slowly, useLive } from "../../api/live.ts"
+import { outage, slowly, useLive } from "../../api/live.ts"
 import type { Answer } from "../../api/routes.ts"
 import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { href } from "../../lib/address.ts"
-import { Reasons } from "../../reasons/reasons.tsx"
+import { useStore } from "../../lib/store.ts"
+import { type Reason, Reasons } from "../../reasons/reasons.tsx"
 import { sectionText } from "../../shell/text.ts"
+import { useStandstill } from "../../shell/warnings.tsx"
 import { Badge } from "../../ui/badge.tsx"
 import { Code } from "../../ui/code.tsx"
 import { Card, Notice, Page } from "../../ui/layout.tsx"
@@ -22,10 +24,12 @@ export function OverviewPage() {
   const text = useText(overviewText)
   const overview = useLive("GET /overview", {}, { everyMs: 3000 })
   const status = useLive("GET /status", {}, slowly).data
+  const standstill = useStandstill()
+  const isAway = useStore(outage) !== undefined
   return (
     <Page
       title={useText(sectionText).overview}
-      badge={status?.ok && <Badge tone="good">{text.healthy}</Badge>}
+      badge={status?.ok && standstill?.length === 0 && !isAway && <Badge tone="good">{text.healthy}</Badge>}
       subtitle={
         status?.heartbeatAt && (
           <>
@@ -35,7 +39,7 @@ export function OverviewPage() {
       }
       actions={<ChartControls />}
     >
-      {status && <Health status={status} />}
+      {status && <Health status={status} saidAbove={standstill ?? []} />}
       <StateCounts totals={overview.data} linkTo={(state) => href(["jobs"], { state })} />
       <Charts />
       <Loaded query={overview}>
@@ -59,8 +63,10 @@ export function OverviewPage() {
   )
 }
 
-function Health({ status: { problems, warnings } }: { status: Status }) {
+function Health({ status, saidAbove }: { status: Status; saidAbove: readonly Reason[] }) {
   const text = useText(overviewText)
+  const isNew = ({ code }: Reason) => !saidAbove.some((said) => said.code === code)
+  const [problems, warnings] = [status.problems.filter(isNew), status.warnings.filter(isNew)]
   return (
     <>
       {problems.length > 0 && (

@@ -9,6 +9,7 @@ import { commonText } from "../../i18n/common.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { ActionButton, DialogButton, InvalidInput } from "../../ui/actions.tsx"
 import { Badge } from "../../ui/badge.tsx"
+import { useExplanation } from "../../ui/explain.ts"
 import { Field } from "../../ui/inputs.tsx"
 import { Card, Notice } from "../../ui/layout.tsx"
 import { backfillText } from "./backfill-text.ts"
@@ -49,6 +50,7 @@ export function BackfillButton({ schedule: { id, allowsBackfill } }: { schedule:
 function BackfillForm({ id }: { id: number }) {
   const text = useText(backfillText)
   const common = useText(commonText)
+  const explain = useExplanation("unreachable")
   const [from, setFrom] = useState("")
   const [to, setTo] = useState("")
   const [rerun, setRerun] = useState(false)
@@ -59,7 +61,7 @@ function BackfillForm({ id }: { id: number }) {
     { ...rarely, enabled: range !== undefined },
   )
   const counted = range && !isPlaceholderData ? data : undefined
-  const time = { type: "datetime-local", max: "9999-12-31T23:59", required: true }
+  const time = { type: "datetime-local", required: true }
   return (
     <>
       <p className="muted">{text.hint}</p>
@@ -77,7 +79,7 @@ function BackfillForm({ id }: { id: number }) {
             {counted.leftOut > 0 && text.leftOut(counted.leftOut)}
           </Notice>
         )}
-        {range && error && <Notice tone="bad" title={error.message} />}
+        {range && error && <Notice tone="bad" title={explain(error)} />}
       </div>
       {counted && <input type="hidden" name="counted" value="yes" />}
     </>

@@ -36,7 +36,8 @@ export function RunNowButton({ schedule: { id, name }, inRow }: { schedule: Sche
   const queued = useQueuedToast()
   const run = async () => {
     const { jobIds } = await call("POST /schedules/:id/run", { params: { id } })
-    if (jobIds[0] !== undefined && jobIds.length === 1) return queued(jobIds[0])
+    if (jobIds[0] === undefined) return { message: text.queuedNone, failed: true }
+    if (jobIds.length === 1) return queued(jobIds[0])
     return {
       message: text.queuedMany(jobIds.length),
       link: { label: common.showJobs, href: href(["jobs"], { schedule: id }) },

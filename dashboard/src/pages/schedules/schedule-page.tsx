@@ -19,6 +19,7 @@ import { RunNowButton, ScheduleBadges, ScheduleToggle } from "./controls.tsx"
 import { Ledger } from "./ledger.tsx"
 import { SlotStrip } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
+import { TimingWords } from "./timing-words.tsx"
 
 type ScheduleDetail = Answer<"GET /schedules/:id">
 
@@ -40,7 +41,12 @@ export function SchedulePage({ id }: { id: number }) {
         <Page
           title={schedule.name}
           badge={<ScheduleBadges schedule={schedule} />}
-          subtitle={[localize(schedule.description), localize(schedule.words)].filter(Boolean).join(" · ")}
+          subtitle={
+            <>
+              {schedule.description && `${localize(schedule.description)} · `}
+              <TimingWords words={schedule.words} zone={schedule.timing.zone} />
+            </>
+          }
           back={{ label: sections.schedules, href: href(["schedules"]) }}
           actions={
             schedule.state !== "retired" && (

@@ -10,6 +10,7 @@ import { Tenant } from "../../ui/tenant.tsx"
 import { RunNowButton, ScheduleBadges, ScheduleToggle } from "./controls.tsx"
 import { type Schedule, SlotDots } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
+import { TimingWords } from "./timing-words.tsx"
 
 /** How many ledger entries a row shows. */
 export const RECENT_SLOTS = 14
@@ -47,7 +48,12 @@ export function ScheduleTable({ schedules }: { schedules: readonly Schedule[] })
             </TwoLines>
           ),
         },
-        { name: text.timing, kind: "text", unlabelled: true, cell: ({ words }) => localize(words) },
+        {
+          name: text.timing,
+          kind: "text",
+          unlabelled: true,
+          cell: ({ words, timing }) => <TimingWords words={words} zone={timing.zone} />,
+        },
         { name: text.recent, unlabelled: true, cell: ({ ledger }) => <SlotDots ledger={ledger} /> },
         {
           name: common.lastRun,

@@ -1,26 +1,29 @@
 import { RefreshCw } from "lucide-react"
 import { call } from "../../api/client.ts"
 import { slowly, useLive } from "../../api/live.ts"
+import type { Item } from "../../api/routes.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { href } from "../../lib/address.ts"
 import { ActionButton } from "../../ui/actions.tsx"
 import { Badge } from "../../ui/badge.tsx"
-import { Card, TwoLines } from "../../ui/layout.tsx"
+import { Card } from "../../ui/layout.tsx"
 import { State } from "../../ui/state.tsx"
 import { Table } from "../../ui/table.tsx"
 import { RelativeTime } from "../../ui/time.tsx"
 import { scheduleText } from "./text.ts"
 
-/** Where schedules come from, and how each source's last read went. Empty and healthy ones are left out. */
+type Source = Item<"GET /sources">
+
+const isIdle = ({ entries, error, badEntries }: Source) => entries + badEntries === 0 && error === null
+
+/** Where schedules come from, and how each source's last read went. */
 export function Sources() {
   const text = useText(scheduleText)
   const common = useText(commonText)
   const format = useFormat()
-  const sources = useLive("GET /sources", {}, slowly).data?.filter(
-    ({ entries, error, badEntries }) => entries || error || badEntries,
-  )
+  const sources = useLive("GET /sources", {}, slowly).data?.toSorted((a, b) => Number(isIdle(a)) - Number(isIdle(b)))
   if (!sources?.length) return null
   const read = (name: string) => () =>
     call("POST /sources/:name/refresh", { params: { name } }).then(() => ({ message: text.reading(name) }))
@@ -34,18 +37,7 @@ export function Sources() {
           {
             name: text.source,
             kind: "main",
-            cell: ({ name, error, problems, badEntries, declared }) => (
-              <TwoLines below={error ?? problems[0]?.message}>
-                <div className="row">
-                  <a href={href(["schedules"], { source: name })}>
-                    <strong>{name}</strong>
-                  </a>
-                  {error && <State state="failed" />}
-                  {badEntries > 0 && <Badge tone="warn">{text.badEntries(badEntries)}</Badge>}
-                  {!declared && <Badge tone="warn">{text.undeclared}</Badge>}
-                </div>
-              </TwoLines>
-            ),
+            cell: (source) => <SourceState source={source} />,
           },
           { name: text.entries, kind: "number", cell: ({ entries }) => format.number(entries) },
           { name: text.lastRead, kind: "number", cell: ({ readAt }) => readAt && <RelativeTime at={readAt} /> },
@@ -59,5 +51,33 @@ export function Sources() {
         ]}
       />
     </Card>
+  )
+}
+
+function SourceState({ source: { name, error, problems, badEntries, declared } }: { source: Source }) {
+  const text = useText(scheduleText)
+  return (
+    <>
+      <div className="row">
+        <a href={href(["schedules"], { source: name })}>
+          <strong>{name}</strong>
+        </a>
+        {error && <State state="failed" />}
+        {badEntries > 0 && <Badge tone="warn">{text.badEntries(badEntries)}</Badge>}
+        {!declared && <Badge tone="warn">{text.undeclared}</Badge>}
+      </div>
+      {error && <p className="muted small">{error}</p>}
+      {badEntries > 0 && (
+        <ul className="muted small">
+          {problems.map(({ key, message }, index) => (
+            <li key={index}>
+              {key !== null && <strong>{key}: </strong>}
+              {message}
+            </li>
+          ))}
+          {badEntries > problems.length && <li>{text.moreBadEntries(badEntries - problems.length)}</li>}
+        </ul>
+      )}
+    </>
   )
 }

@@ -33,20 +33,21 @@ export const Unread = Schema.Struct({ unread: Schema.Int })
 
 // With a user, it is that recipient's inbox and read state. Without, it is the operators', which has everything.
 const user = Schema.optional(Name)
+const tenant = Schema.optional(Name)
 
 export const NotificationsApi = apiGroup(
   "notifications",
   HttpApiEndpoint.get("list", "/notifications", {
-    query: { ...idPageQuery, user, tenant: Schema.optional(Name), unread: Schema.optional(Schema.Boolean) },
+    query: { ...idPageQuery, user, tenant, unread: Schema.optional(Schema.Boolean) },
     success: pageOf(NotificationInfo),
   }).annotateMerge(summary("List notifications, newest first: everyone's, or one user's")),
-  HttpApiEndpoint.get("unread", "/notifications/unread", { query: { user }, success: Unread }).annotateMerge(
+  HttpApiEndpoint.get("unread", "/notifications/unread", { query: { user, tenant }, success: Unread }).annotateMerge(
     summary("Count unread notifications"),
   ),
   HttpApiEndpoint.post("markRead", "/notifications/read", {
-    payload: Schema.Struct({ ids: Schema.optional(Schema.Array(Id)), user }),
+    payload: Schema.Struct({ ids: Schema.optional(Schema.Array(Id)), user, tenant }),
     success: Unread,
-  }).annotateMerge(summary("Mark notifications as read: those given, or all")),
+  }).annotateMerge(summary("Mark notifications as read: those given, a tenant's, or all")),
   HttpApiEndpoint.get("outbox", "/outbox", {
     query: { ...idPageQuery, state: Schema.optional(MailState) },
     success: pageOf(MailInfo),

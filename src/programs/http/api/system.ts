@@ -13,6 +13,7 @@ import {
 } from "../../../services/operations/views/overview.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { PassReport, Status } from "../../../services/operations/views/status.ts"
+import { Reason } from "../../../services/operations/views/why.ts"
 import { apiGroup, summary } from "./group.ts"
 import { scope } from "./scope.ts"
 
@@ -48,6 +49,9 @@ export const SystemApi = apiGroup(
   HttpApiEndpoint.get("status", "/status", { success: Status }).annotateMerge(
     summary("Say whether the engine is well"),
   ),
+  HttpApiEndpoint.get("standstill", "/status/standstill", { success: Schema.Array(Reason) })
+    .annotateMerge(scope("shared"))
+    .annotateMerge(summary("Say why no job at all can start. It is empty while jobs can")),
   HttpApiEndpoint.get("overview", "/overview", { success: Overview }).annotateMerge(
     summary("Show counts, backlog, workers, breakers and switches"),
   ),

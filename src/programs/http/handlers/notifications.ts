@@ -13,7 +13,7 @@ export const notificationsApi = implement(NotificationsApi, {
     const notifications = rows.map((row) => ({ ...row, data: row.data as Schema.Json }))
     return toPage(notifications, query, ({ id }) => id)
   }),
-  unread: ({ query }) => countUnread(query.user),
+  unread: ({ query }) => countUnread(query.user, query.tenant),
   markRead: ({ payload }) => Effect.andThen(Notifications.markRead(payload), countUnread(payload.user)),
   outbox: ({ query }) =>
     Effect.map(Outbox.list({ state: query.state, ...idRange(query) }), (rows) => toPage(rows, query, ({ id }) => id)),

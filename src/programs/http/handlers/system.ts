@@ -4,6 +4,7 @@ import { listAudit } from "../../../services/operations/audit.ts"
 import { listBreakers, listWorkers } from "../../../services/operations/fleet.ts"
 import { listJobTypes } from "../../../services/operations/job-types.ts"
 import { countJobs, readChart, readOverview, suggestTenants } from "../../../services/operations/overview.ts"
+import { readStandstill } from "../../../services/operations/status.ts"
 import { CurrentGrant } from "../../../services/rights.ts"
 import { mayCall } from "../endpoint/permission.ts"
 import { CurrentCaller, isOpen } from "../endpoint/access.ts"
@@ -33,6 +34,7 @@ export const systemApi = implement(SystemApi, {
     }
   }),
   status: () => servedStatus,
+  standstill: () => readStandstill,
   overview: () => readOverview,
   counts: () => countJobs,
   chart: ({ query }) => readChart(query.range ?? "1h", query.type),

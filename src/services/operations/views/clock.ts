@@ -27,7 +27,7 @@ export const slotsAhead = (schedules: number, at: Date) =>
       hu: `Egy időpont sem fut le kétszer, ezért addig ${schedules} ütemezésből nem készül feladat.`,
     }),
     sentences(checkClock, {
-      en: "If it is right now, start what cannot wait with `cronqueue schedules run`.",
+      en: "If it is right now, run by hand the schedules that cannot wait.",
       hu: "Ha most pontos, futtassa kézzel azt, ami nem várhat.",
     }),
     { at, count: schedules },

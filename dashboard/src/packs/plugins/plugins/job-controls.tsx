@@ -4,6 +4,7 @@ import type { Item } from "../../../api/routes.ts"
 import { useText } from "../../../i18n/catalog.ts"
 import { commonText } from "../../../i18n/common.ts"
 import { ActionButton, Toggle } from "../../../ui/actions.tsx"
+import { Badge } from "../../../ui/badge.tsx"
 import { useQueuedToast } from "../../../pages/jobs/enqueue.tsx"
 import { scheduleText } from "../../../pages/schedules/text.ts"
 
@@ -20,17 +21,17 @@ export function JobControls({ plugin, job, inRow }: { plugin: Plugin; job: Plugi
     await call(`POST /plugins/:plugin/jobs/:job/${on ? "enable" : "disable"}`, { params })
     return { message: text.turned(job.id, on) }
   }
+  // The job keeps its own choice while its plugin is off, but a switch that is on would say that it runs.
+  if (!plugin.active) return inRow && <Badge>{common.off}</Badge>
   return (
     <div className="row">
-      {plugin.active && (
-        <ActionButton
-          label={inRow ? text.runNamed(job.id) : common.runNow}
-          icon={Play}
-          iconOnly={inRow}
-          variant={inRow ? "quiet" : "primary"}
-          action={run}
-        />
-      )}
+      <ActionButton
+        label={inRow ? text.runNamed(job.id) : common.runNow}
+        icon={Play}
+        iconOnly={inRow}
+        variant={inRow ? "quiet" : "primary"}
+        action={run}
+      />
       <Toggle label={job.id} on={job.enabled} action={turn} />
     </div>
   )

@@ -1,12 +1,15 @@
+import { call } from "../../../api/client.ts"
 import { useLive } from "../../../api/live.ts"
 import type { Item } from "../../../api/routes.ts"
 import { useLocalize, useText } from "../../../i18n/catalog.ts"
 import { commonText } from "../../../i18n/common.ts"
 import { millisBetween, useFormat } from "../../../i18n/format.ts"
 import { href, useAddress } from "../../../lib/address.ts"
+import { ActionButton } from "../../../ui/actions.tsx"
+import { Badge } from "../../../ui/badge.tsx"
 import { Json, Log } from "../../../ui/code.tsx"
 import { NotFound } from "../../../ui/empty.tsx"
-import { Card, Facts, Page } from "../../../ui/layout.tsx"
+import { Card, Facts, Notice, Page } from "../../../ui/layout.tsx"
 import { Loaded } from "../../../ui/loaded.tsx"
 import { State, toneOf } from "../../../ui/state.tsx"
 import { Moment, RelativeTime } from "../../../ui/time.tsx"
@@ -42,10 +45,12 @@ function JobRuns({ plugin, job }: { plugin: Plugin; job: PluginJob }) {
   return (
     <Page
       title={job.id}
+      badge={!(plugin.active && job.enabled) && <Badge tone="warn">{common.off}</Badge>}
       subtitle={localize(job.description)}
       back={{ label: useText(pluginsTitle), href: href(["plugins"]) }}
       actions={<JobControls plugin={plugin} job={job} />}
     >
+      {!plugin.active && <PluginIsOff plugin={plugin} />}
       <div className="with-aside">
         <Card title={text.runs}>
           <Loaded query={runs}>
@@ -86,6 +91,23 @@ function JobRuns({ plugin, job }: { plugin: Plugin; job: PluginJob }) {
         </Card>
       </div>
     </Page>
+  )
+}
+
+function PluginIsOff({ plugin }: { plugin: Plugin }) {
+  const text = useText(pluginText)
+  const { turned } = useText(scheduleText)
+  const name = useLocalize()(plugin.name) || plugin.id
+  const turnOn = async () => {
+    await call("POST /plugins/:plugin/enable", { params: { plugin: plugin.id } })
+    return { message: turned(name, true) }
+  }
+  return (
+    <Notice tone="warn" title={text.isOff(name)}>
+      <div className="row remedy">
+        <ActionButton label={text.turnOn} action={turnOn} />
+      </div>
+    </Notice>
   )
 }
 

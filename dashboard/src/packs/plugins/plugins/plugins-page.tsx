@@ -13,6 +13,7 @@ import { State } from "../../../ui/state.tsx"
 import { Table } from "../../../ui/table.tsx"
 import { RelativeTime } from "../../../ui/time.tsx"
 import { scheduleText } from "../../../pages/schedules/text.ts"
+import { TimingWords } from "../../../pages/schedules/timing-words.tsx"
 import { JobControls, type Plugin } from "./job-controls.tsx"
 import { pluginsTitle, pluginText } from "./text.ts"
 
@@ -84,7 +85,12 @@ function PluginJobs({ plugin, label }: { plugin: Plugin; label: string }) {
             </TwoLines>
           ),
         },
-        { name: useText(scheduleText).timing, kind: "text", unlabelled: true, cell: ({ words }) => localize(words) },
+        {
+          name: useText(scheduleText).timing,
+          kind: "text",
+          unlabelled: true,
+          cell: ({ words, zone }) => <TimingWords words={words} zone={zone} />,
+        },
         {
           name: common.lastRun,
           cell: ({ lastStatus, lastRunAt }) =>
