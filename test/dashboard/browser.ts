@@ -80,6 +80,11 @@ export function useChromium(): void {
   })
 }
 
+const otherSites = new WeakMap<Page, string>()
+
+/** Lets a tab visit one more of the test's own servers. */
+export const allowVisitsTo = (page: Page, origin: string) => void otherSites.set(page, origin)
+
 /** A tab in a new profile. The test fails if it throws, breaks the content security policy or asks for another address. */
 export async function newTab(base: string, options: BrowserContextOptions = {}): Promise<Page> {
   const context = await browser!.newContext({
@@ -97,7 +102,8 @@ export async function newTab(base: string, options: BrowserContextOptions = {}):
     if (message.type() === "error" && !message.text().startsWith("Failed to load resource")) faults.push(message.text())
   })
   page.on("request", (request) => {
-    if (!request.url().startsWith(base)) faults.push(`Asked for ${request.url()}`)
+    const isAllowed = [base, otherSites.get(page) ?? base].some((site) => request.url().startsWith(site))
+    if (!isAllowed) faults.push(`Asked for ${request.url()}`)
   })
   onTestFinished(async () => {
     await context.close()

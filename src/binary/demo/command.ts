@@ -4,7 +4,7 @@ import { Command } from "effect/cli"
 import { Host, numberFlag, optional, print, textFlag } from "../../cli.ts"
 import { Database } from "../../index.ts"
 import { pluginsPack } from "../../jobs/plugins/index.ts"
-import { officePack, officeServices } from "../../jobs/office/pack.ts"
+import { officeJobs, officeServices } from "../../jobs/office/pack.ts"
 import { someInvoice } from "./cast.ts"
 import { makeHistory } from "./history.ts"
 import { getBusy, startSimulators } from "./present.ts"
@@ -36,8 +36,9 @@ export const demo = Command.make(
       Effect.provideService(References.MinimumLogLevel, "Fatal"),
     )
 
+    const office = Layer.provideMerge(officeJobs, Layer.merge(officeServices, simulators.mail.layer))
     const { url, context } = yield* Host.use(({ serve }) =>
-      serve({ ...flags, database, app: Layer.provide(Layer.merge(officePack.layer, pluginsPack.layer), settings) }),
+      serve({ ...flags, database, app: Layer.provide(Layer.merge(office, pluginsPack.layer), settings) }),
     )
     yield* getBusy(simulators, now).pipe(
       Effect.provide(Layer.provideMerge(officeServices, settings)),

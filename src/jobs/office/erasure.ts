@@ -25,6 +25,12 @@ export const officeEraser = Tenants.eraser("office", {
       auditTarget: "name",
     },
     {
+      table: "office.mail_account",
+      column: "company_id",
+      title: { en: "Mail accounts", hu: "Levélfiókok" },
+      auditTarget: "name",
+    },
+    {
       table: "office.document",
       column: "company_id",
       title: { en: "Documents", hu: "Dokumentumok" },

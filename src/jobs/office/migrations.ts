@@ -4,7 +4,7 @@ import { companyEvidence, companyTables } from "./companies/tables.ts"
 import { tenantNameFunctions } from "./companies/tenant-names.ts"
 import { documentTables } from "./documents/tables.ts"
 import { invoiceDetails } from "./invoices/tables.ts"
-import { mailTables } from "./mail/tables.ts"
+import { mailOwners, mailTables } from "./mail/tables.ts"
 import { rulesForAll } from "./nav/label-tables.ts"
 import { navTables } from "./nav/tables.ts"
 import { rateTables } from "./rates/tables.ts"
@@ -17,6 +17,7 @@ export const migrations: MigrationSet = {
     { name: "tables", sql: [companyTables, navTables, taxTables, rateTables, documentTables, mailTables].join("\n") },
     { name: "invoice details and search", sql: invoiceDetails },
     { name: "failures and shared rules", sql: [companyEvidence, taxFailures, rulesForAll].join("\n") },
+    { name: "companies' mail accounts", sql: mailOwners },
   ],
   functions: { version: manifest.version, sql: tenantNameFunctions },
 }

@@ -4,9 +4,10 @@ import { FetchHttpClient } from "effect/http"
 import { apiClient, CommandFailed, numberFlag, optional, print, table, textArgument, textFlag } from "../../../cli.ts"
 import { askSecret } from "../shared/ask-secret.ts"
 import { MailApi, Protocol } from "./api.ts"
-import { askForConsent, providers } from "./consent.ts"
 import { Security } from "./login.ts"
 import { OAuth } from "./oauth.ts"
+import { advice, ProviderName, providerOf, providers } from "./providers.ts"
+import { askForConsent } from "./terminal-consent.ts"
 
 const api = apiClient(MailApi)
 const name = textArgument("name", "Your name for the account")
@@ -17,6 +18,16 @@ const usualSecurity = (protocol: "imap" | "smtp", port: number | undefined) => {
   if (port === undefined) return protocol === "imap" ? "tls" : "starttls"
   return port === usualPorts[protocol].tls ? "tls" : "starttls"
 }
+
+const passwordFor = Effect.fnUntraced(function* (host: string, protocol: "imap" | "smtp") {
+  const variable = "CRONQUEUE_MAIL_PASSWORD"
+  // A few Microsoft directories still allow a password for sending, so one that is given outright is taken.
+  if (providerOf(host) === "microsoft" && (protocol === "imap" || !process.env[variable])) {
+    return yield* new CommandFailed({ message: advice.microsoftPassword.en })
+  }
+  if (providerOf(host) === "gmail") yield* Console.error(advice.gmailPassword.en)
+  return { password: yield* askSecret("The password", variable) }
+})
 
 const oauthCredentials = Effect.fnUntraced(function* (
   user: string,
@@ -46,7 +57,7 @@ const add = Command.make(
       Flag.withDefault("imap" as const),
     ),
     provider: optional(
-      Flag.Literals("provider", ["gmail", "microsoft"]).pipe(
+      Flag.Literals("provider", ProviderName.literals).pipe(
         Flag.withDescription("Fills in the host and the OAuth addresses"),
       ),
     ),
@@ -59,13 +70,14 @@ const add = Command.make(
     ),
     user: optional(textFlag("user", "The login name")),
     from: optional(textFlag("from", "For smtp: the sender's address (default the user)")),
+    company: optional(textFlag("company", "Whose mailbox it is, so that its bookkeepers may manage it")),
     clientId: optional(textFlag("client-id", "Log in by OAuth, as this registered application")),
     directory: optional(textFlag("directory", "For microsoft: the directory (tenant) id")),
     tokenUrl: optional(textFlag("token-url", "The OAuth token address of another provider")),
   },
-  Effect.fn(function* ({ name, protocol, user, clientId, ...flags }) {
-    const provider = flags.provider && providers[flags.provider](flags.directory)
-    const host = flags.host ?? provider?.hosts[protocol]
+  Effect.fn(function* ({ name, protocol, user, company, clientId, ...flags }) {
+    const provider = flags.provider && providers[flags.provider]
+    const host = flags.host ?? provider?.[protocol].host
     const from = protocol === "smtp" ? (flags.from ?? (user?.includes("@") ? user : undefined)) : undefined
     const missing = (flag: string) =>
       new CommandFailed({ message: `An ${protocol.toUpperCase()} account needs ${flag}.` })
@@ -75,14 +87,17 @@ const add = Command.make(
 
     const security = flags.security ?? usualSecurity(protocol, flags.port)
     const port = flags.port ?? usualPorts[protocol][security]
-    const consent = provider && { consentUrl: provider.consentUrl, scope: provider.scopes[protocol] }
+    const tokenUrl = provider?.tokenUrl(flags.directory)
+    const consent =
+      provider && tokenUrl ? { consentUrl: provider.consentUrl(tokenUrl), scope: provider[protocol].scope } : undefined
     const credentials =
       user === undefined
         ? undefined
         : clientId === undefined
-          ? { password: yield* askSecret("The password", "CRONQUEUE_MAIL_PASSWORD") }
-          : yield* oauthCredentials(user, clientId, flags.tokenUrl ?? provider?.tokenUrl, consent)
-    const account = { protocol, host, port, security, user, from }
+          ? yield* passwordFor(host, protocol)
+          : yield* oauthCredentials(user, clientId, flags.tokenUrl ?? tokenUrl, consent)
+    if (clientId !== undefined && providerOf(host) === "gmail") yield* Console.error(advice.googleTesting.en)
+    const account = { protocol, host, port, security, user, from, company }
     yield* (yield* api).saveAccount({ params: { name }, payload: { ...account, credentials } })
     yield* print(
       { name, ...account },
@@ -113,6 +128,7 @@ const list = Command.make(
           user: (a) => a.user,
           login: (a) => a.login,
           from: (a) => a.from,
+          company: (a) => a.company,
         },
         "No mail accounts. Add one with: cronqueue mail accounts add NAME --host HOST --user USER",
       ),

@@ -1,70 +1,56 @@
 import { createHash, randomBytes } from "node:crypto"
-import { Deferred, Effect, Redacted } from "effect"
-import { HttpServerRequest, HttpServerResponse } from "effect/http"
-import { CommandFailed } from "../../../cli.ts"
-import { serveOnLoopback } from "../shared/loopback.ts"
+import { Data, Effect, Redacted } from "effect"
+import { saying, type Saying } from "../shared/words.ts"
 import { OAuth, type TokenRequest } from "./oauth.ts"
 
-/** What is known of the two providers whose accounts take OAuth. */
-export const providers = {
-  gmail: () => ({
-    hosts: { imap: "imap.gmail.com", smtp: "smtp.gmail.com" },
-    tokenUrl: "https://oauth2.googleapis.com/token",
-    consentUrl: `https://accounts.google.com/o/oauth2/v2/auth?access_type=offline&prompt=consent`,
-    scopes: { imap: "https://mail.google.com/", smtp: "https://mail.google.com/" },
-  }),
-  microsoft: (directory = "common") => ({
-    hosts: { imap: "outlook.office365.com", smtp: "smtp.office365.com" },
-    tokenUrl: `https://login.microsoftonline.com/${encodeURIComponent(directory)}/oauth2/v2.0/token`,
-    consentUrl: `https://login.microsoftonline.com/${encodeURIComponent(directory)}/oauth2/v2.0/authorize`,
-    scopes: {
-      imap: "https://outlook.office.com/IMAP.AccessAsUser.All offline_access",
-      smtp: "https://outlook.office.com/SMTP.Send offline_access",
-    },
-  }),
+/** Signing in at the provider gave no lasting access. */
+export class ConsentFailed extends Data.TaggedError("ConsentFailed")<Saying> {}
+
+/** An application that is registered with a mail provider. */
+export type Application = Omit<TokenRequest, "grant">
+
+export interface ConsentRequest {
+  readonly consentUrl: string
+  readonly scope: string
+  readonly clientId: string
+  readonly user: string
+  readonly redirectUri: string
 }
 
-/** Gets a refresh token by having the account's owner agree in a browser on this machine (RFC 8252, with PKCE). */
-export const askForConsent = Effect.fnUntraced(function* (
-  user: string,
-  { consentUrl, scope, ...app }: Omit<TokenRequest, "grant"> & { readonly consentUrl: string; readonly scope: string },
-  show: (address: string) => Effect.Effect<void>,
-) {
-  const state = randomBytes(16).toString("base64url")
+/** The page on which an account's owner agrees, and the two secrets that tie its answer to this request (PKCE). */
+export const beginConsent = ({ consentUrl, scope, clientId, user, redirectUri }: ConsentRequest) => {
+  // The dashboard knows the provider's answer by this beginning.
+  const state = `mail.${randomBytes(16).toString("base64url")}`
   const verifier = randomBytes(32).toString("base64url")
-  const answer = yield* Deferred.make<URLSearchParams>()
-  const origin = yield* serveOnLoopback(
-    Effect.gen(function* () {
-      const { searchParams } = new URL((yield* HttpServerRequest.HttpServerRequest).url, "http://localhost")
-      if (searchParams.get("state") !== state) return HttpServerResponse.empty({ status: 404 })
-      yield* Deferred.succeed(answer, searchParams)
-      return HttpServerResponse.text("You can close this page and go back to the terminal.")
-    }),
-  )
-  // Microsoft's portal takes only this spelling of the loopback address.
-  const redirect_uri = origin.replace("127.0.0.1", "localhost")
   const address = new URL(consentUrl)
   for (const [name, value] of Object.entries({
     response_type: "code",
-    client_id: app.clientId,
+    client_id: clientId,
     login_hint: user,
     code_challenge: createHash("sha256").update(verifier).digest("base64url"),
     code_challenge_method: "S256",
-    redirect_uri,
+    redirect_uri: redirectUri,
     scope,
     state,
   })) {
     address.searchParams.set(name, value)
   }
-  yield* show(address.href)
+  return { url: address.href, state, verifier }
+}
 
-  const reply = yield* Deferred.await(answer)
-  const code = reply.get("code")
-  if (code === null) return yield* new CommandFailed({ message: `Access was not granted (${reply.get("error")}).` })
-  const grant = { grant_type: "authorization_code", code, code_verifier: verifier, redirect_uri }
-  const { refreshToken } = yield* OAuth.use((oauth) => oauth.tokens(user, Redacted.make({ ...app, grant })))
+/** Trades the code that the provider sent back for a refresh token. */
+export const redeemCode = Effect.fnUntraced(function* (
+  user: string,
+  application: Application,
+  { code, verifier, redirectUri }: { readonly code: string; readonly verifier: string; readonly redirectUri: string },
+) {
+  const grant = { grant_type: "authorization_code", code, code_verifier: verifier, redirect_uri: redirectUri }
+  const { refreshToken } = yield* OAuth.use((oauth) => oauth.tokens(user, Redacted.make({ ...application, grant })))
   if (refreshToken) return Redacted.value(refreshToken)
-  return yield* new CommandFailed({
-    message: "The provider gave no refresh token. Allow the application offline access.",
-  })
-}, Effect.scoped)
+  return yield* new ConsentFailed(
+    saying({
+      en: "The provider gave no refresh token. Allow the application offline access.",
+      hu: "A szolgáltató nem adott tartós hozzáférést. Engedélyezze az alkalmazásnak a kapcsolat nélküli hozzáférést.",
+    }),
+  )
+})

@@ -1,12 +1,13 @@
 import { Effect, Layer, Schema, Stream } from "effect"
 import { Job, Notifications, Source } from "../../../index.ts"
 import { addDocument } from "../documents/doc-text.ts"
+import { wordsOf } from "../shared/failure.ts"
 import { officeSql } from "../shared/sql.ts"
 import { findAccount, loginOf } from "./accounts.ts"
 import type { MessageUnreadable } from "./errors.ts"
 import { matchesAttachment, matchesMessage } from "./filter.ts"
 import { type Envelope, Imap, type Mailbox } from "./imap.ts"
-import { findTask, moveCursor, type StoredTask, tasksToSchedule } from "./tasks.ts"
+import { findTask, moveCursor, noteFailure, type StoredTask, tasksToSchedule } from "./tasks.ts"
 
 /** Reads a mail task's new messages, and stores their attachments as documents. */
 export const EmailTask = Job.make("email_task", {
@@ -27,15 +28,20 @@ export const EmailTask = Job.make("email_task", {
   notify: { failure: "oncePerCause" },
 })
 
-const reportUnreadable = (task: StoredTask, { from, subject }: Envelope, error: MessageUnreadable) =>
+const describe = ({ uid, from, subject, refusal }: Envelope) =>
+  refusal
+    ? { en: `the message with UID ${uid}`, hu: `a(z) ${uid}. azonosítójú levelet` }
+    : { en: `"${subject}" from ${from}`, hu: `${from} „${subject}” tárgyú levelét` }
+
+const reportUnreadable = (task: StoredTask, message: Envelope, error: MessageUnreadable) =>
   Notifications.send({
     kind: "mail.unreadable",
     level: "warning",
     tenant: task.company ?? undefined,
     title: { en: "A message was passed over", hu: "Egy levél kimaradt" },
     message: {
-      en: `Mail task ${task.name} passed over "${subject}" from ${from}: ${error.message}. Upload its files by hand.`,
-      hu: `A(z) ${task.name} feladat nem tudta beolvasni ${from} „${subject}” tárgyú levelét. Töltse fel kézzel a mellékleteit.`,
+      en: `Mail task ${task.name} passed over ${describe(message).en}: ${error.message}. Upload its files by hand.`,
+      hu: `A(z) ${task.name} feladat nem tudta beolvasni ${describe(message).hu}. Töltse fel kézzel a mellékleteit.`,
     },
   })
 
@@ -54,26 +60,39 @@ const storeMessage = Effect.fnUntraced(function* (task: StoredTask, mailbox: Mai
   return added.filter(({ duplicate }) => !duplicate).length
 })
 
+/** Reads what is new in a task's folder. `onStored` hears how many new documents each message gave. */
+const readFolder = Effect.fnUntraced(function* <E, R>(
+  task: StoredTask,
+  onStored: (count: number) => Effect.Effect<void, E, R>,
+) {
+  const login = yield* Effect.flatMap(findAccount(task.account), loginOf)
+  const mailbox = yield* Imap.use((imap) => imap.open(login, task.mailbox))
+  let lastUid = mailbox.uidValidity === task.uidValidity ? task.lastUid : 0
+  yield* Stream.runForEach(
+    mailbox.after(lastUid, task.since),
+    Effect.fnUntraced(function* (message) {
+      lastUid = message.uid
+      // Nothing is known of a refused message, so it may have matched.
+      const isWanted = message.refusal !== undefined || matchesMessage(task.filter, message)
+      const added = isWanted ? yield* storeMessage(task, mailbox, message) : 0
+      if (added > 0) yield* onStored(added)
+    }),
+  )
+  yield* moveCursor(task, { uidValidity: mailbox.uidValidity, lastUid })
+}, Effect.scoped)
+
 const EmailTaskLive = EmailTask.toLayer(
   Effect.fnUntraced(function* (payload, run) {
     const task = yield* findTask(payload.task).pipe(
       Effect.catchTag("MailTaskNotFound", () => run.skip(`The mail task "${payload.task}" has been removed.`)),
     )
-    const login = yield* Effect.flatMap(findAccount(task.account), loginOf)
-    const mailbox = yield* Imap.use((imap) => imap.open(login, task.mailbox))
-    let lastUid = mailbox.uidValidity === task.uidValidity ? task.lastUid : 0
     // What an earlier attempt stored is behind the cursor, but its users have not heard of it yet.
     let found = typeof run.checkpoint === "number" ? run.checkpoint : 0
-
-    yield* Stream.runForEach(
-      mailbox.after(lastUid, task.since),
-      Effect.fnUntraced(function* (message) {
-        lastUid = message.uid
-        const added = matchesMessage(task.filter, message) ? yield* storeMessage(task, mailbox, message) : 0
-        if (added > 0) yield* run.saveCheckpoint((found += added))
-      }),
+    yield* readFolder(task, (added) => run.saveCheckpoint((found += added))).pipe(
+      Effect.tapErrorTag(["MailServerDown", "MailLoginRefused", "MailboxMissing", "VaultError"], (error) =>
+        noteFailure(task, wordsOf(error)),
+      ),
     )
-    yield* moveCursor(task, { uidValidity: mailbox.uidValidity, lastUid })
     run.report({
       found,
       summary: {
@@ -81,7 +100,7 @@ const EmailTaskLive = EmailTask.toLayer(
         hu: `A(z) ${task.name} levelezési feladat ${found} új dokumentumot tárolt el.`,
       },
     })
-  }, Effect.scoped),
+  }),
   { fallback: true },
 )
 

@@ -1,4 +1,5 @@
 import { Data } from "effect"
+import { loginRemedy, outageInHungarian } from "./remedies.ts"
 
 /** The server, or the way to it, is failing for now. */
 export class MailServerDown extends Data.TaggedError("MailServerDown")<{
@@ -7,6 +8,9 @@ export class MailServerDown extends Data.TaggedError("MailServerDown")<{
 }> {
   override get message() {
     return `${this.server} is not available (${this.reason}). If this lasts, check its address and the network.`
+  }
+  get localized() {
+    return { en: this.message, hu: `A(z) ${this.server} kiszolgáló nem érhető el. ${outageInHungarian(this.reason)}` }
   }
 }
 
@@ -17,7 +21,11 @@ export class MailLoginRefused extends Data.TaggedError("MailLoginRefused")<{
   readonly reason: string
 }> {
   override get message() {
-    return `${this.server} refused the login of ${this.user} (${this.reason}). Store new credentials for the account.`
+    return `${this.server} refused the login of ${this.user} (${this.reason}). ${loginRemedy(this.server, this.reason).en}`
+  }
+  get localized() {
+    const remedy = loginRemedy(this.server, this.reason).hu
+    return { en: this.message, hu: `A(z) ${this.server} kiszolgáló elutasította ${this.user} belépését. ${remedy}` }
   }
 }
 
@@ -27,7 +35,11 @@ export class MailboxMissing extends Data.TaggedError("MailboxMissing")<{
   readonly mailbox: string
 }> {
   override get message() {
-    return `${this.server} has no folder "${this.mailbox}". Create it, or give the mail task another --mailbox.`
+    return `${this.server} has no folder "${this.mailbox}". Create it, or give the mail task another folder.`
+  }
+  get localized() {
+    const hu = `A postafiókban nincs „${this.mailbox}” mappa. Hozza létre, vagy adjon meg másikat a levélfeladatban.`
+    return { en: this.message, hu }
   }
 }
 

@@ -25,7 +25,11 @@ const matchesPattern = (name: string, pattern: string) => {
   return name.startsWith(first) && name.slice(position).endsWith(last)
 }
 
+/** What is wanted may be inside one of these, which the document store opens. */
+const container = /\.(zip|7z|rar|msg)$|^winmail\.dat$/i
+
 export const matchesAttachment = ({ attachment = "*" }: MailFilter, name: string) =>
+  container.test(name) ||
   fold(attachment)
     .split(/[,;]/)
     .some((pattern) => pattern.trim() !== "" && matchesPattern(fold(name), pattern.trim()))

@@ -1,7 +1,9 @@
-import { Context, Effect, Layer, Redacted, type Scope, Stream } from "effect"
-import type { FetchMessageObject, ImapFlow, ImapFlowError } from "imapflow"
-import { MailboxMissing, MailLoginRefused, MailServerDown, MessageUnreadable } from "./errors.ts"
-import { type MailLogin, quoteServer, serverOf } from "./login.ts"
+import { Context, Effect, Layer, type Scope, Stream } from "effect"
+import type { FetchMessageObject, FetchQueryObject, ImapFlow } from "imapflow"
+import { type Attachment, parseAttachments } from "./attachments.ts"
+import { type MailboxMissing, type MailLoginRefused, type MailServerDown, MessageUnreadable } from "./errors.ts"
+import { connect, maxMessageBytes } from "./imap-connection.ts"
+import type { MailLogin } from "./login.ts"
 
 /** What a mail task's filters look at. It is known without downloading the message. */
 export interface Envelope {
@@ -11,11 +13,8 @@ export interface Envelope {
   /** As `Name <address>`, or the address alone. */
   readonly from: string
   readonly subject: string
-}
-
-export interface Attachment {
-  readonly name: string
-  readonly content: Uint8Array
+  /** Why the server gives nothing of this message, not even its sender and subject. */
+  readonly refusal?: MessageUnreadable | undefined
 }
 
 /** One folder, opened read-only: nothing is marked as seen, moved or deleted. */
@@ -29,11 +28,8 @@ export interface Mailbox {
   ) => Effect.Effect<ReadonlyArray<Attachment>, MailServerDown | MessageUnreadable>
 }
 
-const maxMessageBytes = 50 * 1024 ** 2
 const envelopesPerFetch = 200
-const maxForwards = 3
-
-const asImapError = (cause: unknown): ImapFlowError => (cause instanceof Error ? cause : new Error(String(cause)))
+const envelopeParts = { envelope: true, size: true, internalDate: true }
 
 const toEnvelope = ({ uid, size, envelope }: FetchMessageObject): Envelope => {
   const { name, address = "" } = envelope?.from?.[0] ?? {}
@@ -46,109 +42,67 @@ const toEnvelope = ({ uid, size, envelope }: FetchMessageObject): Envelope => {
   }
 }
 
-/** A message that is attached to another, as by "forward as attachment", gives its own attachments too. */
-const attachmentsIn = async (source: Uint8Array, depth: number): Promise<ReadonlyArray<Attachment>> => {
-  const { default: PostalMime } = await import("postal-mime")
-  const found: Array<Attachment> = []
-  for (const { filename, mimeType, related, content } of (await PostalMime.parse(source)).attachments) {
-    if (related && mimeType.startsWith("image/")) continue // a logo in the body's HTML
-    const bytes = typeof content === "string" ? Buffer.from(content) : new Uint8Array(content)
-    found.push({ name: filename ?? (mimeType === "application/pdf" ? "attachment.pdf" : "attachment"), content: bytes })
-    if (mimeType === "message/rfc822" && depth < maxForwards) found.push(...(await attachmentsIn(bytes, depth + 1)))
-  }
+const search = async (client: ImapFlow, query: { readonly uid: string; readonly since?: Date }) => {
+  const found = await client.search(query, { uid: true })
+  if (!found) throw new Error("the search failed")
   return found
 }
 
-const parseAttachments = (source: Uint8Array) =>
-  Effect.tryPromise({
-    try: () => attachmentsIn(source, 0),
-    catch: (cause) => new MessageUnreadable({ reason: asImapError(cause).message }),
-  })
-
-const makeClient = async ({ host, port, security, auth }: MailLogin): Promise<ImapFlow> => {
-  const { ImapFlow } = await import("imapflow")
-  const client = new ImapFlow({
-    host,
-    port,
-    secure: security === "tls",
-    doSTARTTLS: security === "starttls",
-    auth: auth && { user: auth.user, [auth.method === "oauth" ? "accessToken" : "pass"]: Redacted.value(auth.secret) },
-    logger: false,
-    disableAutoIdle: true,
-    connectionTimeout: 30_000,
-    socketTimeout: 120_000,
-    maxLiteralSize: 2 * maxMessageBytes,
-  })
-  // The pending command rejects with the same error. Without a listener the event would end the process.
-  client.on("error", () => {})
-  return client
+/** Gives nothing for a message that has just been deleted. A server answers in the same way for one that it withholds. */
+const fetchOne = async (client: ImapFlow, uid: number, parts: FetchQueryObject) => {
+  const message = await client.fetchOne(uid, parts, { uid: true })
+  if (message && (parts.source ? message.source : message.envelope)) return message
+  if ((await search(client, { uid: String(uid) })).includes(uid)) throw new Error("its answer was empty")
+  return undefined
 }
 
 const open = Effect.fn("Imap.open")(function* (login: MailLogin, path: string) {
-  const server = serverOf(login)
-  const wordsOf = (error: ImapFlowError) => quoteServer(login, error.responseText ?? error.message)
-  const down = (cause: unknown) => new MailServerDown({ server, reason: wordsOf(asImapError(cause)) })
-
-  const client = yield* Effect.acquireRelease(
-    Effect.promise(() => makeClient(login)),
-    (opened) => Effect.sync(() => opened.close()),
-  )
-  const { uidValidity, exists } = yield* Effect.tryPromise({
-    try: () => client.connect().then(() => client.mailboxOpen(path, { readOnly: true })),
-    catch: (cause) => {
-      const error = asImapError(cause)
-      if (error.mailboxMissing) return new MailboxMissing({ server, mailbox: path })
-      // A server whose password database is down answers the login with UNAVAILABLE.
-      return error.authenticationFailed && error.serverResponseCode !== "UNAVAILABLE"
-        ? new MailLoginRefused({ server, user: login.auth?.user ?? "", reason: wordsOf(error) })
-        : down(error)
-    },
-  })
+  const { uidValidity, isEmpty, run, readMessage } = yield* connect(login, path)
 
   const uidsAfter = (uid: number, since: Date) =>
-    Effect.tryPromise({
-      try: async () => {
-        // A server compares whole days in its own zone, so ask for one more and sift by time afterwards.
-        const query = { uid: `${uid + 1}:*`, since: new Date(since.getTime() - 86_400_000) }
-        const found = exists === 0 ? [] : await client.search(query, { uid: true })
-        if (!found) throw new Error("the search failed")
-        // "N:*" holds the last message even when its UID is below N.
-        return found.filter((candidate) => candidate > uid).toSorted((a, b) => a - b)
-      },
-      catch: down,
+    run(async (client) => {
+      // A server compares whole days in its own zone, so ask for one more and sift by time afterwards.
+      const query = { uid: `${uid + 1}:*`, since: new Date(since.getTime() - 86_400_000) }
+      const found = isEmpty ? [] : await search(client, query)
+      // "N:*" holds the last message even when its UID is below N.
+      return found.filter((candidate) => candidate > uid).toSorted((a, b) => a - b)
     })
 
-  const envelopes = (uids: ReadonlyArray<number>, since: Date) =>
-    Effect.tryPromise({
-      try: () => client.fetchAll([...uids], { envelope: true, size: true, internalDate: true }, { uid: true }),
-      catch: down,
-    }).pipe(
-      Effect.map((messages) =>
-        messages
-          .filter(({ internalDate = since }) => new Date(internalDate) >= since)
-          .map(toEnvelope)
-          .toSorted((a, b) => a.uid - b.uid),
-      ),
+  const envelopes = Effect.fnUntraced(function* (uids: ReadonlyArray<number>, since: Date) {
+    const ifRecent = (message: FetchMessageObject | undefined) =>
+      message && new Date(message.internalDate ?? since) >= since ? [toEnvelope(message)] : []
+    const fetchAlone = (uid: number) =>
+      readMessage(uid, (client) => fetchOne(client, uid, envelopeParts)).pipe(
+        Effect.map(ifRecent),
+        Effect.catchTag("MessageUnreadable", (refusal) =>
+          Effect.succeed([{ ...toEnvelope({ uid, seq: 0 }), refusal }]),
+        ),
+      )
+    // One damaged message can fail the whole list, or be left out of it. Whichever are missing are asked for singly.
+    const together = yield* run((client) => client.fetchAll([...uids], envelopeParts, { uid: true })).pipe(
+      Effect.orElseSucceed(() => []),
     )
+    const byUid = new Map(together.filter(({ envelope }) => envelope).map((message) => [message.uid, message]))
+    const found = yield* Effect.forEach(uids, (uid) =>
+      byUid.has(uid) ? Effect.succeed(ifRecent(byUid.get(uid))) : fetchAlone(uid),
+    )
+    return found.flat()
+  })
 
   return {
-    uidValidity: String(uidValidity),
+    uidValidity,
     after: (uid, since) =>
       Stream.fromIterableEffect(uidsAfter(uid, since)).pipe(
         Stream.grouped(envelopesPerFetch),
         Stream.flatMap((uids) => Stream.fromIterableEffect(envelopes(uids, since))),
       ),
-    attachments: Effect.fnUntraced(function* ({ uid, bytes }) {
+    attachments: Effect.fnUntraced(function* ({ uid, bytes, refusal }) {
+      if (refusal) return yield* refusal
       if (bytes > maxMessageBytes) {
         return yield* new MessageUnreadable({ reason: `it is ${bytes} bytes and the limit is ${maxMessageBytes}` })
       }
-      const message = yield* Effect.tryPromise({
-        try: () => client.fetchOne(uid, { source: true }, { uid: true }),
-        catch: down,
-      })
-      if (message && message.source) return yield* parseAttachments(message.source)
-      // An empty answer means that the message was just deleted, unless the connection went with it.
-      return client.usable ? [] : yield* down("the connection closed")
+      const message = yield* readMessage(uid, (client) => fetchOne(client, uid, { source: true }))
+      return message?.source ? yield* parseAttachments(message.source) : []
     }),
   } satisfies Mailbox
 })

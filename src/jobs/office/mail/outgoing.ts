@@ -48,7 +48,10 @@ const recordRefusal = Effect.fnUntraced(function* (mail: OutboxMail, { message, 
     administrators: true,
     email: false,
     title: { en: `Mail to ${to} was not delivered`, hu: `Kézbesíthetetlen levél: ${to}` },
-    message: `"${mail.subject}": ${message}. To try again: cronqueue mail outbox retry ${mail.id}`,
+    message: {
+      en: `"${mail.subject}": ${message}. Try again on the Mail screen, or with: cronqueue mail outbox retry ${mail.id}`,
+      hu: `A levelezőszerver nem fogadta el a(z) „${mail.subject}” tárgyú levelet. Ellenőrizze a címet; a Levelezés oldalon újraküldheti.`,
+    },
     once: { topic: `mail.undeliverable:${to}`, cause: "refused" },
   })
 })

@@ -27,3 +27,9 @@ create table office.mail_task (
   checked_at timestamptz
 );
 `
+
+export const mailOwners = `
+alter table office.mail_account
+  add column company_id text references office.company on update cascade on delete cascade; -- null: the office's own
+alter table office.mail_task add column failure jsonb; -- why its last run failed, by language
+`

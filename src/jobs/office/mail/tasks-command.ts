@@ -1,4 +1,4 @@
-import { Duration, Effect, Option, Result } from "effect"
+import { Duration, Effect, Option } from "effect"
 import { Command, Flag } from "effect/cli"
 import {
   apiClient,
@@ -11,17 +11,11 @@ import {
   textFlag,
   timeFlag,
 } from "../../../cli.ts"
-import { Timing } from "../../../index.ts"
-import { MailApi, type MailTask } from "./api.ts"
+import { MailApi } from "./api.ts"
+import { timingInWords } from "./tasks.ts"
 
 const api = apiClient(MailApi)
 const name = textArgument("name", "Your name for the task")
-
-const inWords = (timing: MailTask["timing"]) =>
-  Result.match(Timing.parse(timing), {
-    onSuccess: (parsed) => Timing.describe(parsed),
-    onFailure: (error) => error.message,
-  })
 
 const timeOfDay = textFlag("at", "The time of day; for hourly, only its minutes count").pipe(
   Flag.withMetavar("HH:MM"),
@@ -70,7 +64,7 @@ const add = Command.make(
       zone,
     }
     yield* (yield* api).saveTask({ params: { name }, payload: { ...task, timing } })
-    yield* print({ name, ...task, timing }, () => `Stored the task "${name}" (${inWords(timing)}).`)
+    yield* print({ name, ...task, timing }, () => `Stored the task "${name}" (${timingInWords(timing).en}).`)
   }),
 ).pipe(Command.withDescription("Add or replace a task"))
 
@@ -91,8 +85,9 @@ const list = Command.make(
             Object.entries(t.filter)
               .flatMap(([field, value]) => (value ? [`${field} ${value}`] : []))
               .join(", "),
-          runs: (t) => inWords(t.timing),
+          runs: (t) => t.runs.en,
           "last read": (t) => t.checkedAt,
+          failure: (t) => t.failure?.en,
         },
         "No mail tasks. Add one with: cronqueue mail tasks add NAME --account ACCOUNT",
       ),
@@ -119,6 +114,18 @@ const run = Command.make(
   }),
 ).pipe(Command.withDescription("Read now, leaving the next regular run alone"))
 
+const test = Command.make(
+  "test",
+  { name },
+  Effect.fn(function* (params) {
+    const trial = yield* (yield* api).testTask({ params })
+    yield* print(trial, () => [
+      `Matching messages since the task's start: ${trial.complete ? "" : "at least "}${trial.matching}.`,
+      table(trial.examples, { from: (m) => m.from, subject: (m) => m.subject }, ""),
+    ])
+  }),
+).pipe(Command.withDescription("Show which messages a task would take, storing nothing"))
+
 const remove = Command.make(
   "remove",
   { name },
@@ -130,5 +137,13 @@ const remove = Command.make(
 
 export const tasks = Command.make("tasks").pipe(
   Command.withDescription("Standing orders to store the attachments of new messages"),
-  Command.withSubcommands([add, list, switchCommand("enable", true), switchCommand("disable", false), run, remove]),
+  Command.withSubcommands([
+    add,
+    list,
+    switchCommand("enable", true),
+    switchCommand("disable", false),
+    test,
+    run,
+    remove,
+  ]),
 )

@@ -4,6 +4,7 @@ import { taxStates } from "../tax/results.ts"
 import type { TodayItem, TodaySection } from "./api.ts"
 import type { Concern, Matter } from "./concern.ts"
 import { syncConcerns, taxConcerns } from "./concerns.ts"
+import { failedMailTasks } from "./mail-concern.ts"
 
 /** From this many companies with the same trouble on, they share one line. An outage is one thing, not two hundred. */
 const manyCompanies = 5
@@ -30,7 +31,7 @@ const toItems = (
 export const readToday = Effect.gen(function* () {
   const companies = (yield* companyHealth()).filter(({ active }) => active)
   const names = new Map<string | null, string>(companies.map(({ id, name }) => [id, name]))
-  const concerns: ReadonlyArray<Concern> = [...taxConcerns(yield* taxStates()), ...syncConcerns]
+  const concerns: ReadonlyArray<Concern> = [...taxConcerns(yield* taxStates()), ...syncConcerns, failedMailTasks]
   const found = yield* Effect.forEach(concerns, (concern) =>
     Effect.map(concern.read(companies), (matters) => ({
       concern,

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto"
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { FetchHttpClient } from "effect/http"
-import { askForConsent } from "../../../../src/jobs/office/mail/consent.ts"
+import { askForConsent } from "../../../../src/jobs/office/mail/terminal-consent.ts"
 import { OAuth } from "../../../../src/jobs/office/mail/oauth.ts"
 import { startTokenServer } from "../support/oauth.ts"
 

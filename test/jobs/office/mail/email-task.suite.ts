@@ -103,6 +103,39 @@ describe.skipIf(!hasDovecot)("mail tasks", () => {
     }).pipe(Effect.provide(backOffice())),
   )
 
+  it.effect("a message that the server always refuses is reported once, and those around it are read", () =>
+    Effect.gen(function* () {
+      const account = yield* setUp({ filter: { subject: "invoice" } })
+      const mail = (name: string) => ({ subject: `Invoice ${name}`, ...file(`${name}.xml`) })
+      yield* account.deliver(mail("before"), mail("damaged"), mail("after"))
+      account.damage("Invoice damaged")
+      yield* TestEngine.advance("3 hours")
+      expect(yield* names).toEqual(["before.xml", "after.xml"])
+      expect(yield* told("anna")).toEqual([
+        expect.stringMatching(/passed over .*the server refuses it/),
+        expect.stringContaining("2 new"),
+      ])
+    }).pipe(Effect.provide(backOffice())),
+  )
+
+  it.effect("a pasted photo is stored, and a filter on file names lets archives and Outlook's wrapper through", () =>
+    Effect.gen(function* () {
+      const account = yield* setUp({ filter: { attachment: "*.pdf, *.jpg" } })
+      yield* account.deliver({
+        html: '<img src="cid:logo"><img src="cid:photo">',
+        attachments: [
+          { filename: "logo.jpg", content: Buffer.alloc(4000, 1), cid: "logo" },
+          { filename: "IMG_0412.jpg", content: Buffer.alloc(90_000, 2), cid: "photo" },
+          { filename: "Számlák.ZIP", content: "zip" },
+          { filename: "ATT00001.dat", content: "tnef", contentType: "application/ms-tnef" },
+          { filename: "terms.txt", content: "terms" },
+        ],
+      })
+      yield* TestEngine.advance("1 hour")
+      expect(yield* names).toEqual(["IMG_0412.jpg", "Számlák.ZIP", "winmail.dat"])
+    }).pipe(Effect.provide(backOffice())),
+  )
+
   it.effect("a task that is off reads nothing, and catches up when it is on again", () =>
     Effect.gen(function* () {
       const account = yield* setUp()

@@ -55,6 +55,26 @@ describe.skipIf(!hasDovecot)("IMAP", () => {
     }),
   )
 
+  describe.each(["disconnect-immediately", "no-after"])("where a failed fetch means %s", (answer) => {
+    const newStrictAccount = useDovecot(`imap_fetch_failure = ${answer}`)
+
+    it.live("blames a message only while the server gives out others", () =>
+      Effect.gen(function* () {
+        const account = newStrictAccount()
+        yield* account.deliver({ subject: "Paper 1" }, { subject: "Paper 2" }, { subject: "Paper 3" })
+        const mailbox = yield* open(account)
+        const messages = yield* Stream.runCollect(mailbox.after(0, new Date(0)))
+        const outcomes = Effect.forEach(messages, (message) =>
+          Effect.match(mailbox.attachments(message), { onSuccess: () => "read", onFailure: ({ _tag }) => _tag }),
+        )
+        account.damage("Paper 2")
+        expect(yield* outcomes).toEqual(["read", "MessageUnreadable", "read"])
+        account.damage("Paper")
+        expect(yield* outcomes).toEqual(["MailServerDown", "MailServerDown", "MailServerDown"])
+      }),
+    )
+  })
+
   it.live("tells a wrong password, a missing folder and a server without encryption apart", () =>
     Effect.gen(function* () {
       const account = newAccount()

@@ -1,7 +1,16 @@
 import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { once } from "node:events"
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs"
 import { type AddressInfo, connect, createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
@@ -26,7 +35,7 @@ const freePort = async () => {
   return port
 }
 
-const configuration = (folder: string, port: number) => `
+const configuration = (folder: string, port: number, settings: string) => `
 base_dir = ${folder}/run
 state_dir = ${folder}/state
 log_path = ${folder}/log
@@ -38,6 +47,7 @@ auth_mechanisms = plain xoauth2
 auth_failure_delay = 0
 mail_location = maildir:${folder}/mail/%u
 mail_fsync = never
+${settings}
 passdb {
   driver = static
   args = password=${imapSecret} nodelay=y
@@ -74,6 +84,7 @@ export interface TestMail {
     filename: string
     content: Buffer | string
     cid?: string
+    contentType?: string
     contentDisposition?: "attachment"
   }>
   readonly mailbox?: string
@@ -81,16 +92,17 @@ export interface TestMail {
 }
 
 /** Runs Dovecot for the enclosing suite, and gives a maker of empty accounts on it. */
-export const useDovecot = () => {
+export const useDovecot = (settings = "") => {
   let port = 0
+  let folder = ""
   let stop = async () => {}
   beforeAll(async () => {
-    const folder = mkdtempSync(join(tmpdir(), "cronqueue-imap-"))
+    folder = mkdtempSync(join(tmpdir(), "cronqueue-imap-"))
     mkdirSync(join(folder, "mail"))
     chmodSync(folder, 0o755)
     chmodSync(join(folder, "mail"), 0o777)
     port = await freePort()
-    writeFileSync(join(folder, "dovecot.conf"), configuration(folder, port))
+    writeFileSync(join(folder, "dovecot.conf"), configuration(folder, port, settings))
     const server = spawn(binary, ["-F", "-c", join(folder, "dovecot.conf")], { stdio: ["ignore", "ignore", "inherit"] })
     const exited = once(server, "exit")
     stop = async () => {
@@ -121,6 +133,13 @@ export const useDovecot = () => {
           await client.append(mailbox, await composed.compile().build(), [], receivedAt)
         }
       })
-    return { host: "127.0.0.1", port, security: "none" as const, user, withClient, deliver }
+    /** Keeps the server from reading the files of the messages that have this text. */
+    const damage = (text: string) => {
+      for (const file of readdirSync(join(folder, "mail", user), { recursive: true, encoding: "utf8" })) {
+        const path = join(folder, "mail", user, file)
+        if (/^(cur|new)\//.test(file) && readFileSync(path, "utf8").includes(text)) chmodSync(path, 0)
+      }
+    }
+    return { host: "127.0.0.1", port, security: "none" as const, user, withClient, deliver, damage }
   }
 }

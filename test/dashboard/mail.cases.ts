@@ -1,0 +1,57 @@
+import { expect, it } from "vitest"
+import { TestEngine } from "../../src/testing/index.ts"
+import { allowVisitsTo, button, expectText, region, rows } from "./browser.ts"
+import { stageWholeOffice } from "./whole-office.ts"
+
+it("a Gmail account is added by signing in, and a failing task and a refused message say what is wrong", async () => {
+  const { run, open, mail } = await stageWholeOffice()
+  const page = await open("/mail")
+  const dialog = page.getByRole("dialog")
+  const field = (label: string) => dialog.getByLabel(label)
+  allowVisitsTo(page, mail.origin)
+
+  await button(page, "Add an account").click()
+  await dialog.getByLabel("Name", { exact: true }).fill("Invoices")
+  await field("Provider").selectOption("Gmail")
+  await expectText(dialog).toMatch(/ops\/queue\/.*after 7 days/s)
+  await field("E-mail address").fill("invoices@office.test")
+  await field("Client id").fill("our-app")
+  await button(dialog, "Save").click()
+  await region(page, "Invoices works.").waitFor()
+  expect(page.url()).toMatch(/queue\/#\/mail$/)
+
+  await button(page, "Add a task").click()
+  await dialog.getByLabel("Name", { exact: true }).fill("Suppliers")
+  await field("Folder").fill("Bills")
+  await field("Runs").selectOption("Weekly")
+  await button(dialog, "Save").click()
+  await button(page, "Read now: Suppliers").click()
+  await expectText(page.getByRole("status")).toContain("is reading")
+  await run(TestEngine.settle)
+  await expectText(rows(page, "Mail tasks")).toMatch(/no folder "Bills".*06:00.*Monday/s)
+
+  await run(mail.deliver("invoices@office.test", { from: "a@supplier.test", subject: "January", attachments: [] }))
+  await button(page, "Edit: Suppliers").click()
+  await field("Folder").fill("")
+  await button(dialog, "Save").click()
+  await expectText(rows(page, "Mail tasks")).not.toContain("Bills")
+  await button(rows(page, "Mail tasks"), "Test").click()
+  await expectText(dialog).toMatch(/1 matching message.*January/s)
+  await button(dialog, "Close").click()
+
+  await button(page, "Add an account").click()
+  await dialog.getByLabel("Name", { exact: true }).fill("Out")
+  await field("Used for").selectOption("smtp")
+  await field("Sender's address").fill("office@office.test")
+  await field("Server").fill("127.0.0.1")
+  await button(dialog, "Save").click()
+  await button(page, "Test message").click()
+  await field("Recipient").fill("nobody@client.test")
+  await button(dialog, "Send").click()
+  await expectText(rows(page, "Outbox")).toContain("Waiting")
+  await run(TestEngine.advance("2 minutes"))
+  await button(page, "Failed").click()
+  await expectText(rows(page, "Outbox")).toContain("The mail server refused it")
+  await button(page, "Send again").click()
+  await expectText(region(page, "Outbox")).toContain("Nothing matches")
+})
