@@ -83,6 +83,8 @@ export * as Entitlements from "./public/entitlements.ts"
 export * as Groups from "./public/groups.ts"
 /** Keeps a query or an action to the tenants of whoever is calling. */
 export * as Rights from "./public/rights.ts"
+/** The people who sign in, with their roles, tenants, passwords and tokens. */
+export * as Users from "./public/users.ts"
 /** Who gets notifications. */
 export * as Recipients from "./public/recipients.ts"
 /** Stored messages to users and administrators. */
@@ -101,6 +103,8 @@ export type { NewNotification } from "./services/notifications/store.ts"
 export type { Entitlement } from "./services/people/entitlements.ts"
 export type { Group } from "./services/people/groups.ts"
 export type { Recipient, RecipientEntry } from "./services/people/recipients.ts"
+export type { Role, User, UserChanges } from "./services/people/users.ts"
+export type { PersonalToken } from "./services/people/credentials.ts"
 
 /** Holds jobs: all of them, a switch's, a type's or a tenant's. */
 export * as Switches from "./public/switches.ts"
@@ -138,4 +142,5 @@ export {
 } from "./domain/errors.ts"
 export { InvalidSchedule, ScheduleBusy, ScheduleNotFound, SourceFailed } from "./domain/schedules/errors.ts"
 export { InvalidTiming } from "./domain/schedules/invalid-timing.ts"
+export { InvalidUser, UserNotFound } from "./services/people/errors.ts"
 export { LookupFailed } from "./services/people/lookup.ts"

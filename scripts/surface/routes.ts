@@ -26,8 +26,11 @@ const bodyShape = ({ content }: Body) =>
     .map(([type, { schema = {} }]) => (type === "application/json" ? shape(schema) : `${type} ${shape(schema)}`))
     .join(" or ") || "empty"
 
+/** What users may call has a line of its own. */
+const isSharedSecret = (scheme: string) => scheme !== "personalToken" && scheme !== "session"
+
 const describeOperation = ({ security, "x-scope": scope, parameters, requestBody, responses }: Operation) => [
-  `access: ${security.flatMap(Object.keys).join(", ") || "anyone"}`,
+  `access: ${security.flatMap(Object.keys).filter(isSharedSecret).join(", ") || "anyone"}`,
   ...(scope?.kind === "tenants" || scope?.kind === "shared"
     ? [`users: ${scope.role}${scope.feature ? ` with ${scope.feature}` : ""}, ${scope.kind}`]
     : []),

@@ -1,9 +1,10 @@
 import { Effect, Layer } from "effect"
 import { HttpServer } from "effect/http"
 import { Http, type HttpOptions } from "../../src/http.ts"
+import type { ServedPack } from "../../src/programs/http/app.ts"
 
 /** Starts a server on a free port until the scope closes, and gives its address. */
-export const startServer = (options: HttpOptions) =>
+export const startServer = <P extends ServedPack = never>(options: HttpOptions<P>) =>
   Effect.flatMap(Layer.build(Http.serve({ port: 0, ...options })), (server) =>
     Effect.provideContext(HttpServer.addressFormattedWith(Effect.succeed), server),
   )

@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { asConflict, asInvalid, asNotFound, audit, implement, outliveRequest } from "../../http.ts"
+import { Rights } from "../../index.ts"
 import { PluginsApi } from "./api.ts"
 import { keyOf } from "./shared/job-type.ts"
 import { installFiles, list, remove, setActive, setJobEnabled } from "./manage.ts"
@@ -16,10 +17,12 @@ const switchJob = (id: string, job: string, on: boolean) =>
   setJobEnabled(id, job, on).pipe(
     Effect.tap(audit(on ? "plugin.enable" : "plugin.disable", keyOf(id, job))),
     Effect.catchTags({ PluginNotFound: asNotFound, ScheduleNotFound: asNotFound, InvalidSchedule: asConflict }),
+    Rights.unlimited,
   )
 
+// Plugins' jobs and schedules have no tenant, so a manager's own rights would hide them all.
 export const pluginsApi = implement(PluginsApi, {
-  list: () => list,
+  list: () => Rights.unlimited(list),
   install: ({ payload }) =>
     ("archive" in payload ? readArchive(payload.archive) : fromEntries(Object.entries(payload.files))).pipe(
       Effect.flatMap(installFiles),
@@ -41,11 +44,16 @@ export const pluginsApi = implement(PluginsApi, {
       Effect.tap(audit("plugin.run", keyOf(plugin, job))),
       Effect.catchTag(["PluginNotFound", "ScheduleNotFound"], asNotFound),
       Effect.catchTag(["PluginInactive", "ScheduleBusy", "InvalidSchedule", "InvalidJob", "LookupFailed"], asConflict),
+      Rights.unlimited,
     ),
   runs: ({ params, query }) =>
-    listRuns(params.plugin, params.job, query.limit).pipe(Effect.catchTag("PluginNotFound", asNotFound)),
+    listRuns(params.plugin, params.job, query.limit).pipe(
+      Effect.catchTag("PluginNotFound", asNotFound),
+      Rights.unlimited,
+    ),
   wait: ({ params }) =>
     outliveRequest(waitForRun(params.plugin, params.job, params.id)).pipe(
       Effect.catchTags({ PluginNotFound: asNotFound, RunNotStarted: asConflict }),
+      Rights.unlimited,
     ),
 })

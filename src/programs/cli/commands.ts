@@ -72,6 +72,11 @@ export const engineCommands: ReadonlyArray<CommandEntry> = [
     load: async () => (await import("./controls.ts")).weights,
   },
   {
+    name: "users",
+    summary: "Add the people who sign in, and give them rights and tokens",
+    load: async () => (await import("./users.ts")).users,
+  },
+  {
     name: "entitlements",
     summary: "List, grant and revoke features",
     load: async () => (await import("./people.ts")).entitlements,

@@ -1,19 +1,12 @@
 import { Effect, Schema } from "effect"
 import { Command } from "effect/cli"
 import { FetchHttpClient, HttpClient, HttpClientResponse } from "effect/http"
-import { isIPv6 } from "node:net"
-import { numberSetting } from "./host/settings.ts"
+import { serverUrl } from "./host/settings.ts"
 import { CommandFailed } from "./kit/errors.ts"
 import { numberFlag, optional, textFlag } from "./kit/flags.ts"
 import { print } from "./kit/output.ts"
 
 const Refusal = Schema.Struct({ message: Schema.String })
-
-/** A server that listens on every address is asked on loopback. */
-const urlOf = (host: string, port: number) => {
-  const reachable = host === "0.0.0.0" ? "127.0.0.1" : host === "::" ? "::1" : host
-  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`
-}
 
 export const health = Command.make(
   "health",
@@ -22,10 +15,7 @@ export const health = Command.make(
     port: optional(numberFlag("port", "Its port (CRONQUEUE_PORT); default 4280", 1, 65_535)),
   },
   Effect.fnUntraced(function* (flags) {
-    const url = urlOf(
-      flags.host ?? (process.env["CRONQUEUE_HOST"] || "127.0.0.1"),
-      flags.port ?? (yield* numberSetting("CRONQUEUE_PORT", 1, 65_535)) ?? 4280,
-    )
+    const url = yield* serverUrl(flags)
     const response = yield* HttpClient.get(`${url}/readyz`).pipe(
       Effect.timeout("4 seconds"),
       Effect.provide(FetchHttpClient.layer),

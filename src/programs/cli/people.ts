@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { Argument, Command, Flag } from "effect/cli"
 import { EntitlementsApi, GroupsApi, RecipientsApi } from "../http/api/people.ts"
-import { optional, textArgument, textFlag, timeFlag } from "./kit/flags.ts"
+import { listFlag, optional, textArgument, textFlag, timeFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
 import { count, print, table } from "./kit/output.ts"
 import { allPages } from "./kit/pages.ts"
@@ -66,6 +66,7 @@ const listRecipients = Command.make(
           "e-mail": (row) => row.email,
           locale: (row) => row.locale,
           administrator: (row) => row.administrator,
+          groups: (row) => row.groups?.join(", "),
           tenants: (row) => row.tenants.join(", "),
         },
         "No recipients. Add one with: cronqueue recipients set ID --email ADDRESS --tenant TENANT",
@@ -85,19 +86,14 @@ const setRecipient = Command.make(
         Flag.withDescription("Also tell them what concerns no tenant; --no-administrator ends that"),
       ),
     ),
-    tenants: textFlag(
-      "tenant",
-      "The tenants whose notifications they get: repeat it for each, or give '' for none",
-    ).pipe(Flag.atLeast(0)),
+    tenants: listFlag("tenant", "The tenants whose notifications they get"),
+    groups: listFlag("group", "The groups whose tenants' notifications they get"),
   },
-  Effect.fnUntraced(function* ({ id, email, tenants, ...rest }) {
-    const payload = {
-      ...rest,
-      email: email === "" ? null : email,
-      tenants: tenants.length === 0 ? undefined : tenants.filter((tenant) => tenant !== ""),
-    }
+  Effect.fnUntraced(function* ({ id, email, ...rest }) {
+    const payload = { ...rest, email: email === "" ? null : email }
     const saved = yield* (yield* apiClient(RecipientsApi)).save({ params: { id }, payload })
-    yield* print(saved, () => `Saved the recipient "${id}", with ${count(saved.tenants.length, "tenant")}.`)
+    const groups = saved.groups?.length ? ` and ${count(saved.groups.length, "group")}` : ""
+    yield* print(saved, () => `Saved the recipient "${id}", with ${count(saved.tenants.length, "tenant")}${groups}.`)
   }),
 ).pipe(Command.withDescription("Add a recipient, or change the fields that are given"))
 

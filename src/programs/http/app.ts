@@ -1,8 +1,8 @@
 import { Context, Effect, Function, Layer } from "effect"
 import { HttpRouter, HttpServer, HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
-import { Cronqueue } from "../../services/cronqueue.ts"
+import type { Cronqueue } from "../../services/cronqueue.ts"
 import type { Pack } from "../pack.ts"
-import { type Access, accessFromEnvironment } from "./endpoint/access.ts"
+import { type Access, accessFromEnvironment, isOpenWithoutUsers } from "./endpoint/access.ts"
 import { makeRequestConnections } from "./connections.ts"
 import { type DashboardFiles, dashboardRoutes, packagedDashboard } from "./dashboard.ts"
 import { guardLayer } from "./guard.ts"
@@ -10,7 +10,9 @@ import type { ApiModule, NeedsOf } from "./endpoint/implement.ts"
 import { engineApi } from "./modules.ts"
 import { Mount } from "./endpoint/mount.ts"
 import { endpointsOf, openApiDocument } from "./openapi.ts"
-import { tokenlessRefusal } from "./origin.ts"
+import { refusalOfCookies, refusalWhileOpen } from "./endpoint/origin.ts"
+import { makeUsersExist } from "./endpoint/users-exist.ts"
+import { featuresAskedBy } from "./api/scope.ts"
 
 /** What the server takes from a pack. */
 export interface ServedPack {
@@ -69,6 +71,8 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
   const document = Function.memoize((all: typeof groups) => HttpServerResponse.jsonUnsafe(openApiDocument(all, path)))
 
   const connections = yield* makeRequestConnections
+  const endpoints = [...endpointsOf(groups).values()]
+  const usersExist = yield* makeUsersExist(connections.forCredentials, isOpenWithoutUsers(access))
   const router = yield* Layer.mergeAll(
     HttpRouter.add(
       "GET",
@@ -79,7 +83,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
     ...modules.map((module) => Layer.fresh(module.routes)),
   ).pipe(
     Layer.provide([
-      guardLayer(yield* Cronqueue, access, connections),
+      guardLayer({ access, usersExist, features: featuresAskedBy(endpoints) }, connections),
       HttpServer.layerServices,
       Layer.succeed(Mount, {
         path,
@@ -88,7 +92,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
         whyNotReady: connections.whyNotReady,
         scope: yield* Effect.scope,
         packs,
-        endpoints: [...endpointsOf(groups).values()],
+        endpoints,
       }),
     ]),
     Layer.provideMerge(Layer.fresh(HttpRouter.layer)),
@@ -99,7 +103,12 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
   )
 
   return Effect.gen(function* () {
-    const reason = tokenlessRefusal(access, yield* HttpServerRequest.HttpServerRequest)
+    const request = yield* HttpServerRequest.HttpServerRequest
+    const whileOpen = isOpenWithoutUsers(access) ? refusalWhileOpen(request) : undefined
+    const reason =
+      whileOpen !== undefined && !(yield* usersExist.lastKnown)
+        ? whileOpen
+        : refusalOfCookies(request, access.authenticate !== undefined)
     return reason === undefined ? yield* router : refusal(403, "Forbidden", reason)
   }).pipe(
     Effect.catch((error) =>

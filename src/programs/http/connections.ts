@@ -3,7 +3,7 @@ import { Context, Effect } from "effect"
 import type { HttpApiEndpoint } from "effect/http-api"
 import { Reactivity } from "effect/reactivity"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Cronqueue } from "../../services/cronqueue.ts"
+import { Cronqueue, type EngineParts } from "../../services/cronqueue.ts"
 import { isPostgres, poolBeside } from "../../services/database/postgres.ts"
 import { makeReadiness } from "../../services/operations/readiness.ts"
 import { Simulation } from "../../services/settings.ts"
@@ -18,6 +18,8 @@ const monitoringPaths = new Set(["/metrics", "/cron/status", "/api/v1/status"])
 export interface RequestConnections {
   /** Services that put an endpoint's statements on its own pool. */
   readonly servicesFor: (endpoint: Endpoint) => Context.Context<never>
+  /** The engine on connections that only look up who is calling, so that slow searches keep nobody out. */
+  readonly forCredentials: EngineParts
   /** Why this instance cannot store a job, if it cannot. */
   readonly whyNotReady: Effect.Effect<string | undefined>
 }
@@ -26,7 +28,11 @@ export const makeRequestConnections = Effect.gen(function* () {
   const engine = yield* Cronqueue
   const { sql } = engine
   if (!isPostgres(sql) || (yield* Simulation) !== undefined) {
-    return { servicesFor: () => Context.empty(), whyNotReady: makeReadiness(sql) } satisfies RequestConnections
+    return {
+      servicesFor: () => Context.empty(),
+      forCredentials: engine,
+      whyNotReady: makeReadiness(sql),
+    } satisfies RequestConnections
   }
 
   // A pack's handler may rely on the name transforms of the host's client.
@@ -48,6 +54,7 @@ export const makeRequestConnections = Effect.gen(function* () {
       if (monitoringPaths.has(endpoint.path)) return monitoring
       return endpoint.method === "GET" && audienceOf(endpoint) !== "cron" ? readers : Context.empty()
     },
+    forCredentials: { ...engine, sql: (yield* open(2)).withoutTransforms() },
     whyNotReady: makeReadiness(yield* open(1)),
   } satisfies RequestConnections
 }).pipe(Effect.provide(Reactivity.layer))

@@ -2,10 +2,10 @@ import { ByteSize, Cause, Context, Effect, Layer, Predicate } from "effect"
 import { HttpIncomingMessage, HttpServerError, HttpServerRequest } from "effect/http"
 import { HttpApiError } from "effect/http-api"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
-import { Cronqueue, type EngineParts } from "../../services/cronqueue.ts"
+import { Cronqueue } from "../../services/cronqueue.ts"
 import { explainFailure } from "../../services/database/explain.ts"
 import { CurrentGrant } from "../../services/rights.ts"
-import { type Access, admit, CurrentCaller } from "./endpoint/access.ts"
+import { admit, CurrentCaller, type Gate, Readmit } from "./endpoint/access.ts"
 import { describeIssues } from "./endpoint/issues.ts"
 import { makeBodyTurns, withCheckedBody, withExactNumbers } from "./json-body.ts"
 import { InternalError, InvalidRequest, TooLarge, Unavailable } from "./api/errors.ts"
@@ -18,7 +18,7 @@ const unexpected = (cause: unknown) =>
     new InternalError({ message: "The request failed inside the server. Its log has the cause." }),
   )
 
-const explainSqlError = (error: SqlError) => {
+const explainSqlError = (error: SqlError): Effect.Effect<never, InternalError | InvalidRequest | Unavailable> => {
   const { cause } = error.reason
   const state = Predicate.hasProperty(cause, "code") ? String(cause.code) : ""
   // Class 22 is a value that PostgreSQL cannot take, such as NUL in text.
@@ -58,16 +58,14 @@ const explain = <E>(cause: Cause.Cause<E>, bodyLimit: number) => {
   return Cause.hasFails(cause) ? Effect.failCause(cause) : unexpected(cause)
 }
 
-export const guardLayer = (
-  engine: EngineParts,
-  access: Access,
-  connections: RequestConnections,
-  turns = makeBodyTurns(),
-) =>
+export const guardLayer = (gate: Gate, connections: RequestConnections, turns = makeBodyTurns()) =>
   Layer.succeed(Guard, (handle, { endpoint }) =>
     Effect.gen(function* () {
       const request = yield* HttpServerRequest.HttpServerRequest
-      const { caller, grant } = yield* Effect.provideService(admit(access, request, endpoint), Cronqueue, engine)
+      const admission = Effect.provideService(admit(gate, request, endpoint), Cronqueue, connections.forCredentials)
+      const { caller, grant } = yield* Effect.catchTag(admission, "SqlError", explainSqlError)
+      // Only the engine's own ways in can end while an answer lasts. A host is asked once for each request.
+      const readmit = caller.user !== undefined || caller.isLocal ? admission : Effect.succeed({ grant })
       const limit = Context.get(endpoint.annotations, BodyLimit)
       if (Number(request.headers["content-length"]) > limit) return yield* tooLarge(limit)
       const checked = withCheckedBody(handle, endpoint, turns)
@@ -76,6 +74,7 @@ export const guardLayer = (
         Effect.provideContext(connections.servicesFor(endpoint)),
         Effect.provideService(CurrentCaller, caller),
         Effect.provideService(CurrentGrant, grant),
+        Effect.provideService(Readmit, readmit),
         Effect.provideService(HttpIncomingMessage.MaxBodySize, ByteSize.bytes(limit)),
         Effect.catchCause(
           (cause): Effect.Effect<never, Effect.Error<ReturnType<typeof explain<Effect.Error<typeof checked>>>>> =>

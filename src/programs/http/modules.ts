@@ -8,8 +8,10 @@ import { notificationsApi } from "./handlers/notifications.ts"
 import { entitlementsApi, groupsApi, recipientsApi } from "./handlers/people.ts"
 import { cronApi, probesApi } from "./handlers/probes.ts"
 import { schedulesApi } from "./handlers/schedules.ts"
+import { signInApi } from "./handlers/sign-in.ts"
 import { systemApi } from "./handlers/system.ts"
 import { tenantsApi } from "./handlers/tenants.ts"
+import { usersApi } from "./handlers/users.ts"
 import { workflowsApi } from "./handlers/workflows.ts"
 import type { ApiModule } from "./endpoint/implement.ts"
 import type { Mount } from "./endpoint/mount.ts"
@@ -22,6 +24,8 @@ export const engineApi: ReadonlyArray<ApiModule<Cronqueue | Mount>> = [
   workflowsApi,
   controlsApi,
   tenantsApi,
+  usersApi,
+  signInApi,
   entitlementsApi,
   recipientsApi,
   groupsApi,

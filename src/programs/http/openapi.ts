@@ -2,19 +2,26 @@ import { Predicate } from "effect"
 import { HttpApi, type HttpApiGroup, OpenApi } from "effect/http-api"
 import { type Audience, audienceOf } from "./api/group.ts"
 import { type Endpoint, scopeOf } from "./api/scope.ts"
+import { sessionCookie } from "./endpoint/origin.ts"
 
 const securitySchemes = {
   adminToken: { type: "http", scheme: "bearer", description: "CRONQUEUE_ADMIN_TOKEN: opens everything" },
   readToken: { type: "http", scheme: "bearer", description: "CRONQUEUE_READ_TOKEN: opens what changes nothing" },
+  personalToken: {
+    type: "http",
+    scheme: "bearer",
+    description: "A user's token: opens what her role and x-scope allow",
+  },
+  session: { type: "apiKey", in: "cookie", name: sessionCookie, description: "From POST /api/v1/session: likewise" },
   cronSecret: { type: "http", scheme: "bearer", description: "CRONQUEUE_SECRET: opens /cron/*" },
   cronSecretInAddress: { type: "apiKey", in: "query", name: "secret", description: "CRONQUEUE_SECRET as ?secret=" },
 } as const
 
 const schemesFor: Record<Audience, ReadonlyArray<keyof typeof securitySchemes>> = {
   public: [],
-  cron: ["cronSecret", "cronSecretInAddress", "adminToken"],
-  read: ["readToken", "adminToken"],
-  admin: ["adminToken"],
+  cron: ["cronSecret", "cronSecretInAddress", "adminToken", "personalToken"],
+  read: ["readToken", "adminToken", "personalToken", "session"],
+  admin: ["adminToken", "personalToken", "session"],
 }
 
 const apiOf = (groups: ReadonlyArray<HttpApiGroup.Constraint>) =>

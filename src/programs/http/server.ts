@@ -11,10 +11,11 @@ import {
   HttpServerRequest,
   HttpServerResponse,
 } from "effect/http"
-import { isOpen } from "./endpoint/access.ts"
+import { anyExist } from "../../services/people/users.ts"
+import { isOpenWithoutUsers } from "./endpoint/access.ts"
 import { type HttpOptions, makeApp, mountPathOf, resolveAccess, type ServedPack } from "./app.ts"
 import { ApiClient } from "./client.ts"
-import { isLoopback } from "./origin.ts"
+import { isLoopback } from "./endpoint/origin.ts"
 
 /** The server could not listen on its address, or would have let anyone in. */
 export class CannotListen extends Data.TaggedError("CannotListen")<{
@@ -71,7 +72,7 @@ const listenFailure = (cause: unknown) =>
     ? "the port is in use. Stop what holds it, or choose another port."
     : `${cause instanceof Error ? cause.message : String(cause)}.`
 
-/** A server of its own, on 127.0.0.1:4280 by default. With no token set, it refuses any address but loopback. */
+/** A server of its own, on 127.0.0.1:4280 by default. With no token and no user, it refuses any address but loopback. */
 export const serve = <P extends ServedPack = never>(
   options: HttpOptions<P> & { readonly host?: string | undefined; readonly port?: number | undefined } = {},
 ) =>
@@ -79,8 +80,9 @@ export const serve = <P extends ServedPack = never>(
     Effect.gen(function* () {
       const { host = "127.0.0.1", port = 4280 } = options
       const access = yield* resolveAccess(options)
-      if (isOpen(access) && !isLoopback(host)) {
-        const reason = "anyone who can reach it could run jobs. Set CRONQUEUE_ADMIN_TOKEN, or stay on 127.0.0.1."
+      if (isOpenWithoutUsers(access) && !isLoopback(host) && !(yield* Effect.orElseSucceed(anyExist, () => false))) {
+        const reason =
+          "anyone who can reach it could run jobs. Set CRONQUEUE_ADMIN_TOKEN, run `cronqueue users add NAME --role admin`, or stay on 127.0.0.1."
         return yield* new CannotListen({ host, port, reason })
       }
       const listener = NodeHttpServer.layerServer(createServer, {

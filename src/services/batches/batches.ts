@@ -7,6 +7,7 @@ import { json } from "../database/values.ts"
 import { insertJobs } from "../queue/enqueue/enqueue.ts"
 import { prepareJobs } from "../queue/enqueue/prepare.ts"
 import { retryJobs } from "../queue/finish/retry.ts"
+import * as Rights from "../rights.ts"
 import { type Batch, batchColumns } from "./batch.ts"
 
 /** What a batch is, apart from its items. */
@@ -25,11 +26,23 @@ export interface BatchOptions {
 
 /** A batch with its counts as they are now. */
 export const get = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
-  Cronqueue.use(({ sql }) =>
-    Effect.flatMap(sql<Batch>`select ${batchColumns(sql)} from cronqueue.batch_now where id = ${id}`, ([batch]) =>
-      batch === undefined ? Effect.fail(new BatchNotFound({ id })) : Effect.succeed(batch),
-    ),
-  )
+  Effect.gen(function* () {
+    const { sql } = yield* Cronqueue
+    const [batch] = yield* sql<Batch>`
+      select ${batchColumns(sql)} from cronqueue.batch_now where id = ${id} and ${yield* Rights.filter("tenant")}`
+    return batch ?? (yield* new BatchNotFound({ id }))
+  })
+
+/** Whether an unfinished or failed item belongs to a tenant that the caller may not see. */
+export const hasOthersItems = Effect.fnUntraced(function* (id: number) {
+  const { sql } = yield* Cronqueue
+  if (yield* Rights.allows(null)) return false
+  const ofOthers = sql`batch_id = ${id} and not ${yield* Rights.filter("tenant")}`
+  const found = yield* sql`
+    select 1 from cronqueue.job where ${ofOthers}
+    union all select 1 from cronqueue.history where ${ofOthers} and outcome = 'failed' limit 1`
+  return found.length > 0
+})
 
 /** Batches, newest first. `before` is an id, for paging. */
 export const list = (
@@ -39,12 +52,14 @@ export const list = (
     readonly limit?: number | undefined
   } = {},
 ): Effect.Effect<ReadonlyArray<Batch>, SqlError, Cronqueue> =>
-  Cronqueue.use(
-    ({ sql }) => sql<Batch>`
+  Effect.gen(function* () {
+    const { sql } = yield* Cronqueue
+    return yield* sql<Batch>`
       select ${batchColumns(sql)} from cronqueue.batch_now b
       where state = coalesce(${filter.state ?? null}, state) and id < ${filter.before ?? Number.MAX_SAFE_INTEGER}
-      order by b.id desc limit ${filter.limit ?? 50}`,
-  )
+        and ${yield* Rights.filter("tenant")}
+      order by b.id desc limit ${filter.limit ?? 50}`
+  })
 
 const open = Effect.fnUntraced(function* ({ name, tenant, user, feature, notify, followUp }: BatchOptions) {
   const { sql, registry } = yield* Cronqueue
@@ -83,8 +98,9 @@ export const close = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError
     return yield* get(id)
   }).pipe(transaction)
 
+/** For a batch that was just made, whichever tenant it has. */
 const known = <A, E, R>(effect: Effect.Effect<A, E | BatchNotFound, R>) =>
-  Effect.catchIf(effect, (error) => error instanceof BatchNotFound, Effect.die)
+  Effect.catchIf(Rights.unlimited(effect), (error) => error instanceof BatchNotFound, Effect.die)
 
 /** Creates a batch with its items in one transaction. With `open`, it takes more items until `close`. */
 export const create = (

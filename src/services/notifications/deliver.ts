@@ -20,8 +20,14 @@ const audienceKey = ({ tenant, audience: { users, administrators } }: Undelivere
   JSON.stringify(users ?? (administrators ? null : tenant))
 
 const recipientsOf = ({ tenant, audience: { users, administrators } }: Undelivered) => {
-  if (users === undefined)
-    return administrators || tenant === null ? Recipients.administrators : Recipients.ofTenant(tenant)
+  if (users === undefined) {
+    if (administrators || tenant === null) return Recipients.administrators
+    return Effect.filterOrElse(
+      Recipients.ofTenant(tenant),
+      (people) => people.length > 0,
+      () => Recipients.administrators,
+    )
+  }
   // A user whom the directory does not know still has an inbox.
   return Effect.map(Recipients.withIds(users), (known) =>
     users.map((id) => known.find((recipient) => recipient.id === id) ?? { id, email: null, locale: "en" }),

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { Cronqueue, transaction } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
+import * as Rights from "../rights.ts"
 import { type NewNotification, type NotificationLevel, resolveTopics, storeNotifications } from "./store.ts"
 
 /** A stored notification. Its texts are by locale. */
@@ -25,6 +26,16 @@ export const send = (notification: NewNotification): Effect.Effect<number | unde
 /** Says that a topic's trouble is over, so that its causes are told again if they return. */
 export const resolve = (topic: string): Effect.Effect<void, SqlError, Cronqueue> => resolveTopics([topic])
 
+/**
+ * The notifications `n` that the caller may read: her tenants', and those without a tenant that name her. An inbox keeps
+ * what was delivered under earlier rights, so being in it is not enough.
+ */
+const readable = Effect.fnUntraced(function* (user: string | undefined) {
+  const { sql } = yield* Cronqueue
+  const namesHer = sql`n.tenant = '' and n.audience -> 'users' @> to_jsonb(${user ?? ""}::text)`
+  return sql`(${yield* Rights.filter("n.tenant")} or ${namesHer})`
+})
+
 /** A user's inbox or, without `user`, every notification. Newest first; `before` is an id, for paging. */
 export const list = (
   filter: {
@@ -36,16 +47,18 @@ export const list = (
     readonly limit?: number | undefined
   } = {},
 ): Effect.Effect<ReadonlyArray<Notification>, SqlError, Cronqueue> =>
-  Cronqueue.use(({ sql }) => {
+  Effect.gen(function* () {
+    const { sql } = yield* Cronqueue
     const { user, tenant, unread, since, before = Number.MAX_SAFE_INTEGER, limit = 50 } = filter
     const readAt = sql.literal(user === undefined ? "n.read_at" : "i.read_at")
-    return sql<Notification>`
+    return yield* sql<Notification>`
       select n.id::float8 as id, created_at as "createdAt", kind, level, nullif(tenant, '') as tenant, title, message, data,
         ${readAt} as "readAt"
       from cronqueue.notification n
       ${user === undefined ? sql.literal("") : sql`join cronqueue.inbox i on i.notification_id = n.id and i.recipient_id = ${user}`}
       where ${sql.and([
         sql`n.id < ${before}`,
+        yield* readable(user),
         ...(tenant === undefined ? [] : [sql`tenant = ${tenant}`]),
         ...(since === undefined ? [] : [sql`created_at >= ${since}`]),
         ...(unread ? [sql`${readAt} is null`] : []),
@@ -80,3 +93,13 @@ export const markRead = (
       (rows) => rows[0]!.count,
     )
   })
+
+/** How many notifications a user or, without one, the operators have not read. */
+export const countUnread = Effect.fnUntraced(function* (user?: string, tenant?: string) {
+  const { sql } = yield* Cronqueue
+  const [row] = yield* sql<{ unread: number }>`
+    select count(*)::int as unread from cronqueue.notification n
+    ${user === undefined ? sql`where n.read_at is null` : sql`join cronqueue.inbox i on i.notification_id = n.id where i.recipient_id = ${user} and i.read_at is null`}
+      and ${yield* readable(user)} ${tenant === undefined ? sql`` : sql`and n.tenant = ${tenant}`}`
+  return { unread: row?.unread ?? 0 }
+})

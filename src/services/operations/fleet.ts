@@ -1,5 +1,6 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
+import * as Rights from "../rights.ts"
 import * as Switches from "../switches.ts"
 import type { BreakerInfo, PauseInfo, SwitchInfo, WorkerInfo } from "./views/overview.ts"
 import type { PassReport } from "./views/status.ts"
@@ -19,12 +20,16 @@ export const listWorkers = Effect.gen(function* () {
     from cronqueue.worker w order by id`
 })
 
-export const listBreakers = Cronqueue.use(
-  ({ sql }) => sql<BreakerInfo>`
+/** A breaker's last error can come from any tenant's job, so it is only for those who see everything. */
+export const listBreakers = Effect.gen(function* () {
+  const { sql } = yield* Cronqueue
+  const seesAll = yield* Rights.allows(null)
+  return yield* sql<BreakerInfo>`
     select name, opened_at is not null as open, failures, opened_at as "openedAt", probe_at as "probeAt",
-      last_error as "lastError", last_error_localized as "localizedError"
-    from cronqueue.breaker order by name`,
-)
+      case when ${seesAll}::boolean then last_error end as "lastError",
+      case when ${seesAll}::boolean then last_error_localized end as "localizedError"
+    from cronqueue.breaker order by name`
+})
 
 const engineSwitches = ["master", "maintenance"]
 

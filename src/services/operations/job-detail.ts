@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import { JobNotFound } from "../../domain/errors.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { JsonReader, withParsed } from "../database/json-reader.ts"
+import * as Rights from "../rights.ts"
 import { jobsWithIds } from "./job-list.ts"
 import { summaryColumns } from "./job-rows.ts"
 import type { JobDetail, JobRun } from "./views/jobs.ts"
@@ -27,7 +28,8 @@ export const getJob = Effect.fnUntraced(function* (id: number) {
         select checkpoint, cancel_requested, case when state = 'running' then worker_id end as worker_id,
           case when state = 'running' then live end as live
         from cronqueue.job unfinished where unfinished.id = job.id
-      ) unfinished on true`
+      ) unfinished on true
+    where ${yield* Rights.filter("job.tenant")}`
   if (job === undefined) return yield* new JobNotFound({ id })
   const runs = yield* sql<JobRun>`
     select run, attempts as attempt, outcome, run_at as "runAt", started_at as "startedAt", finished_at as "finishedAt",

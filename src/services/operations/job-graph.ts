@@ -3,16 +3,18 @@ import type { SqlError } from "effect/sql/SqlError"
 import { JobNotFound } from "../../domain/errors.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
+import * as Rights from "../rights.ts"
 import { jobsWithIds } from "./job-list.ts"
 import type { JobGraph, LinkedJob } from "./views/order.ts"
 
 const jobsShown = 100
 
-/** The jobs with these ids, oldest first. Those that have been pruned are left out. */
-export const linkedJobs = (ids: ReadonlyArray<number>) =>
-  Cronqueue.use(
-    ({ sql }) => sql<LinkedJob>`select id::float8, type, state from ${jobsWithIds(sql, ids)} order by job.id`,
-  )
+/** The jobs with these ids, oldest first. Those that have been pruned, or that the caller may not see, are left out. */
+export const linkedJobs = Effect.fnUntraced(function* (ids: ReadonlyArray<number>) {
+  const { sql } = yield* Cronqueue
+  return yield* sql<LinkedJob>`
+    select id::float8, type, state from ${jobsWithIds(sql, ids)} where ${yield* Rights.filter("tenant")} order by job.id`
+})
 
 /** The jobs that `after` links a job with, directly or through others. In a large graph, the nearest hundred. */
 export const getGraph = Effect.fnUntraced(function* (

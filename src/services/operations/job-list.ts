@@ -1,8 +1,9 @@
 import { Effect } from "effect"
-import type { SqlClient } from "effect/sql"
+import type { SqlClient, Statement } from "effect/sql"
 import { Cronqueue } from "../cronqueue.ts"
 import { JsonReader, withParsed } from "../database/json-reader.ts"
 import { numbers } from "../database/values.ts"
+import * as Rights from "../rights.ts"
 import { finishedColumns, isLastWord, readyIn, shownState, summaryColumns, unfinishedColumns } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
 import { hasWords } from "../database/search.ts"
@@ -31,8 +32,12 @@ const triedFirst = 20_000
 const beforeCursor = (sql: Sql, { cursor }: JobQuery) =>
   cursor === undefined ? sql`true` : sql`id < ${cursor}::bigint`
 
-const matching = (sql: Sql, query: JobQuery) =>
+/** A query, with the condition that keeps it to its caller's tenants. */
+type CallersQuery = JobQuery & { readonly ofCaller: Statement.Fragment }
+
+const matching = (sql: Sql, query: CallersQuery) =>
   sql.and([
+    query.ofCaller,
     beforeCursor(sql, query),
     ...(query.type === undefined ? [] : [sql`type = ${query.type}`]),
     ...(query.tenant === undefined ? [] : [sql`tenant = ${query.tenant} and tenant <> ''`]),
@@ -48,7 +53,7 @@ const inStates = (sql: Sql, column: string, states: ReadonlyArray<JobState>) =>
 const idsOf = (rows: ReadonlyArray<{ id: number }>) => rows.map((row) => row.id)
 
 /** One tenant's claimable jobs. Their index starts with type, band and priority, so this hops from each of those to the next. */
-const claimableOfTenant = (sql: Sql, query: JobQuery) => {
+const claimableOfTenant = (sql: Sql, query: CallersQuery) => {
   const jobs = sql.literal(`from cronqueue.job where ${readyIn.claimable}`)
   return sql`(
     with recursive level as (
@@ -73,7 +78,7 @@ const conditionsOf = (state: (typeof unfinishedStates)[number]) => {
  * The job table has only the indexes that running jobs needs. So a filter that many jobs pass is answered from the
  * newest rows, and one that few pass from each state's own index.
  */
-const unfinishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: number) {
+const unfinishedIds = Effect.fnUntraced(function* (query: CallersQuery, wanted: number) {
   const { sql } = yield* Cronqueue
   const states = unfinishedStates.filter((state) => (query.state ?? state) === state)
   if (states.length === 0) return []
@@ -96,7 +101,7 @@ const unfinishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: numb
   return idsOf(found.flat())
 })
 
-const finishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: number) {
+const finishedIds = Effect.fnUntraced(function* (query: CallersQuery, wanted: number) {
   const { sql } = yield* Cronqueue
   const states = finishedStates.filter((state) => (query.state ?? state) === state)
   if (states.length === 0) return []
@@ -108,7 +113,8 @@ const finishedIds = Effect.fnUntraced(function* (query: JobQuery, wanted: number
   )
 })
 
-const newestIds = Effect.fnUntraced(function* (query: JobQuery, wanted: number) {
+const newestIds = Effect.fnUntraced(function* (asked: JobQuery, wanted: number) {
+  const query = { ...asked, ofCaller: yield* Rights.filter("tenant") }
   // In this order, a job that ends between the two is found twice rather than not at all.
   const ids = [...(yield* unfinishedIds(query, wanted)), ...(yield* finishedIds(query, wanted))]
   return [...new Set(ids)].toSorted((a, b) => b - a).slice(0, wanted)
@@ -125,6 +131,15 @@ export const jobsWithIds = (sql: Sql, ids: ReadonlyArray<number>) => sql`(
 
 const searchedText = (sql: Sql) => sql`concat_ws(' ', cronqueue.payload_of(id, payload)::text, unique_key, tenant,
   cronqueue.name_of_tenant(tenant), details #>> '{error,message}', details #>> '{error,localized,hu}')`
+
+/** Leaves out the ids of jobs that the caller may not see. */
+export const callersJobIds = Effect.fnUntraced(function* (ids: ReadonlyArray<number>) {
+  const { sql } = yield* Cronqueue
+  if (ids.length === 0 || (yield* Rights.allows(null))) return ids
+  return idsOf(
+    yield* sql<{ id: number }>`select id::float8 from ${jobsWithIds(sql, ids)} where ${yield* Rights.filter("tenant")}`,
+  )
+})
 
 /** One page of the ids of matching jobs, newest first. */
 export const listJobIds = Effect.fnUntraced(function* (query: JobQuery) {

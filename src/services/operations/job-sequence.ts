@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { JobNotFound } from "../../domain/errors.ts"
 import { callWithEvents, Cronqueue, transaction } from "../cronqueue.ts"
+import * as Rights from "../rights.ts"
 import { linkedJobs } from "./job-graph.ts"
 import { jobsWithIds } from "./job-list.ts"
 import type { JobSequence } from "./views/order.ts"
@@ -14,7 +15,8 @@ const findJob = Effect.fnUntraced(function* (id: number) {
   const { sql } = yield* Cronqueue
   const [job] = Number.isSafeInteger(id)
     ? yield* sql<{ tenant: string; name: string | null; state: string }>`
-        select tenant, meta ->> 'sequence' as name, state from ${jobsWithIds(sql, [id])}`
+        select tenant, meta ->> 'sequence' as name, state from ${jobsWithIds(sql, [id])}
+        where ${yield* Rights.filter("tenant")}`
     : []
   return job ?? (yield* new JobNotFound({ id }))
 })

@@ -1,8 +1,10 @@
 import { Effect } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
 import { Precedence } from "../handler.ts"
+import * as Rights from "../rights.ts"
 import { type Backlog, readBacklog, type Tally } from "./backlog.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
+import { countMatches } from "./job-counts.ts"
 import { isLastWord } from "./job-rows.ts"
 import { plannedAfresh } from "./planner.ts"
 import { roundEstimate, sampleOf } from "./sample.ts"
@@ -47,7 +49,15 @@ const countsWith = Effect.fnUntraced(function* (backlog: Backlog) {
   } satisfies JobCounts
 })
 
-export const countJobs = Effect.flatMap(readBacklog, countsWith)
+/** Samples and totals are of every tenant, so a caller who has only some gets her jobs counted one by one. */
+const countCallersJobs = Effect.map(countMatches({}), ({ counts, atLeast }): JobCounts => ({
+  counts,
+  approximate: atLeast,
+}))
+
+export const countJobs = Effect.flatMap(Rights.allows(null), (seesAll) =>
+  seesAll ? Effect.flatMap(readBacklog, countsWith) : countCallersJobs,
+)
 
 const idle = { blocked: 0, scheduled: 0, ready: 0, running: 0, oldestWaitMs: null, approximate: false }
 
@@ -127,6 +137,12 @@ export const readChart = Effect.fnUntraced(function* (range: ChartRange, type?: 
 /** Up to 20 tenants that start with `prefix`, from history and the newest unfinished jobs. */
 export const suggestTenants = Effect.fnUntraced(function* (prefix: string) {
   const { sql } = yield* Cronqueue
+  const own = yield* Rights.tenants
+  if (own !== undefined)
+    return own
+      .filter((tenant) => tenant.startsWith(prefix))
+      .toSorted()
+      .slice(0, 20)
   const rows = yield* sql<{ name: string }>`
     with recursive past(name) as (
       select min(tenant) from cronqueue.history where tenant <> '' and tenant >= ${prefix}
@@ -138,13 +154,3 @@ export const suggestTenants = Effect.fnUntraced(function* (prefix: string) {
     ) names where name <> '' and starts_with(name, ${prefix}) order by name limit 20`
   return rows.map((row) => row.name)
 }, plannedAfresh)
-
-/** How many notifications a user or, without one, the operators have not read. */
-export const countUnread = Effect.fnUntraced(function* (user?: string, tenant?: string) {
-  const { sql } = yield* Cronqueue
-  const [row] = yield* sql<{ unread: number }>`
-    select count(*)::int as unread
-    from ${user === undefined ? sql`cronqueue.notification where true` : sql`cronqueue.inbox where recipient_id = ${user}`}
-      and read_at is null ${tenant === undefined ? sql`` : sql`and ${sql.literal(user === undefined ? "id" : "notification_id")} in (select n.id from cronqueue.notification n where n.tenant = ${tenant})`}`
-  return { unread: row?.unread ?? 0 }
-})

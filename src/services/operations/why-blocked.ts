@@ -1,5 +1,6 @@
-import { Effect } from "effect"
+import { Effect, Struct } from "effect"
 import { Cronqueue } from "../cronqueue.ts"
+import { callersJobIds } from "./job-list.ts"
 import { getSequence } from "./job-sequence.ts"
 import type { JobDetail } from "./views/jobs.ts"
 import type { JobSequence } from "./views/order.ts"
@@ -14,12 +15,15 @@ interface Parent {
   readonly needsSuccess: boolean
 }
 
-const readParents = (id: number) =>
-  Cronqueue.use(
-    ({ sql }) => sql<Parent>`
-      select parent_id::float8 as id, parent_type as type, parent_state as state, needs_success as "needsSuccess"
-      from cronqueue.dependency_now where job_id = ${id}::bigint order by place`,
-  )
+/** A job can wait for another tenant's. Its id and its state explain the wait, and its type is that tenant's business. */
+const readParents = Effect.fnUntraced(function* (id: number) {
+  const { sql } = yield* Cronqueue
+  const parents = yield* sql<Parent>`
+    select parent_id::float8 as id, parent_type as type, parent_state as state, needs_success as "needsSuccess"
+    from cronqueue.dependency_now where job_id = ${id}::bigint order by place`
+  const seen = new Set(yield* callersJobIds(parents.map((parent) => parent.id)))
+  return parents.map((parent) => (seen.has(parent.id) ? parent : Struct.assign(parent, { type: "?" })))
+})
 
 const hasFailed = ({ state, needsSuccess }: Parent) => needsSuccess && state !== "unfinished" && state !== "succeeded"
 

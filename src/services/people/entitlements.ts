@@ -11,17 +11,19 @@ export interface Entitlement {
   readonly until: Date | null
 }
 
-const service = replaceable(
-  "Entitlements",
-  (user: string, feature: string): Effect.Effect<boolean, unknown, Cronqueue> =>
-    Cronqueue.use(({ sql }) =>
-      Effect.map(
-        sql`select 1 from cronqueue.entitlement
-          where user_id = ${user} and feature = ${feature} and (until is null or until > cronqueue.now())`,
-        (rows) => rows.length > 0,
-      ),
+const inTable = (user: string) =>
+  Cronqueue.use(({ sql }) =>
+    Effect.map(
+      sql<{ feature: string }>`select feature from cronqueue.entitlement
+        where user_id = ${user} and (until is null or until > cronqueue.now())`,
+      (rows) => rows.map(({ feature }) => feature),
     ),
-)
+  )
+
+const fromTable = (user: string, feature: string): Effect.Effect<boolean, unknown, Cronqueue> =>
+  Effect.map(inTable(user), (features) => features.includes(feature))
+
+const service = replaceable("Entitlements", fromTable)
 
 /** Replaces the table with the host's own check. Its failure is a transient error of the job. */
 export const layer = <E, R>(
@@ -34,6 +36,12 @@ export const check = (user: string, feature: string): Effect.Effect<boolean, Loo
     `the entitlement to "${feature}"`,
     Effect.flatMap(service.current, (isEntitled) => isEntitled(user, feature)),
   )
+
+/** A user's features now. A host's own check cannot list them, so it is asked about each of `wanted`. */
+export const heldBy = Effect.fnUntraced(function* (user: string, wanted: ReadonlyArray<string>) {
+  if ((yield* service.current) === fromTable) return yield* inTable(user)
+  return yield* Effect.filter(wanted, (feature) => check(user, feature))
+})
 
 /** Adds an entitlement to the table, or changes when it ends. */
 export const grant = (

@@ -10,14 +10,15 @@ export interface Group {
   readonly tenants: ReadonlyArray<string>
 }
 
-const service = replaceable("Groups", (group: string): Effect.Effect<ReadonlyArray<string>, unknown, Cronqueue> =>
+const fromTable = (group: string): Effect.Effect<ReadonlyArray<string>, unknown, Cronqueue> =>
   Cronqueue.use(({ sql }) =>
     Effect.map(
       sql<{ tenant: string }>`select tenant from cronqueue.group_member where group_name = ${group} order by tenant`,
       (rows) => rows.map(({ tenant }) => tenant),
     ),
-  ),
-)
+  )
+
+const service = replaceable("Groups", fromTable)
 
 /** Replaces the table with the host's own groups. */
 export const layer = <E, R>(
@@ -30,6 +31,19 @@ export const members = (group: string): Effect.Effect<ReadonlyArray<string>, Loo
     `the group "${group}"`,
     Effect.flatMap(service.current, (membersOf) => Effect.map(membersOf(group), (tenants) => [...new Set(tenants)])),
   )
+
+/** The groups that some recipient holds, and that have this tenant now. */
+export const heldWith = Effect.fnUntraced(function* (tenant: string) {
+  const { sql } = yield* Cronqueue
+  const isTable = (yield* service.current) === fromTable
+  const rows = yield* isTable
+    ? sql<{ name: string }>`select group_name as name from cronqueue.group_member where tenant = ${tenant}`
+    : sql<{ name: string }>`select distinct group_name as name from cronqueue.recipient_group`
+  const names = rows.map(({ name }) => name)
+  if (isTable) return names
+  // A host's own groups can be asked only one at a time.
+  return yield* Effect.filter(names, (name) => Effect.map(members(name), (tenants) => tenants.includes(tenant)))
+})
 
 /** Adds tenants to a group in the table. */
 export const add = (group: string, tenants: ReadonlyArray<string>): Effect.Effect<void, SqlError, Cronqueue> =>

@@ -4,6 +4,8 @@ import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { Cronqueue, transaction } from "../cronqueue.ts"
 import { replaceable } from "../replaceable.ts"
+import { invalidUser } from "./errors.ts"
+import * as Groups from "./groups.ts"
 import { lookUp, type LookupFailed } from "./lookup.ts"
 
 /** Someone who can be told things. */
@@ -19,6 +21,8 @@ export interface RecipientEntry extends Recipient {
   readonly administrator: boolean
   /** The tenants whose content the user may see. */
   readonly tenants: ReadonlyArray<string>
+  /** The groups whose tenants she may see too. */
+  readonly groups?: ReadonlyArray<string>
 }
 
 /** Who is told what. */
@@ -36,8 +40,15 @@ const where = (condition: (sql: SqlClient) => Statement.Fragment) =>
 
 const service = replaceable<Directory<unknown, Cronqueue>>("Recipients", {
   ofTenant: (tenant) =>
-    where((sql) => sql`id in (select recipient_id from cronqueue.recipient_tenant where tenant = ${tenant})`),
-  administrators: where((sql) => sql`administrator`),
+    Effect.flatMap(Groups.heldWith(tenant), (groups) =>
+      where(
+        (sql) => sql`id in (
+          select recipient_id from cronqueue.recipient_tenant where tenant = ${tenant}
+          union select recipient_id from cronqueue.recipient_group where group_name = any(${groups}::text[]))`,
+      ),
+    ),
+  // Administrators hear of every tenant, which a user with another role must not.
+  administrators: where((sql) => sql`administrator and coalesce(role, 'admin') = 'admin'`),
   withIds: (ids) => where((sql) => sql`id = any(${ids}::text[])`),
 })
 
@@ -71,20 +82,55 @@ export const save = (recipient: {
   readonly locale?: string | undefined
   readonly administrator?: boolean | undefined
   readonly tenants?: ReadonlyArray<string> | undefined
+  readonly groups?: ReadonlyArray<string> | undefined
 }): Effect.Effect<void, SqlError, Cronqueue> =>
   Effect.gen(function* () {
     const { sql } = yield* Cronqueue
-    const { id, email, locale = null, administrator = null, tenants } = recipient
+    const { id, email, locale = null, administrator = null, tenants, groups } = recipient
     yield* sql`insert into cronqueue.recipient (id) values (${id}) on conflict do nothing`
     yield* sql`
       update cronqueue.recipient
       set email = case when ${email !== undefined} then ${email ?? null} else email end,
         locale = coalesce(${locale}, locale), administrator = coalesce(${administrator}, administrator)
       where id = ${id}`
+    if (groups !== undefined) {
+      yield* sql`delete from cronqueue.recipient_group where recipient_id = ${id}`
+      yield* sql`insert into cronqueue.recipient_group select distinct ${id}::text, unnest(${groups}::text[])`
+    }
     if (tenants === undefined) return
     yield* sql`delete from cronqueue.recipient_tenant where recipient_id = ${id}`
     yield* sql`insert into cronqueue.recipient_tenant select distinct unnest(${tenants}::text[]), ${id}`
   }).pipe(transaction)
+
+/**
+ * Refuses a group's name, or the name that people know a tenant by, where a tenant's id is meant: its holder would get
+ * nothing. Any other text is taken, because rights may be given before a tenant has its first job.
+ */
+export const requireTenants = Effect.fnUntraced(function* (tenants: ReadonlyArray<string>) {
+  const { sql } = yield* Cronqueue
+  const [mistake] = yield* sql<{ given: string; meant: string | null }>`
+    with doubtful as materialized (
+      select group_name as given, null as meant from cronqueue.group_member where group_name = any(${tenants}::text[])
+      union select name, tenant from cronqueue.tenant_name where name = any(${tenants}::text[]))
+    select given, meant from doubtful
+    where not exists (select from cronqueue.group_member where tenant = given)
+      and not exists (select from cronqueue.tenant_name where tenant = given collate "C")
+      and not exists (select from cronqueue.history where tenant = given collate "C" and tenant <> '')
+      and not exists (select from cronqueue.schedule where tenant = given collate "C")
+      and not exists (select from cronqueue.job where tenant = given collate "C")
+    limit 1`
+  if (mistake === undefined) return
+  const { given, meant } = mistake
+  yield* meant === null
+    ? invalidUser(
+        `"${given}" is a group, not a tenant. Give it as a group: --group on the command line, or groups in the API.`,
+        `A(z) „${given}” egy csoport, nem ügyfél. Adja meg a csoportok között.`,
+      )
+    : invalidUser(
+        `"${given}" is a tenant's name. Give its id, "${meant}".`,
+        `A(z) „${given}” egy ügyfél neve. Az azonosítóját adja meg: ${meant}.`,
+      )
+})
 
 /** Removes a recipient from the table, and says whether there was one. */
 export const remove = (id: string): Effect.Effect<boolean, SqlError, Cronqueue> =>
@@ -96,6 +142,7 @@ export const remove = (id: string): Effect.Effect<boolean, SqlError, Cronqueue> 
 export const list: Effect.Effect<ReadonlyArray<RecipientEntry>, SqlError, Cronqueue> = Cronqueue.use(
   ({ sql }) => sql<RecipientEntry>`
     select id, email, locale, administrator,
-      array(select tenant from cronqueue.recipient_tenant where recipient_id = id order by tenant) as tenants
+      array(select tenant from cronqueue.recipient_tenant where recipient_id = id order by tenant) as tenants,
+      array(select group_name from cronqueue.recipient_group where recipient_id = id order by 1) as groups
     from cronqueue.recipient order by id`,
 )

@@ -11,6 +11,7 @@ import { isStorable, type Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { hasWords } from "../database/search.ts"
 import { JsonReader, withParsed } from "../database/json-reader.ts"
+import * as Rights from "../rights.ts"
 
 /** A schedule's id, its name (`source/key`, or a key that only one source has), or its source and key. */
 export type ScheduleRef = number | string | { readonly source: string; readonly key: string }
@@ -84,7 +85,8 @@ const select = Effect.fnUntraced(function* (where: Statement.Fragment, limit: nu
       case when isfinite(next_at) and not held then next_at end as "nextAt", last_slot as "lastSlot",
       r.latest as "lastRunAt", r.outcome as "lastOutcome", r.job_id::float8 as "lastJobId",
       r.succeeded as "lastSuccessAt", coalesce(r.worst, 0) as failures, error
-    from (select * from cronqueue.schedule s where ${where} order by id limit ${limit ?? null}::int) s
+    from (select * from cronqueue.schedule s where (${where}) and ${yield* Rights.filter("tenant")}
+      order by id limit ${limit ?? null}::int) s
     left join lateral (
       select *, max(succeeded_slot) over () as succeeded, max(failures) over () as worst,
         max(finished_at) over () as latest

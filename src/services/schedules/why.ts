@@ -5,6 +5,7 @@ import { Cronqueue } from "../cronqueue.ts"
 import { isInFuture, slotsAhead } from "../operations/views/clock.ts"
 import { inMaintenance, masterOff, reason, startEngine, timeText } from "../operations/views/reasons.ts"
 import type { Reason, Why } from "../operations/views/why.ts"
+import * as Rights from "../rights.ts"
 import { type Backfill, backfillsOf } from "./backfills.ts"
 import { cannotFire, sourceFaults, sourceUndeclared } from "./findings.ts"
 import { type LedgerEntry, ledgersOf } from "./ledger-view.ts"
@@ -95,7 +96,9 @@ export const why = Effect.fnUntraced(function* (ref: ScheduleRef) {
         from (select ${schedule.tenant ?? ""}::text as tenant union select tenant from cronqueue.job where schedule_id = ${id}) tenants
         order by 1 limit 10) found where pause is not null) as pauses`
   const { now, blocking, pauses, jobId } = rows[0]!
-  const source = (yield* Source.list).findLast(({ name }) => name === schedule.source)
+  // A source's faults can quote any of its rows.
+  const sources = (yield* Rights.allows(null)) ? yield* Source.list : []
+  const source = sources.findLast(({ name }) => name === schedule.source)
   const at = nextAt && timeText(nextAt)
   const isOverdue = nextAt !== null && now.getTime() - nextAt.getTime() > OVERDUE
 

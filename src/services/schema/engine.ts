@@ -79,6 +79,7 @@ export const engine: MigrationSet = {
     { name: "order", sql: textFile(import.meta.url, "../database/migrations/007-order.sql") },
     { name: "calendars", sql: textFile(import.meta.url, "../database/migrations/008-calendars.sql") },
     { name: "tenants", sql: textFile(import.meta.url, "../database/migrations/009-tenants.sql") },
+    { name: "people", sql: textFile(import.meta.url, "../database/migrations/010-people.sql") },
   ],
   functions: { version: manifest.version, sql: functions.join("\n") },
 }

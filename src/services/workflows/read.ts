@@ -8,6 +8,7 @@ import { idRange, type Page, toPage } from "../operations/views/page.ts"
 import type { Why } from "../operations/views/why.ts"
 import { whyJob } from "../operations/why.ts"
 import { whyExecutionEnded } from "../operations/why-execution.ts"
+import * as Rights from "../rights.ts"
 import { failureText, readExit } from "./exits.ts"
 import type { ExecutionDetail, ExecutionQuery, ExecutionStep, ExecutionSummary } from "./views.ts"
 
@@ -16,9 +17,9 @@ type Row = Omit<ExecutionSummary, "waitingFor"> & {
   readonly waitingFor: ReadonlyArray<Pick<ExecutionStep, "kind" | "name"> & { readonly dueAt: string | null }>
 }
 
-const selectSummaries = (where: Statement.Fragment, limit: number) =>
-  Cronqueue.use(
-    ({ sql }) => sql<Row>`
+const selectSummaries = Effect.fnUntraced(function* (where: Statement.Fragment, limit: number) {
+  const { sql } = yield* Cronqueue
+  return yield* sql<Row>`
       select e.seq::float8 as seq, id, workflow, nullif(tenant, '') as tenant, state = 'halted' as halted, error,
         case state when 'halted' then 'failed' else state end as state, job_id::float8 as "jobId",
         cancelled_at is not null and exit is null as "cancelRequested", created_at as "createdAt", finished_at as "finishedAt",
@@ -28,8 +29,9 @@ const selectSummaries = (where: Statement.Fragment, limit: number) =>
           where e.state = 'waiting' and execution = e.seq and key = any(e.awaiting) and exit is null
           order by seq limit 20) awaited) as "waitingFor"
       from cronqueue.execution e where state not in ('expected', 'duplicate') and ${where}
-      order by e.seq desc limit ${limit}`,
-  )
+        and ${yield* Rights.filter("e.tenant")}
+      order by e.seq desc limit ${limit}`
+})
 
 const toSummary = (row: Row) => ({
   ...Struct.omit(row, ["seq"]),
@@ -53,6 +55,7 @@ export const list = Effect.fnUntraced(function* (
   const { workflow, state, tenant, job, search } = query
   const { before, limit } = idRange(query)
   const conditions = [
+    yield* Rights.filter("e.tenant"),
     before !== undefined && sql`e.seq < ${before}::bigint`,
     workflow !== undefined && sql`workflow = ${workflow}`,
     state !== undefined && (state === "failed" ? sql`state in ('failed', 'halted')` : sql`state = ${state}`),

@@ -27,8 +27,8 @@ const statusOf = (url: string, method: string, token: string | undefined) =>
     sent.on("error", reject).flushHeaders()
   })
 
-const allowedOn = (method: string, path: string) => {
-  if (path === "/healthz" || path === "/readyz") return Object.keys(credentials)
+const allowedOn = (method: string, path: string, isPublic: boolean) => {
+  if (isPublic) return Object.keys(credentials)
   if (path.startsWith("/cron/")) return ["cronSecret", "adminToken"]
   if (path === "/api/v1/doctor") return ["adminToken"]
   return method === "GET" ? ["readToken", "adminToken"] : ["adminToken"]
@@ -43,12 +43,12 @@ test("every route in the OpenAPI document, the packs' included, opens only to th
     CRONQUEUE_SECRET: credentials.cronSecret,
   })
   const { paths } = (await (await fetch(`${url}/api/v1/openapi.json`)).json()) as {
-    paths: Record<string, Record<string, { security: Array<object> }>>
+    paths: Record<string, Record<string, { security: Array<object>; "x-scope"?: { kind: string } }>>
   }
   expect(Object.keys(paths)).toEqual(expect.arrayContaining(["/cron/tick", "/api/v1/companies", "/api/v1/plugins"]))
 
   for (const [path, operations] of Object.entries(paths)) {
-    for (const [name, { security }] of Object.entries(operations)) {
+    for (const [name, { security, "x-scope": scope }] of Object.entries(operations)) {
       const method = name.toUpperCase()
       const route = `${method} ${path}`
       const admitted = []
@@ -58,7 +58,7 @@ test("every route in the OpenAPI document, the packs' included, opens only to th
         expect(method === "GET" ? [200, 400, 404] : [413], route).toContain(status)
         admitted.push(credential)
       }
-      expect(admitted, route).toEqual(allowedOn(method, path))
+      expect(admitted, route).toEqual(allowedOn(method, path, scope?.kind === "public"))
       const documented = security.flatMap(Object.keys).filter((scheme) => scheme in credentials)
       expect(documented, route).toEqual(admitted.includes("none") ? [] : admitted)
     }

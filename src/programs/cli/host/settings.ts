@@ -1,4 +1,5 @@
 import { DateTime, Effect, Option } from "effect"
+import { isIPv6 } from "node:net"
 import { resolve } from "node:path"
 import { expectedDuration, parseDuration } from "../../../domain/duration.ts"
 import type { EngineOptions } from "../../../services/settings.ts"
@@ -40,3 +41,22 @@ export const engineOptions: Effect.Effect<EngineOptions, CommandFailed> = Effect
 /** The embedded database's folder, or nothing where PostgreSQL is configured. */
 export const embeddedFolder = (): string | undefined =>
   process.env["DATABASE_URL"] ? undefined : resolve(process.env["CRONQUEUE_DATA_DIR"] || ".cronqueue")
+
+/** Where this machine reaches `serve`. One that listens on every address is reached on loopback. */
+export const serverUrl = Effect.fnUntraced(function* (
+  given: { readonly host?: string | undefined; readonly port?: number | undefined } = {},
+) {
+  const host = given.host ?? (process.env["CRONQUEUE_HOST"] || "127.0.0.1")
+  const port = given.port ?? ((yield* numberSetting("CRONQUEUE_PORT", 0, 65_535)) || 4280)
+  const reachable = host === "0.0.0.0" ? "127.0.0.1" : host === "::" ? "::1" : host
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`
+})
+
+/** Where people reach the dashboard, with a closing slash. */
+export const publicUrl = Effect.gen(function* () {
+  const url = process.env["CRONQUEUE_PUBLIC_URL"]?.trim() || (yield* serverUrl())
+  if (/^https?:\/\/[^\s?#]+$/i.test(url)) return url.replace(/\/*$/, "/")
+  return yield* new CommandFailed({
+    message: `CRONQUEUE_PUBLIC_URL is "${url}". Give the dashboard's address, such as https://queue.example.com.`,
+  })
+})

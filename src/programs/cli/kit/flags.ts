@@ -41,6 +41,13 @@ export const numberFlag = (name: string, description: string, min = 1, max?: num
 export const textFlag = (name: string, description: string): Flag.Flag<string> =>
   Flag.String(name).pipe(Flag.withMetavar(name.toUpperCase()), Flag.withDescription(description))
 
+/** A flag that is repeated for each item of a list. Left out it gives `undefined`, and `''` gives an empty list. */
+export const listFlag = (name: string, description: string): Flag.Flag<ReadonlyArray<string> | undefined> =>
+  textFlag(name, `${description}: repeat it for each, or give '' for none`).pipe(
+    Flag.atLeast(0),
+    Flag.map((items) => (items.length === 0 ? undefined : items.filter((item) => item !== ""))),
+  )
+
 /** A flag that takes no value, and is false unless given. */
 export const toggleFlag = (name: string, description: string): Flag.Flag<boolean> =>
   Flag.Boolean(name).pipe(Flag.withDescription(description), Flag.withDefault(false))

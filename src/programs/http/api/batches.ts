@@ -4,6 +4,7 @@ import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
 import { bulkBodyLimit, NewJob, Notify } from "./jobs.ts"
+import { scope } from "./scope.ts"
 
 export const BatchState = Schema.Literals(["open", "running", "cancelling", "succeeded", "failed", "cancelled"])
 
@@ -46,18 +47,25 @@ export const BatchesApi = apiGroup(
   HttpApiEndpoint.get("list", "/batches", {
     query: { ...idPageQuery, state: Schema.optional(BatchState) },
     success: pageOf(BatchInfo),
-  }).annotateMerge(summary("List batches, newest first")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List batches, newest first")),
   HttpApiEndpoint.post("create", "/batches", { payload: NewBatch, success: BatchInfo })
     .annotate(BodyLimit, bulkBodyLimit)
     .annotate(ExactPayloads, true)
     .annotate(JobList, "items")
+    .annotateMerge(scope("admin"))
     .annotateMerge(summary("Create a batch with its items, all or nothing")),
-  HttpApiEndpoint.get("get", "/batches/:id", one).annotateMerge(summary("Show a batch's progress")),
-  HttpApiEndpoint.post("close", "/batches/:id/close", one).annotateMerge(
-    summary("Close an open batch, so that it can finish"),
-  ),
-  HttpApiEndpoint.post("cancel", "/batches/:id/cancel", one).annotateMerge(
-    summary("Cancel a batch's unfinished items"),
-  ),
-  HttpApiEndpoint.post("retry", "/batches/:id/retry", one).annotateMerge(summary("Retry a batch's failed items")),
+  HttpApiEndpoint.get("get", "/batches/:id", one)
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Show a batch's progress")),
+  HttpApiEndpoint.post("close", "/batches/:id/close", one)
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Close an open batch, so that it can finish")),
+  HttpApiEndpoint.post("cancel", "/batches/:id/cancel", one)
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Cancel a batch's unfinished items")),
+  HttpApiEndpoint.post("retry", "/batches/:id/retry", one)
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Retry a batch's failed items")),
 )

@@ -12,7 +12,7 @@ export class InvalidRequest extends Schema.TaggedError<InvalidRequest>()("Invali
   httpApiStatus: 400,
 }) {}
 
-/** 401: the route needs a token, and the request has none or a wrong one. */
+/** 401: the route needs a credential, and the request has none or a wrong one. */
 export class Unauthorized extends Schema.TaggedError<Unauthorized>()("Unauthorized", fields, { httpApiStatus: 401 }) {}
 
 /** 403: the caller may not do this. */
@@ -26,6 +26,11 @@ export class Conflict extends Schema.TaggedError<Conflict>()("Conflict", fields,
 
 /** 413: the body is past the route's limit. */
 export class TooLarge extends Schema.TaggedError<TooLarge>()("TooLarge", fields, { httpApiStatus: 413 }) {}
+
+/** 429: too many passwords have been tried. Only the routes that check one answer with it. */
+export class TooManyRequests extends Schema.TaggedError<TooManyRequests>()("TooManyRequests", fields, {
+  httpApiStatus: 429,
+}) {}
 
 /** 500: a fault in the server, whose log has the cause. */
 export class InternalError extends Schema.TaggedError<InternalError>()("InternalError", fields, {

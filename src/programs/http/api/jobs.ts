@@ -12,6 +12,7 @@ import { JobGraph, JobSequence } from "../../../services/operations/views/order.
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
 import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
+import { scope } from "./scope.ts"
 
 /** The most that a request with many jobs may weigh. */
 export const bulkBodyLimit = 64 * 1024 * 1024
@@ -67,13 +68,18 @@ export const JobsApi = apiGroup(
   HttpApiEndpoint.get("list", "/jobs", {
     query: { ...JobFilter.fields, ...idPageQuery, brief: Schema.optional(Schema.Boolean) },
     success: pageOf(JobSummary),
-  }).annotateMerge(summary("List unfinished and finished jobs, newest first. `brief` leaves out payloads over 1 KB")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List unfinished and finished jobs, newest first. `brief` leaves out payloads over 1 KB")),
   HttpApiEndpoint.get("count", "/jobs/counts", {
     query: Struct.omit(JobFilter.fields, ["state"]),
     success: MatchCounts,
-  }).annotateMerge(summary("Count the jobs that match a filter, by state, up to 10,000 of each")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Count the jobs that match a filter, by state, up to 10,000 of each")),
   HttpApiEndpoint.post("enqueue", "/jobs", { payload: NewJob, success: Enqueued })
     .annotate(ExactPayloads, true)
+    .annotateMerge(scope("admin"))
     .annotateMerge(summary("Enqueue a job")),
   HttpApiEndpoint.post("enqueueMany", "/jobs/bulk", {
     payload: Schema.Struct({ jobs: Schema.Array(NewJob) }),
@@ -82,36 +88,39 @@ export const JobsApi = apiGroup(
     .annotate(BodyLimit, bulkBodyLimit)
     .annotate(ExactPayloads, true)
     .annotate(JobList, "jobs")
+    .annotateMerge(scope("admin"))
     .annotateMerge(summary("Enqueue up to 500,000 jobs, all or nothing")),
-  HttpApiEndpoint.post("retryMany", "/jobs/retry", { payload: JobSelection, success: Changed }).annotateMerge(
-    summary("Retry jobs by id or by filter. A filter with no state means failed jobs"),
-  ),
-  HttpApiEndpoint.post("cancelMany", "/jobs/cancel", { payload: JobSelection, success: Changed }).annotateMerge(
-    summary("Cancel unfinished jobs by id or by filter"),
-  ),
+  HttpApiEndpoint.post("retryMany", "/jobs/retry", { payload: JobSelection, success: Changed })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Retry jobs by id or by filter. A filter with no state means failed jobs")),
+  HttpApiEndpoint.post("cancelMany", "/jobs/cancel", { payload: JobSelection, success: Changed })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Cancel unfinished jobs by id or by filter")),
   HttpApiEndpoint.post("cancelByKey", "/jobs/cancel-by-key", {
     payload: Schema.Struct({ type: Name, key: Name, tenant: Schema.optional(Name) }),
     success: Schema.Struct({ id: Schema.NullOr(Id) }),
-  }).annotateMerge(summary("Cancel the unfinished job with this type, tenant and key. `id` is null if there is none")),
-  HttpApiEndpoint.get("get", "/jobs/:id", { params, success: JobDetail }).annotateMerge(
-    summary("Show a job with its runs, logs and result"),
-  ),
-  HttpApiEndpoint.get("why", "/jobs/:id/why", { params, success: Why }).annotateMerge(
-    summary("Say what a job is waiting for, or why it ended as it did"),
-  ),
-  HttpApiEndpoint.get("graph", "/jobs/:id/graph", { params, success: JobGraph }).annotateMerge(
-    summary("Show the jobs that `after` links a job with"),
-  ),
-  HttpApiEndpoint.get("sequence", "/jobs/:id/sequence", { params, success: JobSequence }).annotateMerge(
-    summary("Show a job's sequence, and its place in it"),
-  ),
-  HttpApiEndpoint.post("resumeSequence", "/jobs/:id/sequence/resume", { params, success: JobSequence }).annotateMerge(
-    summary("Let a job's halted sequence go on without the job that failed"),
-  ),
-  HttpApiEndpoint.post("retry", "/jobs/:id/retry", { params, success: JobDetail }).annotateMerge(
-    summary("Retry a job"),
-  ),
-  HttpApiEndpoint.post("cancel", "/jobs/:id/cancel", { params, success: JobDetail }).annotateMerge(
-    summary("Cancel a job. One that is running is interrupted"),
-  ),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Cancel the unfinished job with this type, tenant and key. `id` is null if there is none")),
+  HttpApiEndpoint.get("get", "/jobs/:id", { params, success: JobDetail })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Show a job with its runs, logs and result")),
+  HttpApiEndpoint.get("why", "/jobs/:id/why", { params, success: Why })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Say what a job is waiting for, or why it ended as it did")),
+  HttpApiEndpoint.get("graph", "/jobs/:id/graph", { params, success: JobGraph })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Show the jobs that `after` links a job with")),
+  HttpApiEndpoint.get("sequence", "/jobs/:id/sequence", { params, success: JobSequence })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Show a job's sequence, and its place in it")),
+  HttpApiEndpoint.post("resumeSequence", "/jobs/:id/sequence/resume", { params, success: JobSequence })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Let a job's halted sequence go on without the job that failed")),
+  HttpApiEndpoint.post("retry", "/jobs/:id/retry", { params, success: JobDetail })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Retry a job")),
+  HttpApiEndpoint.post("cancel", "/jobs/:id/cancel", { params, success: JobDetail })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Cancel a job. One that is running is interrupted")),
 )

@@ -3,6 +3,7 @@ import { HttpApiEndpoint } from "effect/http-api"
 import { Id, Instant, LocalizedText, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { apiGroup, summary } from "./group.ts"
+import { scope } from "./scope.ts"
 
 export const NotificationInfo = Schema.Struct({
   id: Id,
@@ -31,25 +32,37 @@ export const MailInfo = Schema.Struct({
 
 export const Unread = Schema.Struct({ unread: Schema.Int })
 
-// With a user, it is that recipient's inbox and read state. Without, it is the operators', which has everything.
-const user = Schema.optional(Name)
+/** Without either, a user gets her own inbox and a shared token the operators'. Operators and viewers always get their own. */
+const inbox = {
+  /** That recipient's inbox and read state. */
+  user: Schema.optional(Name),
+  /** The operators' inbox, which has everything. */
+  everyone: Schema.optional(Schema.Boolean),
+}
+
 const tenant = Schema.optional(Name)
 
 export const NotificationsApi = apiGroup(
   "notifications",
   HttpApiEndpoint.get("list", "/notifications", {
-    query: { ...idPageQuery, user, tenant, unread: Schema.optional(Schema.Boolean) },
+    query: { ...idPageQuery, ...inbox, tenant, unread: Schema.optional(Schema.Boolean) },
     success: pageOf(NotificationInfo),
-  }).annotateMerge(summary("List notifications, newest first: everyone's, or one user's")),
-  HttpApiEndpoint.get("unread", "/notifications/unread", { query: { user, tenant }, success: Unread }).annotateMerge(
-    summary("Count unread notifications"),
-  ),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List notifications, newest first: the caller's, another user's or everyone's")),
+  HttpApiEndpoint.get("unread", "/notifications/unread", { query: { ...inbox, tenant }, success: Unread })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Count unread notifications")),
   HttpApiEndpoint.post("markRead", "/notifications/read", {
-    payload: Schema.Struct({ ids: Schema.optional(Schema.Array(Id)), user, tenant }),
+    payload: Schema.Struct({ ids: Schema.optional(Schema.Array(Id)), ...inbox, tenant }),
     success: Unread,
-  }).annotateMerge(summary("Mark notifications as read: those given, a tenant's, or all")),
+  })
+    .annotateMerge(scope("tenants", { role: "viewer" }))
+    .annotateMerge(summary("Mark notifications as read: those given, a tenant's, or all")),
   HttpApiEndpoint.get("outbox", "/outbox", {
     query: { ...idPageQuery, state: Schema.optional(MailState) },
     success: pageOf(MailInfo),
-  }).annotateMerge(summary("List outgoing e-mail, newest first")),
+  })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("List outgoing e-mail, newest first")),
 )

@@ -3,6 +3,7 @@ import { HttpApiEndpoint } from "effect/http-api"
 import { Instant, Name } from "../../../services/operations/views/fields.ts"
 import { pageOf, pageQuery } from "../../../services/operations/views/page.ts"
 import { apiGroup, summary } from "./group.ts"
+import { scope } from "./scope.ts"
 
 export const EntitlementInfo = Schema.Struct({
   user: Schema.String,
@@ -14,17 +15,19 @@ const entitlement = { user: Name, feature: Name }
 
 export const EntitlementsApi = apiGroup(
   "entitlements",
-  HttpApiEndpoint.get("list", "/entitlements", { query: pageQuery, success: pageOf(EntitlementInfo) }).annotateMerge(
-    summary("List who may use which feature"),
-  ),
+  HttpApiEndpoint.get("list", "/entitlements", { query: pageQuery, success: pageOf(EntitlementInfo) })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("List who may use which feature")),
   HttpApiEndpoint.put("grant", "/entitlements/:user/:feature", {
     params: entitlement,
     payload: Schema.Struct({ until: Schema.optional(Instant) }),
     success: EntitlementInfo,
-  }).annotateMerge(summary("Entitle a user to a feature, for good or until a time")),
-  HttpApiEndpoint.delete("revoke", "/entitlements/:user/:feature", { params: entitlement }).annotateMerge(
-    summary("End an entitlement"),
-  ),
+  })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Entitle a user to a feature, for good or until a time")),
+  HttpApiEndpoint.delete("revoke", "/entitlements/:user/:feature", { params: entitlement })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("End an entitlement")),
 )
 
 export const RecipientInfo = Schema.Struct({
@@ -33,6 +36,7 @@ export const RecipientInfo = Schema.Struct({
   locale: Schema.String,
   administrator: Schema.Boolean,
   tenants: Schema.Array(Schema.String),
+  groups: Schema.optionalKey(Schema.Array(Schema.String)),
 }).annotate({ identifier: "Recipient" })
 
 const Email = Schema.String.check(
@@ -40,24 +44,28 @@ const Email = Schema.String.check(
   Schema.isPattern(/^[^\s@,<>]+@[^\s@,<>]+$/, { expected: "one e-mail address" }),
 )
 
+export const recipientFields = {
+  email: Schema.optional(Schema.NullOr(Email)),
+  locale: Schema.optional(Schema.Literals(["en", "hu"])),
+  tenants: Schema.optional(Schema.Array(Name)),
+  groups: Schema.optional(Schema.Array(Name)),
+}
+
 export const RecipientsApi = apiGroup(
   "recipients",
-  HttpApiEndpoint.get("list", "/recipients", { query: pageQuery, success: pageOf(RecipientInfo) }).annotateMerge(
-    summary("List the people who get notifications"),
-  ),
+  HttpApiEndpoint.get("list", "/recipients", { query: pageQuery, success: pageOf(RecipientInfo) })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("List the people who get notifications")),
   HttpApiEndpoint.put("save", "/recipients/:id", {
     params: { id: Name },
-    payload: Schema.Struct({
-      email: Schema.optional(Schema.NullOr(Email)),
-      locale: Schema.optional(Schema.Literals(["en", "hu"])),
-      administrator: Schema.optional(Schema.Boolean),
-      tenants: Schema.optional(Schema.Array(Name)),
-    }),
+    payload: Schema.Struct({ ...recipientFields, administrator: Schema.optional(Schema.Boolean) }),
     success: RecipientInfo,
-  }).annotateMerge(summary("Add a recipient, or change the fields that are given")),
-  HttpApiEndpoint.delete("remove", "/recipients/:id", { params: { id: Name } }).annotateMerge(
-    summary("Remove a recipient"),
-  ),
+  })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Add a recipient, or change the fields that are given")),
+  HttpApiEndpoint.delete("remove", "/recipients/:id", { params: { id: Name } })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Remove a recipient")),
 )
 
 export const GroupInfo = Schema.Struct({ name: Schema.String, tenants: Schema.Array(Schema.String) }).annotate({
@@ -72,11 +80,13 @@ const membership = {
 
 export const GroupsApi = apiGroup(
   "groups",
-  HttpApiEndpoint.get("list", "/groups", { query: pageQuery, success: pageOf(GroupInfo) }).annotateMerge(
-    summary("List groups of tenants"),
-  ),
-  HttpApiEndpoint.post("add", "/groups/:name/add", membership).annotateMerge(summary("Add tenants to a group")),
-  HttpApiEndpoint.post("remove", "/groups/:name/remove", membership).annotateMerge(
-    summary("Take tenants out of a group"),
-  ),
+  HttpApiEndpoint.get("list", "/groups", { query: pageQuery, success: pageOf(GroupInfo) })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List groups of tenants")),
+  HttpApiEndpoint.post("add", "/groups/:name/add", membership)
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Add tenants to a group")),
+  HttpApiEndpoint.post("remove", "/groups/:name/remove", membership)
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Take tenants out of a group")),
 )

@@ -13,12 +13,18 @@ const tick = { query: { ...passLimits, secret }, success: PassReport }
 /** For hosts that have only a crontab. */
 export const CronApi = HttpApiGroup.make("cron")
   .add(
-    HttpApiEndpoint.get("tick", "/cron/tick", tick).annotateMerge(summary("Run one pass")),
-    HttpApiEndpoint.post("tickByPost", "/cron/tick", tick).annotateMerge(summary("Run one pass")),
+    HttpApiEndpoint.get("tick", "/cron/tick", tick)
+      .annotateMerge(scope("admin"))
+      .annotateMerge(summary("Run one pass")),
+    HttpApiEndpoint.post("tickByPost", "/cron/tick", tick)
+      .annotateMerge(scope("admin"))
+      .annotateMerge(summary("Run one pass")),
     HttpApiEndpoint.get("status", "/cron/status", {
       query: { format: Schema.optional(Schema.Literals(["text", "json"])), secret },
       success: [Text, Status],
-    }).annotateMerge(summary("Show status as plain text, or as JSON by `format` or the Accept header")),
+    })
+      .annotateMerge(scope("admin"))
+      .annotateMerge(summary("Show status as plain text, or as JSON by `format` or the Accept header")),
   )
   .annotateEndpoints(OpenTo, "cron")
   .middleware(Guard)
@@ -34,6 +40,8 @@ export const ProbesApi = HttpApiGroup.make("probes")
       .annotateMerge(summary("Answer 200 while this instance can store a job, and 503 with the cause otherwise")),
     HttpApiEndpoint.get("metrics", "/metrics", {
       success: Schema.String.pipe(HttpApiSchema.asText({ contentType: "text/plain; version=0.0.4; charset=utf-8" })),
-    }).annotateMerge(summary("Show metrics in Prometheus's format")),
+    })
+      .annotateMerge(scope("admin"))
+      .annotateMerge(summary("Show metrics in Prometheus's format")),
   )
   .middleware(Guard)

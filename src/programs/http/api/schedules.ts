@@ -9,6 +9,7 @@ import { Id, Instant, LocalizedText, Name } from "../../../services/operations/v
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
 import { apiGroup, ExactPayloads, summary } from "./group.ts"
+import { scope } from "./scope.ts"
 
 const MaybeText = Schema.NullOr(Schema.String)
 const MaybeInstant = Schema.NullOr(Instant)
@@ -136,68 +137,91 @@ export const SchedulesApi = apiGroup(
       ledger: upTo(50),
     },
     success: pageOf(ScheduleSummary),
-  }).annotateMerge(summary("List schedules; retired ones only with state=retired")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("List schedules; retired ones only with state=retired")),
   HttpApiEndpoint.get("find", "/schedules/by-name", {
     query: { name: Schema.String.check(Schema.isMaxLength(401)) },
     success: ScheduleSummary,
-  }).annotateMerge(summary("Find a schedule by source/key, or by a key that only one source has")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Find a schedule by source/key, or by a key that only one source has")),
   HttpApiEndpoint.get("get", "/schedules/:id", {
     params,
     query: { ledger: upTo(1000), before: Schema.optional(Instant) },
     success: ScheduleDetail,
-  }).annotateMerge(summary("One schedule, with its ledger and its next slots")),
-  HttpApiEndpoint.get("why", "/schedules/:id/why", { params, success: Why }).annotateMerge(
-    summary("What a schedule is waiting for, or why it did not run"),
-  ),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("One schedule, with its ledger and its next slots")),
+  HttpApiEndpoint.get("why", "/schedules/:id/why", { params, success: Why })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("What a schedule is waiting for, or why it did not run")),
   HttpApiEndpoint.post("set", "/schedules", { payload: NewSchedule, success: ScheduleSummary })
     .annotate(ExactPayloads, true)
+    .annotateMerge(scope("admin"))
     .annotateMerge(summary("Make a schedule that belongs to no source, or change the one with this key")),
-  HttpApiEndpoint.delete("remove", "/schedules/:id", one).annotateMerge(
-    summary("Stop a schedule that belongs to no source"),
-  ),
-  HttpApiEndpoint.post("pause", "/schedules/:id/pause", one).annotateMerge(summary("Turn a schedule off")),
-  HttpApiEndpoint.post("resume", "/schedules/:id/resume", one).annotateMerge(
-    summary("Turn a schedule on from its next slot"),
-  ),
+  HttpApiEndpoint.delete("remove", "/schedules/:id", one)
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Stop a schedule that belongs to no source")),
+  HttpApiEndpoint.post("pause", "/schedules/:id/pause", one)
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Turn a schedule off")),
+  HttpApiEndpoint.post("resume", "/schedules/:id/resume", one)
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Turn a schedule on from its next slot")),
   HttpApiEndpoint.post("run", "/schedules/:id/run", {
     params,
     success: Schema.Struct({ jobIds: Schema.Array(Id) }),
-  }).annotateMerge(summary("Run a schedule now, leaving its next slot alone")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Run a schedule now, leaving its next slot alone")),
   HttpApiEndpoint.post("backfill", "/schedules/:id/backfill", {
     params,
     payload: Schema.Struct(backfillRange),
     success: Backfill,
-  }).annotateMerge(
-    summary("Run a range of past slots, in order, leaving out those that succeeded unless rerun is set"),
-  ),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(
+      summary("Run a range of past slots, in order, leaving out those that succeeded unless rerun is set"),
+    ),
   HttpApiEndpoint.get("countBackfill", "/schedules/:id/backfill/count", {
     params,
     query: backfillRange,
     success: BackfillCount,
-  }).annotateMerge(summary("Count the slots that a backfill would run")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Count the slots that a backfill would run")),
   HttpApiEndpoint.get("backfills", "/schedules/:id/backfills", {
     params,
     success: Schema.Array(Backfill),
-  }).annotateMerge(summary("A schedule's backfills with their progress, newest first")),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("A schedule's backfills with their progress, newest first")),
   HttpApiEndpoint.post("cancelBackfill", "/schedules/:id/backfills/:backfillId/cancel", {
     params: { ...params, backfillId: Id },
     success: Backfill,
-  }).annotateMerge(summary("Stop a backfill, and cancel its unfinished jobs")),
-  HttpApiEndpoint.get("calendars", "/calendars", { success: Schema.Array(CalendarInfo) }).annotateMerge(
-    summary("The calendars of working days, as they were last read"),
-  ),
-  HttpApiEndpoint.get("sources", "/sources", { success: Schema.Array(SourceInfo) }).annotateMerge(
-    summary("How each source's last read went"),
-  ),
-  HttpApiEndpoint.post("seed", "/sources/seed", { success: Schema.Array(Schema.String) }).annotateMerge(
-    summary("Read the sources that no instance has read yet, and name them"),
-  ),
+  })
+    .annotateMerge(scope("tenants"))
+    .annotateMerge(summary("Stop a backfill, and cancel its unfinished jobs")),
+  HttpApiEndpoint.get("calendars", "/calendars", { success: Schema.Array(CalendarInfo) })
+    .annotateMerge(scope("shared"))
+    .annotateMerge(summary("The calendars of working days, as they were last read")),
+  HttpApiEndpoint.get("sources", "/sources", { success: Schema.Array(SourceInfo) })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("How each source's last read went")),
+  HttpApiEndpoint.post("seed", "/sources/seed", { success: Schema.Array(Schema.String) })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Read the sources that no instance has read yet, and name them")),
   HttpApiEndpoint.post("refresh", "/sources/:name/refresh", {
     params: source,
     success: Schema.Struct({ name: Schema.String }),
-  }).annotateMerge(summary("Read a source now")),
+  })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Read a source now")),
   HttpApiEndpoint.delete("forget", "/sources/:name", {
     params: source,
     success: Schema.Struct({ stopped: Schema.Int }),
-  }).annotateMerge(summary("Retire the schedules of a source that nothing declares any more")),
+  })
+    .annotateMerge(scope("admin"))
+    .annotateMerge(summary("Retire the schedules of a source that nothing declares any more")),
 )

@@ -41,3 +41,8 @@ export const isForUsers = (endpoint: Omit<Endpoint, "path">) => {
   const kind = scopeOf(endpoint)?.kind
   return kind === "tenants" || kind === "shared"
 }
+
+/** The features that these endpoints' scopes ask for. */
+export const featuresAskedBy = (endpoints: ReadonlyArray<Endpoint>) => [
+  ...new Set(endpoints.flatMap((endpoint) => scopeOf(endpoint)?.feature ?? [])),
+]

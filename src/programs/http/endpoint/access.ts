@@ -2,12 +2,17 @@ import { createHash, timingSafeEqual } from "node:crypto"
 import { unescape } from "node:querystring"
 import { Config, Context, Effect, Redacted } from "effect"
 import type { HttpServerRequest } from "effect/http"
+import type { SqlError } from "effect/sql/SqlError"
+import { holderOf, looksLikePersonalToken } from "../../../services/people/credentials.ts"
+import * as Entitlements from "../../../services/people/entitlements.ts"
 import * as Groups from "../../../services/people/groups.ts"
 import type { Grant } from "../../../services/rights.ts"
 import { Forbidden, Unauthorized, Unavailable } from "../api/errors.ts"
-import { type Audience, audienceOf } from "../api/group.ts"
+import { audienceOf } from "../api/group.ts"
 import type { Endpoint } from "../api/scope.ts"
+import { bearerOf, refusalWhileOpen, sessionOf } from "./origin.ts"
 import { refusalOfUser } from "./permission.ts"
+import type { UsersExist } from "./users-exist.ts"
 
 /** Who is calling. The name goes into the audit log. */
 export interface Caller {
@@ -21,15 +26,25 @@ export interface Caller {
   readonly features?: ReadonlyArray<string> | undefined
 }
 
-const anonymous: Caller = { name: "anonymous", role: "anonymous" }
+/** A caller, with how the server knows her. A host's `authenticate` cannot claim these fields. */
+interface KnownCaller extends Caller {
+  /** Her name among the engine's users. */
+  readonly user?: string | undefined
+  /** She got in only by being on this machine. */
+  readonly isLocal?: boolean
+}
+
+const anonymous: KnownCaller = { name: "anonymous", role: "anonymous" }
 
 /** The caller of the request that is being handled. */
-export const CurrentCaller = Context.Reference<Caller>("cronqueue/CurrentCaller", { defaultValue: () => anonymous })
+export const CurrentCaller = Context.Reference<KnownCaller>("cronqueue/CurrentCaller", {
+  defaultValue: () => anonymous,
+})
 
 type Request = HttpServerRequest.HttpServerRequest
 type Secret = Redacted.Redacted<string> | undefined
 
-/** Who gets in. With no token and no `authenticate`, every caller on this machine does, and nobody else. */
+/** Who gets in. With no token, no `authenticate` and no user, every caller on this machine does, and nobody else. */
 export interface Access {
   /** Opens everything. */
   readonly adminToken?: Secret
@@ -37,7 +52,7 @@ export interface Access {
   readonly readToken?: Secret
   /** Opens `/cron/tick` and `/cron/status`. */
   readonly cronSecret?: Secret
-  /** The host's own sign-in, asked where a request has no valid token. `undefined` turns the caller away. */
+  /** The host's own sign-in, asked where a request has no valid token or session. `undefined` turns the caller away. */
   readonly authenticate?: ((request: Request) => Effect.Effect<Caller | undefined>) | undefined
 }
 
@@ -53,8 +68,8 @@ export const accessFromEnvironment: Config.Config<Access> = Config.all({
   cronSecret: secretSetting("CRONQUEUE_SECRET"),
 })
 
-/** Whether nothing but being on this machine is asked of a caller. */
-export const isOpen = (access: Access) => !access.adminToken && !access.readToken && !access.authenticate
+/** Whether being on this machine is enough for a caller, for as long as there is no user. */
+export const isOpenWithoutUsers = (access: Access) => !access.adminToken && !access.readToken && !access.authenticate
 
 // Digests are of one length, so the time taken gives away neither the secret nor its size.
 const digest = (text: string) => createHash("sha256").update(text).digest()
@@ -64,16 +79,35 @@ const matches = (presented: string | undefined, secret: Secret) =>
 /** The header in which a caller may say who it is, percent-encoded, for the audit log. It grants nothing. */
 export const actorHeader = "cronqueue-actor"
 
-const named = (request: Request, credential: string, role: Caller["role"]): Caller => {
+const named = (request: Request, credential: string, role: Caller["role"]): KnownCaller => {
   const claimed = unescape(request.headers[actorHeader] ?? "")
     .replace(/\p{Cc}/gu, "")
     .slice(0, 100)
   return { role, name: claimed ? `${claimed} (${credential})` : credential }
 }
 
-export const bearerOf = (request: Request) => /^bearer +(.+)$/i.exec(request.headers["authorization"] ?? "")?.[1]
+/** What decides who gets in. */
+export interface Gate {
+  readonly access: Access
+  readonly usersExist: UsersExist
+  /** Those that some endpoint asks for. */
+  readonly features: ReadonlyArray<string>
+}
 
-const identify = Effect.fnUntraced(function* (access: Access, request: Request, audience: Audience) {
+/** These say what is wrong while the database is away, so they cannot wait for it. */
+const needsNoDatabase = (path: string) =>
+  /^\/(metrics|cron\/status|api\/v1\/(session|status|alerts(\/test)?))$/.test(path)
+
+const userWith = Effect.fnUntraced(function* (kind: "session" | "token", secret: string) {
+  const holder = yield* holderOf(kind, secret)
+  if (holder === undefined) return undefined
+  const { name, role } = holder
+  const caller: KnownCaller = role === "admin" ? { name, role, user: name } : { ...holder, user: name }
+  return caller
+})
+
+const identify = Effect.fnUntraced(function* ({ access, usersExist }: Gate, request: Request, endpoint: Endpoint) {
+  const audience = audienceOf(endpoint)
   const bearer = bearerOf(request)
   if (matches(bearer, access.adminToken)) return named(request, "admin token", "admin")
   if (audience === "cron" && access.cronSecret) {
@@ -82,31 +116,55 @@ const identify = Effect.fnUntraced(function* (access: Access, request: Request, 
       return named(request, "cron secret", "cron")
   }
   if (matches(bearer, access.readToken)) return named(request, "read token", "read")
-  if (access.authenticate) return (yield* access.authenticate(request)) ?? anonymous
+  if (bearer !== undefined && looksLikePersonalToken(bearer)) return (yield* userWith("token", bearer)) ?? anonymous
+
+  // A GET of /cron/tick runs jobs, and a browser that follows a link must not.
+  const session = bearer === undefined && audience !== "cron" ? sessionOf(request) : undefined
+  const user = session ? yield* userWith("session", session) : undefined
+  if (user !== undefined) return user
+  if (access.authenticate) {
+    const hosted = yield* access.authenticate(request)
+    return hosted ? { ...hosted, user: undefined, isLocal: false } : anonymous
+  }
+
   const needsSecret = audience === "cron" && access.cronSecret !== undefined
-  return isOpen(access) && !needsSecret ? named(request, "local", "admin") : anonymous
+  if (!isOpenWithoutUsers(access) || needsSecret || refusalWhileOpen(request) !== undefined) return anonymous
+  const isClosed = yield* needsNoDatabase(endpoint.path) ? usersExist.lastKnown : usersExist.now
+  return isClosed ? anonymous : { ...named(request, "local", "admin"), isLocal: true }
 })
 
 const limitedRoles: Partial<Record<Caller["role"], Caller["role"]>> = { admin: "operator", read: "viewer" }
 
-const withLimitedRole = (caller: Caller): Caller =>
+const withLimitedRole = (caller: KnownCaller): KnownCaller =>
   (caller.tenants ?? caller.groups) ? { ...caller, role: limitedRoles[caller.role] ?? caller.role } : caller
 
-const grantOf = Effect.fnUntraced(function* ({ tenants = [], groups = [], features = [] }: Caller) {
-  const members = yield* Effect.forEach(groups, Groups.members).pipe(
-    Effect.mapError(({ message }) => new Unavailable({ message })),
-  )
-  return { user: undefined, tenants: new Set([...tenants, ...members.flat()]), groups, features } satisfies Grant
-})
+const grantOf = Effect.fnUntraced(
+  function* ({ user, tenants = [], groups = [], features = [] }: KnownCaller, gate: Gate) {
+    const members = yield* Effect.forEach(groups, Groups.members)
+    return {
+      user,
+      tenants: new Set([...tenants, ...members.flat()]),
+      groups,
+      features: user === undefined ? features : yield* Entitlements.heldBy(user, gate.features),
+    } satisfies Grant
+  },
+  Effect.catchTag("LookupFailed", ({ message }) => Effect.fail(new Unavailable({ message }))),
+)
+
+/** For an answer that lasts: checks the request's credential again, and gives what limits its holder now. */
+export const Readmit = Context.Reference<
+  Effect.Effect<{ readonly grant: Grant | undefined }, Unauthorized | Forbidden | Unavailable | SqlError>
+>("cronqueue/Readmit", { defaultValue: () => Effect.succeed({ grant: undefined }) })
 
 /** Says who is calling and what limits her, or why she may not call this endpoint. */
-export const admit = Effect.fnUntraced(function* (access: Access, request: Request, endpoint: Endpoint) {
+export const admit = Effect.fnUntraced(function* (gate: Gate, request: Request, endpoint: Endpoint) {
+  const { access } = gate
   const audience = audienceOf(endpoint)
-  if (audience === "public") return { caller: anonymous, grant: yield* grantOf(anonymous) }
-  const caller = withLimitedRole(yield* identify(access, request, audience))
+  if (audience === "public") return { caller: anonymous, grant: yield* grantOf(anonymous, gate) }
+  const caller = withLimitedRole(yield* identify(gate, request, endpoint))
   if (caller.role === "admin" || caller.role === audience) return { caller, grant: undefined }
   if (caller.role === "operator" || caller.role === "viewer") {
-    const grant = yield* grantOf(caller)
+    const grant = yield* grantOf(caller, gate)
     return yield* refusalOfUser(caller.role, grant, endpoint) ?? Effect.succeed({ caller, grant })
   }
   if (audience === "cron") {
@@ -122,6 +180,9 @@ export const admit = Effect.fnUntraced(function* (access: Access, request: Reque
     })
   }
   return yield* new Unauthorized({
-    message: "This route needs a valid token: send CRONQUEUE_ADMIN_TOKEN or CRONQUEUE_READ_TOKEN as a bearer token.",
+    message:
+      "This route needs a session or a valid token. Sign in, or send a bearer token: " +
+      "CRONQUEUE_ADMIN_TOKEN, CRONQUEUE_READ_TOKEN, or one from `cronqueue users token`.",
+    localized: { en: "Sign in to go on.", hu: "A folytatáshoz lépjen be." },
   })
 })

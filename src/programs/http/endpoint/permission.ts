@@ -6,6 +6,9 @@ import type { Caller } from "./access.ts"
 
 const forbidden = (en: string, hu: string) => new Forbidden({ message: en, localized: { en, hu } })
 
+export const onlyAdministrators = () =>
+  forbidden("Only an administrator may do this.", "Ezt csak adminisztrátor teheti meg.")
+
 export const featureMissing = (feature: string) =>
   forbidden(
     `This needs the feature "${feature}". Ask an administrator for it.`,
@@ -15,8 +18,7 @@ export const featureMissing = (feature: string) =>
 /** Why an operator or a viewer may not call an endpoint, if there is a reason. */
 export const refusalOfUser = (role: Caller["role"], grant: Grant, endpoint: Endpoint): Forbidden | undefined => {
   const scope = scopeOf(endpoint)
-  if (scope === undefined || !isForUsers(endpoint))
-    return forbidden("Only an administrator may do this.", "Ezt csak adminisztrátor teheti meg.")
+  if (scope === undefined || !isForUsers(endpoint)) return onlyAdministrators()
   if (role === "viewer" && scope.role === "operator") {
     return forbidden(
       "A viewer may only read and download. Ask an operator or an administrator.",

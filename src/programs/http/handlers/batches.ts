@@ -9,6 +9,7 @@ import { BatchesApi } from "../api/batches.ts"
 import { Conflict } from "../api/errors.ts"
 import { audit } from "../endpoint/audit.ts"
 import { asNotFound, implement } from "../endpoint/implement.ts"
+import { onlyAdministrators } from "../endpoint/permission.ts"
 import { asInvalidItem, readJobs, requireKnownTypes, toRequest } from "./new-jobs.ts"
 
 /** `obstacle` says why the batch, as it is, cannot take the action. */
@@ -21,6 +22,7 @@ const act =
   ({ params: { id } }: { readonly params: { readonly id: number } }) =>
     Effect.gen(function* () {
       const batch = yield* Batches.get(id)
+      if (yield* Batches.hasOthersItems(id)) return yield* onlyAdministrators()
       const problem = obstacle(batch)
       if (problem) return yield* new Conflict({ message: `Batch ${id} ${problem}.` })
       return yield* transaction(Effect.tap(apply(id), audit(action, `batch ${id}`, { id, name: batch.name })))

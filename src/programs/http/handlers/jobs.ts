@@ -6,7 +6,7 @@ import { readingExactly } from "../../../services/database/json-reader.ts"
 import { countMatches } from "../../../services/operations/job-counts.ts"
 import { getJob } from "../../../services/operations/job-detail.ts"
 import { getGraph } from "../../../services/operations/job-graph.ts"
-import { listJobIds, listJobs } from "../../../services/operations/job-list.ts"
+import { callersJobIds, listJobIds, listJobs } from "../../../services/operations/job-list.ts"
 import { getSequence, resumeSequence } from "../../../services/operations/job-sequence.ts"
 import { plural } from "../../../services/operations/views/reasons.ts"
 import type { JobDetail, JobFilter } from "../../../services/operations/views/jobs.ts"
@@ -14,6 +14,7 @@ import { whyJob } from "../../../services/operations/why.ts"
 import { failedParentOf } from "../../../services/operations/why-blocked.ts"
 import { cancelByKey, cancelJobs } from "../../../services/queue/finish/cancel.ts"
 import * as Jobs from "../../../services/queue/jobs.ts"
+import * as Rights from "../../../services/rights.ts"
 import { Conflict, InvalidRequest, NotFound } from "../api/errors.ts"
 import { type JobSelection, JobsApi } from "../api/jobs.ts"
 import { audit } from "../endpoint/audit.ts"
@@ -55,7 +56,9 @@ const findJob = (id: number) => Effect.catchTag(readingExactly(getJob(id)), "Job
 
 const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
   const changed = yield* transaction(
-    Effect.tap(action.apply([id]), (ids) => (ids.length === 0 ? Effect.void : audit(action.name, `job ${id}`, { id }))),
+    Effect.tap(Effect.flatMap(callersJobIds([id]), action.apply), (ids) =>
+      ids.length === 0 ? Effect.void : audit(action.name, `job ${id}`, { id }),
+    ),
   )
   const job = yield* findJob(id)
   if (changed.length > 0) return job
@@ -99,7 +102,7 @@ const applyToMany = Effect.fnUntraced(function* (action: Action, { ids, filter }
   })
   const states = filter?.state === undefined ? action.states : [filter.state]
   const work = ids
-    ? Effect.asVoid(apply(ids))
+    ? Effect.asVoid(Effect.flatMap(callersJobIds(ids), apply))
     : Effect.forEach(states, (state) => applyToMatches({ ...filter, state }), { discard: true })
   // What was done is logged even where the rest fails, or the caller goes away.
   yield* Effect.onExit(work, () =>
@@ -128,6 +131,7 @@ export const jobsApi = implement(JobsApi, {
   retry: ({ params }) => applyToOne(retry, params.id),
   cancel: ({ params }) => applyToOne(cancel, params.id),
   cancelByKey: Effect.fnUntraced(function* ({ payload }) {
+    if (!(yield* Rights.allows(payload.tenant))) return { id: null }
     const audited = (id: number | null) => (id === null ? Effect.void : audit(cancel.name, `job ${id}`, { id }))
     return { id: yield* transaction(Effect.tap(cancelByKey(payload), audited)) }
   }),

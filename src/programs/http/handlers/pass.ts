@@ -2,7 +2,7 @@ import { Duration, Effect } from "effect"
 import { HttpServerRequest } from "effect/http"
 import { readStatus } from "../../../services/operations/status.ts"
 import { tick } from "../../tick.ts"
-import { isOpen } from "../endpoint/access.ts"
+import { CurrentCaller } from "../endpoint/access.ts"
 import { InternalError } from "../api/errors.ts"
 import { Mount, outliveRequest } from "../endpoint/mount.ts"
 
@@ -23,7 +23,8 @@ const curlCommand = Effect.gen(function* () {
   const { path, access } = yield* Mount
   const { host = "", "x-forwarded-proto": protocol } = (yield* HttpServerRequest.HttpServerRequest).headers
   if (!plainHost.test(host)) return "cronqueue tick"
-  const variable = access.cronSecret ? "CRONQUEUE_SECRET" : isOpen(access) ? undefined : "CRONQUEUE_ADMIN_TOKEN"
+  const { isLocal } = yield* CurrentCaller
+  const variable = access.cronSecret ? "CRONQUEUE_SECRET" : isLocal ? undefined : "CRONQUEUE_ADMIN_TOKEN"
   const header = variable === undefined ? "" : ` -H "Authorization: Bearer $${variable}"`
   return `curl -fsS -o /dev/null -X POST${header} '${protocol === "https" ? "https" : "http"}://${host}${path}/cron/tick'`
 })

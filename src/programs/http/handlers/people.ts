@@ -4,10 +4,12 @@ import { pageByName } from "../../../services/operations/views/page.ts"
 import * as Entitlements from "../../../services/people/entitlements.ts"
 import * as Groups from "../../../services/people/groups.ts"
 import * as Recipients from "../../../services/people/recipients.ts"
-import { NotFound } from "../api/errors.ts"
+import * as Users from "../../../services/people/users.ts"
+import * as Rights from "../../../services/rights.ts"
+import { Conflict, NotFound } from "../api/errors.ts"
 import { EntitlementsApi, GroupsApi, RecipientsApi } from "../api/people.ts"
 import { audit } from "../endpoint/audit.ts"
-import { implement } from "../endpoint/implement.ts"
+import { asInvalid, implement } from "../endpoint/implement.ts"
 
 export const entitlementsApi = implement(EntitlementsApi, {
   list: ({ query }) =>
@@ -33,10 +35,22 @@ export const entitlementsApi = implement(EntitlementsApi, {
   ),
 })
 
+const roleOf = (id: string) =>
+  Users.get(id).pipe(
+    Effect.map(({ role }) => role),
+    Effect.catchTag("UserNotFound", () => Effect.undefined),
+  )
+
 export const recipientsApi = implement(RecipientsApi, {
   list: ({ query }) => Effect.map(Recipients.list, (all) => pageByName(all, query, ({ id }) => id)),
   save: Effect.fnUntraced(
     function* ({ params: { id }, payload }) {
+      const role = yield* roleOf(id)
+      if (payload.administrator && role !== undefined && role !== "admin") {
+        const message = `"${id}" is a user with the role ${role}, and an administrator's notifications can name any tenant. Change her role instead.`
+        return yield* new Conflict({ message })
+      }
+      yield* Effect.catchTag(Recipients.requireTenants(payload.tenants ?? []), "InvalidUser", asInvalid)
       yield* Recipients.save({ id, ...payload })
       yield* audit("recipient.save", id, payload)
       return (yield* Recipients.list).find((recipient) => recipient.id === id)!
@@ -45,8 +59,12 @@ export const recipientsApi = implement(RecipientsApi, {
   ),
   remove: Effect.fnUntraced(
     function* ({ params: { id } }) {
+      if ((yield* roleOf(id)) !== undefined)
+        return yield* new Conflict({ message: `"${id}" is a user. Remove her with \`cronqueue users remove\`.` })
       const removed = yield* Recipients.remove(id)
-      yield* removed ? audit("recipient.remove", id) : new NotFound({ message: `There is no recipient "${id}".` })
+      return yield* removed
+        ? audit("recipient.remove", id)
+        : new NotFound({ message: `There is no recipient "${id}".` })
     },
     (effect) => transaction(effect),
   ),
@@ -62,7 +80,11 @@ const changeGroup = Effect.fnUntraced(function* (
 })
 
 export const groupsApi = implement(GroupsApi, {
-  list: ({ query }) => Effect.map(Groups.list, (all) => pageByName(all, query, ({ name }) => name)),
+  list: ({ query }) =>
+    Groups.list.pipe(
+      Effect.flatMap(Effect.filter(({ name }) => Rights.allowsGroup(name))),
+      Effect.map((held) => pageByName(held, query, ({ name }) => name)),
+    ),
   add: ({ params, payload }) => changeGroup("add", params.name, payload.tenants),
   remove: ({ params, payload }) => changeGroup("remove", params.name, payload.tenants),
 })

@@ -1,4 +1,4 @@
-import { Effect, type Schema, Stream } from "effect"
+import { Effect } from "effect"
 import { Cronqueue } from "../../../services/cronqueue.ts"
 import { listAudit } from "../../../services/operations/audit.ts"
 import { listBreakers, listWorkers } from "../../../services/operations/fleet.ts"
@@ -7,19 +7,20 @@ import { countJobs, readChart, readOverview, suggestTenants } from "../../../ser
 import { readStandstill } from "../../../services/operations/status.ts"
 import { CurrentGrant } from "../../../services/rights.ts"
 import { mayCall } from "../endpoint/permission.ts"
-import { CurrentCaller, isOpen } from "../endpoint/access.ts"
+import { CurrentCaller } from "../endpoint/access.ts"
 import { SystemApi } from "../api/system.ts"
 import { implement } from "../endpoint/implement.ts"
 import { Mount } from "../endpoint/mount.ts"
+import { liveEvents } from "./events.ts"
 import { knownTypes } from "./new-jobs.ts"
 import { unusedPacks } from "./packs.ts"
 import { runPass, servedStatus } from "./pass.ts"
 
 export const systemApi = implement(SystemApi, {
   session: Effect.fnUntraced(function* () {
-    const { name, role } = yield* CurrentCaller
+    const { name, role, user, isLocal } = yield* CurrentCaller
     const grant = yield* CurrentGrant
-    const { access, packs, endpoints } = yield* Mount
+    const { packs, endpoints } = yield* Mount
     const { settings } = yield* Cronqueue
     return {
       name,
@@ -27,7 +28,8 @@ export const systemApi = implement(SystemApi, {
       routes: endpoints
         .filter((endpoint) => endpoint.path.startsWith("/api/v1/") && mayCall(role, grant, endpoint))
         .map(({ method, path }) => `${method} ${path.slice("/api/v1".length)}`),
-      signedIn: !isOpen(access),
+      signedIn: !isLocal,
+      user: user ?? null,
       packs: packs.map((pack) => pack.name),
       unusedPacks: yield* unusedPacks,
       zone: settings.zone,
@@ -44,14 +46,6 @@ export const systemApi = implement(SystemApi, {
   workers: () => listWorkers,
   breakers: () => listBreakers,
   audit: ({ query }) => listAudit(query),
-  events: () =>
-    Effect.map(Cronqueue, ({ bus }) =>
-      bus.stream.pipe(
-        Stream.filter((event) => event._tag !== "Poll"),
-        // Sent at once, so that a client knows from when on it misses nothing.
-        Stream.merge(Stream.succeed({ _tag: "Connected" })),
-        Stream.map(({ _tag, ...data }) => ({ event: _tag, data: JSON.parse(JSON.stringify(data)) as Schema.Json })),
-      ),
-    ),
+  events: () => liveEvents,
   tick: ({ payload }) => runPass(payload),
 })

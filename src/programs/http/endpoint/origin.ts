@@ -1,7 +1,6 @@
 import { BlockList, isIPv6 } from "node:net"
 import { Option } from "effect"
 import type { HttpServerRequest } from "effect/http"
-import { type Access, bearerOf, isOpen } from "./endpoint/access.ts"
 
 type Request = HttpServerRequest.HttpServerRequest
 
@@ -32,17 +31,26 @@ const isFromAnotherOrigin = ({ headers, method, url }: Request, mayBeProxied: bo
   return origin !== undefined && parseUrl(origin)?.host !== host
 }
 
-/**
- * Why a request that needs no token must still be turned away, if there is a reason.
- * A browser sends a request to loopback, or adds a host's cookie, for any page that asks.
- */
-export const tokenlessRefusal = (access: Access, request: Request): string | undefined => {
-  const open = isOpen(access)
-  if (open && !isFromThisMachine(request)) {
-    return "With no token set, this server answers only callers on this machine that address it as localhost. Set CRONQUEUE_ADMIN_TOKEN to reach it from elsewhere."
+export const bearerOf = (request: Request) => /^bearer +(.+)$/i.exec(request.headers["authorization"] ?? "")?.[1]
+
+export const sessionCookie = "cronqueue_session"
+
+/** The session that a request carries. A browser adds the cookie for a page on another port of this host too, and that does not count. */
+export const sessionOf = (request: Request) =>
+  isFromAnotherOrigin(request, true) ? undefined : request.cookies[sessionCookie]
+
+const anotherOrigin = "A page from another origin may not call this server."
+
+/** Why a server that asks for no credential turns a request away, if it does. A browser sends one to loopback for any page that asks. */
+export const refusalWhileOpen = (request: Request): string | undefined => {
+  if (!isFromThisMachine(request)) {
+    return "With no user and no token, this server answers only callers on this machine that address it as localhost. Set CRONQUEUE_ADMIN_TOKEN, or run `cronqueue users add`, to reach it from elsewhere."
   }
-  const usesCookies = access.authenticate !== undefined && bearerOf(request) === undefined
-  return (open || usesCookies) && isFromAnotherOrigin(request, !open)
-    ? "A page from another origin may not call this server."
-    : undefined
+  return isFromAnotherOrigin(request, false) ? anotherOrigin : undefined
 }
+
+/** Why a request that relies on cookies is turned away, if it is. A host's own cookie may come with any request, so there reads are refused too. */
+export const refusalOfCookies = (request: Request, hostSignsIn: boolean): string | undefined =>
+  bearerOf(request) === undefined && (hostSignsIn || request.method !== "GET") && isFromAnotherOrigin(request, true)
+    ? anotherOrigin
+    : undefined
