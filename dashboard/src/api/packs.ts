@@ -7,8 +7,7 @@ export interface DashboardPack {
   readonly heading?: Catalog<string>
   /** The one link that an administrator sees in place of its sections, until the pack is set up. */
   readonly setUp?: { readonly label: Catalog<string>; readonly href: string }
-  readonly nameOfTenant?: (tenant: string) => Promise<string | null>
-  /** The page of a tenant that the pack has named. */
+  /** The page of a tenant that has a name. */
   readonly tenantPage?: (tenant: string) => string
 }
 

@@ -1,11 +1,11 @@
 import { createStore, useStore } from "./store.ts"
 
 /** Values for a query string. Empty ones are left out. */
-export type Query = Readonly<Record<string, string | number | boolean | null | undefined>>
+export type Query = Readonly<Record<string, string | number | boolean | readonly string[] | null | undefined>>
 
 export function queryString(query: Query): string {
   const pairs = Object.entries(query).flatMap(([name, value]) =>
-    value === undefined || value === null || value === "" ? [] : [[name, String(value)]],
+    value === undefined || value === null || value === "" ? [] : [value].flat().map((one) => [name, String(one)]),
   )
   return pairs.length === 0 ? "" : `?${new URLSearchParams(pairs).toString()}`
 }

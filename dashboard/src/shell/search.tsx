@@ -4,17 +4,17 @@ import { currentData, rarely, useLive } from "../api/live.ts"
 import { useLocalize, useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { href, idFrom } from "../lib/address.ts"
-import { fold } from "../lib/fold.ts"
-import { useJobTypes } from "../pages/jobs/filters.tsx"
+import { hasWords } from "../lib/fold.ts"
+import { useMatchingTenants, useMatchingTypes } from "../pages/jobs/filters.tsx"
 import { scheduleText } from "../pages/schedules/text.ts"
 import { Dialog } from "../ui/dialog.tsx"
+import type { Named } from "../ui/named-filter.tsx"
+import { useTenantPage } from "../ui/tenant.tsx"
 import type { SearchResult } from "./section.ts"
 import { useListedSections } from "./sections.ts"
 import { shellText } from "./text.ts"
 
 const EACH_KIND = 4
-
-const matches = (label: string, search: string) => fold(label).includes(fold(search))
 
 /** What needs no request: pages, and a job by its id. */
 function usePlaces(search: string): readonly SearchResult[] {
@@ -25,7 +25,7 @@ function usePlaces(search: string): readonly SearchResult[] {
   return [
     ...useListedSections()
       .map(({ name, title, icon }) => ({ icon, label: localize(title), kind: text.page, target: href([name]) }))
-      .filter(({ label }) => matches(label, search)),
+      .filter(({ label }) => hasWords(label, search)),
     ...(jobId ? [{ icon: ListChecks, label: common.job(jobId), kind: "", target: href(["jobs", jobId]) }] : []),
   ]
 }
@@ -34,12 +34,19 @@ function useEngineResults(search: string): readonly SearchResult[] {
   const common = useText(commonText)
   const { schedule } = useText(scheduleText)
   const schedules = currentData(useLive("GET /schedules", { query: { search, limit: EACH_KIND } }, rarely))
-  const tenants = currentData(useLive("GET /tenants", { query: { prefix: search } }, rarely))
-  const types = useJobTypes().filter((type) => matches(type, search))
-  const jobsBy = (filter: "type" | "tenant", values: readonly string[] = []) =>
-    values
+  // A pack that has pages for the tenants with a name finds those itself.
+  const packFindsNamed = useTenantPage() !== undefined
+  const tenants = useMatchingTenants(search)?.filter(({ id, name }) => id === name || !packFindsNamed)
+  const types = useMatchingTypes(search)
+  const jobsBy = (filter: "type" | "tenant", found: readonly Named[] = []) =>
+    found
       .slice(0, EACH_KIND)
-      .map((label) => ({ icon: ListChecks, label, kind: common[filter], target: href(["jobs"], { [filter]: label }) }))
+      .map(({ id, name }) => ({
+        icon: ListChecks,
+        label: name,
+        kind: common[filter],
+        target: href(["jobs"], { [filter]: id }),
+      }))
   return [
     ...jobsBy("type", types),
     ...(schedules?.items ?? []).map(({ id, name }) => ({

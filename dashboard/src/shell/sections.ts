@@ -1,4 +1,4 @@
-import { Bell, CalendarClock, Gauge, Layers, ListChecks, ScrollText, Stethoscope, Workflow } from "lucide-react"
+import { Bell, CalendarClock, Gauge, Layers, ListChecks, ScrollText, Shapes, Stethoscope, Workflow } from "lucide-react"
 import { slowly, useLive } from "../api/live.ts"
 import { packOfFile, usePacks } from "../api/packs.ts"
 import { useSession } from "../api/session.ts"
@@ -13,6 +13,8 @@ import { NotificationsPage } from "../pages/notifications/notifications-page.tsx
 import { OverviewPage } from "../pages/overview/overview-page.tsx"
 import { SchedulePage } from "../pages/schedules/schedule-page.tsx"
 import { SchedulesPage } from "../pages/schedules/schedules-page.tsx"
+import { TenantPage } from "../pages/tenants/tenant-page.tsx"
+import { TenantsPage } from "../pages/tenants/tenants-page.tsx"
 import { ExecutionPage } from "../pages/workflows/execution-page.tsx"
 import { WorkflowsPage } from "../pages/workflows/workflows-page.tsx"
 import { numbered, type PackSection, type Section } from "./section.ts"
@@ -36,6 +38,7 @@ const engineSections: readonly EngineSection[] = [
   { name: "schedules", icon: CalendarClock, key: "s", List: SchedulesPage, One: numbered(SchedulePage) },
   { name: "batches", icon: Layers, key: "b", List: BatchesPage, One: numbered(BatchPage) },
   { name: "workflows", icon: Workflow, key: "w", List: WorkflowsPage, One: ExecutionPage },
+  { name: "tenants", icon: Shapes, key: "y", List: TenantsPage, One: TenantPage },
   { name: "notifications", icon: Bell, key: "n", List: NotificationsPage, useBadge: useUnread },
   { name: "audit", icon: ScrollText, key: "a", List: AuditPage },
   { name: "doctor", icon: Stethoscope, key: "k", List: DoctorPage, adminOnly: true },

@@ -14,7 +14,7 @@ const latest: Readonly<Record<string, string>> = {
   month: "9999-12",
 }
 
-function Input({ suggestions, ...rest }: InputProps) {
+export function Input({ suggestions, ...rest }: InputProps) {
   const listId = useId()
   return (
     <>
@@ -56,7 +56,7 @@ export function Field({ label, ...rest }: InputProps & { readonly label: string 
   )
 }
 
-const TYPING_PAUSE_MS = 250
+export const TYPING_PAUSE_MS = 250
 
 /** A text box whose value is the address's query parameter `name`. */
 export function Filter({ name, label, suggestions }: { name: string; label: string; suggestions?: readonly string[] }) {

@@ -1,26 +1,19 @@
-import { useQuery } from "@tanstack/react-query"
+import { useTenantName } from "../api/names.ts"
 import { usePacks } from "../api/packs.ts"
 import { href } from "../lib/address.ts"
 
-const useNamingPack = () => usePacks().find(({ isSetUp, nameOfTenant }) => isSetUp && nameOfTenant)
+export { useTenantName }
 
-export function useTenantName(id: string): string | null | undefined {
-  const pack = useNamingPack()
-  return useQuery({
-    queryKey: ["tenant name", id],
-    queryFn: () => pack?.nameOfTenant?.(id) ?? null,
-    enabled: pack !== undefined,
-    staleTime: "static",
-  }).data
-}
+/** The page that a pack has for a tenant with a name, such as a company's. */
+export const useTenantPage = () => usePacks().find(({ isSetUp, tenantPage }) => isSetUp && tenantPage)?.tenantPage
 
 /** A tenant by its name where it has one, and otherwise by its id. */
 export function Tenant({ id }: { id: string }) {
   const name = useTenantName(id)
-  const pack = useNamingPack()
+  const pageOf = useTenantPage()
   return (
-    <a href={(name && pack?.tenantPage?.(id)) || href(["jobs"], { tenant: id })} title={id}>
-      {name ?? id}
+    <a href={(name && pageOf?.(id)) || href(["jobs"], { tenant: id })} title={id}>
+      {name === undefined ? "…" : (name ?? id)}
     </a>
   )
 }

@@ -13,6 +13,7 @@ import { Moment } from "../../../ui/time.tsx"
 import { InvoiceTable } from "../invoices/invoice-table.tsx"
 import { RecentJobs } from "../../../pages/jobs/recent-jobs.tsx"
 import { ScheduleTrouble, SlotsCard, useSchedule } from "../../../pages/schedules/schedule-page.tsx"
+import { EraseButton } from "../../../pages/tenants/erase.tsx"
 import { officeText } from "../shared/text.ts"
 import { CompanyFormButton } from "./company-form.tsx"
 import { type Company, NextSync, SyncButton, SyncState, syncTones } from "./sync.tsx"
@@ -64,6 +65,7 @@ export function CompanyPage({ id }: { id: string }) {
                   {text.labels}
                 </a>
                 {company.hasCredentials && <ForgetButton company={company} />}
+                <EraseButton tenant={company.id} name={company.name} afterwards={href(["companies"])} />
               </div>
             </div>
           </div>
