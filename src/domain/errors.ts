@@ -23,6 +23,8 @@ export class InvalidJob extends Data.TaggedError("InvalidJob")<{
   readonly problem: string
   /** The job's place in a bulk call, from 0. */
   readonly index?: number | undefined
+  /** The Schema's own error, where that refused the payload. */
+  readonly cause?: unknown
 }> {
   override get message() {
     return `Cannot enqueue ${JSON.stringify(this.type.slice(0, 200))}: ${this.problem}`
@@ -49,9 +51,17 @@ export class DuplicateName extends Data.TaggedError("DuplicateName")<{
   }
 }
 
-/** No job has this id. */
-export class JobNotFound extends Data.TaggedError("JobNotFound")<{ readonly id: number }> {
+/** No job has this id, or none of the type that was asked for. */
+export class JobNotFound extends Data.TaggedError("JobNotFound")<{
+  readonly id: number
+  /** Set where the id is that of a job of another type. */
+  readonly types?: { readonly expected: string; readonly found: string } | undefined
+}> {
   override get message() {
+    if (this.types !== undefined) {
+      const { expected, found } = this.types
+      return `Job ${this.id} is of the type "${found}", not "${expected}". Check the id, or ask for it by its own type.`
+    }
     return `There is no job ${this.id}. Check the id; finished jobs are pruned after the retention period, or sooner if their type sets keepSuccesses.`
   }
 }
@@ -71,7 +81,7 @@ export class JobDidNotSucceed extends Data.TaggedError("JobDidNotSucceed")<{
 }> {
   override get message() {
     if (this.state === "succeeded") {
-      return `Job ${this.id} ran, but its result was too large to keep or does not fit its Schema. Return less, or store it elsewhere.`
+      return `Job ${this.id} ran, but its result was too large to keep (over 1 MB), was not JSON, or does not fit its Schema. Return less, or store it elsewhere.`
     }
     const why = this.details.error?.message ?? this.details.reason
     return `Job ${this.id} ended as ${this.state}${why === undefined ? "." : `: ${why}`}`

@@ -1,8 +1,9 @@
-import { Duration, type Effect, Option, type Schema } from "effect"
+import { Duration, type Effect, Option } from "effect"
 import { InvalidSetting } from "./errors.ts"
 import { nameProblem, priorityProblem } from "./job-request.ts"
 import type { AttemptLimits, ErrorClass, RetrySchedule } from "./retry.ts"
 import type { Text } from "./text.ts"
+import { suggest } from "./suggest.ts"
 
 /** Evenly spaced grants: no stretch of time as long as `per` holds more than `limit` of them. */
 export interface RateLimit {
@@ -75,8 +76,10 @@ export interface JobPolicy {
 
 /** Turns values into stored JSON and back. */
 export interface JsonCodec<A> {
-  encode(value: A): Effect.Effect<unknown, Schema.SchemaError>
-  decode(json: unknown): Effect.Effect<A, Schema.SchemaError>
+  encode(value: A): Effect.Effect<unknown, Error>
+  decode(json: unknown): Effect.Effect<A, Error>
+  /** The fields that the stored JSON can have. Undefined where it can have any, or they cannot be known. */
+  fields(): ReadonlyArray<string> | undefined
 }
 
 /** Any job type, whatever the types of its payload and result. */
@@ -87,6 +90,8 @@ export interface JobDefinition {
   readonly payloadCodec: JsonCodec<unknown> | undefined
   /** @internal */
   readonly resultCodec: JsonCodec<unknown> | undefined
+  /** @internal */
+  readonly errorCodec?: JsonCodec<unknown> | undefined
 }
 
 export const concurrencyOf = ({ concurrency }: JobPolicy): Concurrency =>
@@ -156,10 +161,22 @@ export const checkCallSize = (name: string, size: number, wait: Duration.Input):
     `the handler of "${name}"`,
   )
 
-export const checkPolicy = (name: string, policy: JobPolicy): InvalidSetting | undefined => {
+/** With a field that no payload has, all jobs would count under one key. */
+const limitKeyProblem = ({ options, payloadCodec }: JobDefinition): string | undefined => {
+  const { limitKey } = options
+  if (limitKey === undefined) {
+    const needsKey = concurrencyOf(options).perKey !== undefined || options.rate?.by === "key"
+    return needsKey ? "must name the payload field to count by." : undefined
+  }
+  const fields = payloadCodec?.fields()
+  if (fields === undefined || fields.includes(limitKey)) return undefined
+  return `is "${limitKey}", and its payload has no such field. ${suggest(limitKey, [...new Set(fields)])}`
+}
+
+export const checkPolicy = (definition: JobDefinition): InvalidSetting | undefined => {
+  const { name, options: policy } = definition
   const concurrency = concurrencyOf(policy)
   const dependency = typeof policy.dependency === "object" ? policy.dependency : undefined
-  const needsKey = concurrency.perKey !== undefined || policy.rate?.by === "key"
   return firstInvalid(
     {
       name: nameProblem(name),
@@ -170,7 +187,7 @@ export const checkPolicy = (name: string, policy: JobPolicy): InvalidSetting | u
       concurrency: [concurrency.total, concurrency.perTenant, concurrency.perKey, concurrency.perInstance]
         .map(countProblem)
         .find(Boolean),
-      limitKey: needsKey && policy.limitKey === undefined ? "must name the payload field to count by." : undefined,
+      limitKey: limitKeyProblem(definition),
       onFailure: nameProblem(failureTypeOf(policy)),
       keepSuccesses: keepProblem(policy.keepSuccesses),
       "rate.limit": countProblem(policy.rate?.limit),

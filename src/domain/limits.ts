@@ -7,7 +7,7 @@ export const limits = {
   /** Of a whole JSON document, or of one job in a list of them. */
   jsonDepth: 128,
   jsonValues: 1_000_000,
-  resultBytes: 16 * 1024,
+  resultBytes: 1024 * 1024,
   logLines: 200,
   lineLength: 1000,
   nameLength: 200,

@@ -45,6 +45,8 @@ export interface Progress {
 /** All that history keeps of a run besides its times. */
 export interface RunDetails {
   readonly error?: RunError | undefined
+  /** The error that failed it for good, as JSON, where it fits the type's `error` Schema. */
+  readonly failure?: unknown
   /** Why it was skipped, cancelled or expired. */
   readonly reason?: string | undefined
   /** The reason by locale, where the handler gave it so. */

@@ -9,7 +9,7 @@ import { engineClient, requireWorkable } from "../services/database/engine-clien
 import { AutoMigrate, ensure } from "../services/database/migrations.ts"
 import { pgliteOf } from "../services/database/pglite.ts"
 import { engine as engineSchema } from "../services/schema/engine.ts"
-import { publishHooks } from "../services/notifications/hook.ts"
+import { mistypedEvents, publishHooks } from "../services/notifications/hook.ts"
 import { publishTypes } from "../services/queue/claim/job-types.ts"
 import { Registrations, Registry } from "../services/registry.ts"
 import { type EngineOptions, makeSettings } from "../services/settings.ts"
@@ -45,7 +45,8 @@ const seal = Effect.gen(function* () {
   registry.seal(yield* Effect.context<never>())
   const [fault] = [
     ...registry.duplicates,
-    ...[...registry.types.values()].flatMap(({ name, options }) => checkPolicy(name, options) ?? []),
+    ...[...registry.types.values()].flatMap((type) => checkPolicy(type) ?? []),
+    ...mistypedEvents(registry),
   ]
   if (fault !== undefined) return yield* fault
   yield* publishTypes

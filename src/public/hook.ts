@@ -1,1 +1,1 @@
-export { bind, emit, isBound } from "../services/notifications/hook.ts"
+export { bind, declare, emit, isBound } from "../services/notifications/hook.ts"

@@ -66,7 +66,7 @@ describeCore("a handler", (database) => {
     scenario(
       Work.toLayer(async (_, { log }) => {
         for (let line = 0; line < 250; line++) log("x".repeat(2000))
-        return "y".repeat(20_000)
+        return "y".repeat(1024 * 1024)
       }),
       function* () {
         const { id } = yield* Work.enqueue({})

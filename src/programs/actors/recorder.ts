@@ -11,6 +11,7 @@ import { Watched } from "../worker/watched.ts"
 import { statementTimeout, type Worker } from "../worker/worker.ts"
 
 const mostAtOnce = 3000
+const mostResultBytesAtOnce = 8 * 1024 * 1024
 /** While handlers are still running, fewer outcomes than this wait a moment for company. */
 const worthWriting = 1500
 const lingerMs = 10
@@ -24,10 +25,12 @@ const stuckRetryMs = 1000
 /** The oldest endings that can share a statement: one lease, and each job once. */
 const nextBatch = (fresh: ReadonlyArray<Ending>) => {
   const ids = new Set<number>()
-  const end = fresh.findIndex(
-    ({ job }, place) =>
-      place >= mostAtOnce || job.workerId !== fresh[0]?.job.workerId || ids.size === ids.add(job.id).size,
-  )
+  let bytes = 0
+  const end = fresh.findIndex(({ job, resultBytes = 0 }, place) => {
+    bytes += resultBytes
+    if (place >= mostAtOnce || bytes > mostResultBytesAtOnce) return true
+    return job.workerId !== fresh[0]?.job.workerId || ids.size === ids.add(job.id).size
+  })
   return fresh.slice(0, end === -1 ? undefined : end)
 }
 

@@ -18,38 +18,48 @@ export const dashboardIn =
 export const packagedDashboard: DashboardFiles = (path) =>
   isSea()
     ? Effect.try(() => new Uint8Array(getAsset(`dashboard/${path}`))).pipe(Effect.orElseSucceed(() => undefined))
-    : dashboardIn(fileURLToPath(new URL("dist/dashboard", import.meta.resolve("cronqueue/package.json"))))(path)
+    : // In an app that has been bundled, there is no package to find.
+      Effect.try(() => fileURLToPath(new URL("dist/dashboard", import.meta.resolve("cronqueue/package.json")))).pipe(
+        Effect.flatMap((folder) => dashboardIn(folder)(path)),
+        Effect.orElseSucceed(() => undefined),
+      )
 
 const assetName = /^\w[\w.-]*$/
 
-const notFound = (message: string) => HttpServerResponse.text(message, { status: 404 })
+const noSuchFile = Effect.succeed(
+  HttpServerResponse.text("The dashboard has no such file. Reload the page.", { status: 404 }),
+)
+
+const remedy =
+  "The dashboard's files were not found, though the API works. If this app is bundled, leave cronqueue out of the " +
+  "bundle. Or ship a copy of node_modules/cronqueue/dist/dashboard, and name that folder with " +
+  "`dashboard: dashboardIn(folder)`, or with `dashboardIn: folder` in cronqueue/async. In a checkout, run `npm run build`."
+
+const noDashboard = Effect.as(Effect.logError(remedy), HttpServerResponse.text(remedy, { status: 404 }))
 
 export const dashboardRoutes = (files: DashboardFiles) => {
-  const send = Effect.fnUntraced(function* (path: string, cacheControl: string, whenMissing: string) {
+  const send = Effect.fnUntraced(function* (path: string, cacheControl: string, whenMissing: typeof noSuchFile) {
     const bytes = yield* files(path)
-    if (bytes === undefined) return notFound(whenMissing)
+    if (bytes === undefined) return yield* whenMissing
     const type = Option.getOrElse(Mime.getType(path), () => "application/octet-stream")
     return HttpServerResponse.uint8Array(bytes, {
       contentType: type.startsWith("text/") ? `${type}; charset=utf-8` : type,
       headers: { "cache-control": cacheControl },
     })
   })
-  const noSuchFile = "The dashboard has no such file. Reload the page."
   return Layer.mergeAll(
     HttpRouter.add("GET", "/", (request) => {
       // The page's links are relative, so its address has to end in a slash.
       const path = request.originalUrl.replace(/\?.*/, "")
       return path.endsWith("/")
-        ? send("index.html", "no-cache", "The dashboard is not built. Run `npm run build`.")
+        ? send("index.html", "no-cache", noDashboard)
         : Effect.succeed(HttpServerResponse.redirect(`./${path.slice(path.lastIndexOf("/") + 1)}/`))
     }),
     HttpRouter.add(
       "GET",
       "/assets/:name",
       Effect.flatMap(HttpRouter.params, ({ name = "" }) =>
-        assetName.test(name)
-          ? send(`assets/${name}`, "public, max-age=31536000, immutable", noSuchFile)
-          : Effect.succeed(notFound(noSuchFile)),
+        assetName.test(name) ? send(`assets/${name}`, "public, max-age=31536000, immutable", noSuchFile) : noSuchFile,
       ),
     ),
   )

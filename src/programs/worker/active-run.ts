@@ -48,15 +48,14 @@ const fatal = (message: string) => Effect.die(new JobError({ class: "permanent",
 const databaseTrouble = (cause: unknown) =>
   Effect.die(new JobError({ class: "transient", code: "SqlError", message: messageOf(cause), cause }))
 
-const boundedResult = (value: unknown): Pick<RunDetails, "result" | "resultCut"> => {
+const boundedResult = (value: unknown): readonly [details: Pick<RunDetails, "result" | "resultCut">, bytes: number] => {
   try {
     const json = JSON.stringify(value)
-    if (json === undefined) return {}
-    return Buffer.byteLength(unmarkNumbers(json)) > limits.resultBytes
-      ? { resultCut: true }
-      : { result: JSON.parse(json) }
+    if (json === undefined) return [{}, 0]
+    const bytes = Buffer.byteLength(unmarkNumbers(json))
+    return bytes > limits.resultBytes ? [{ resultCut: true }, 0] : [{ result: JSON.parse(json) }, bytes]
   } catch {
-    return { resultCut: true }
+    return [{ resultCut: true }, 0]
   }
 }
 
@@ -314,7 +313,7 @@ export class ActiveRun implements Run, RunInProgress {
   end(
     outcome: Ending["outcome"],
     details?: RunDetails,
-    more?: Pick<Ending, "waitMs" | "retryAfterMs" | "followUps">,
+    more?: Pick<Ending, "waitMs" | "retryAfterMs" | "followUps" | "resultBytes">,
   ): Ending {
     const bare = details === undefined && this.#logs === undefined && this.#reported === undefined
     return {
@@ -326,6 +325,7 @@ export class ActiveRun implements Run, RunInProgress {
       waitMs: more?.waitMs,
       retryAfterMs: more?.retryAfterMs,
       followUps: more?.followUps,
+      resultBytes: more?.resultBytes,
     }
   }
 
@@ -349,7 +349,10 @@ export class ActiveRun implements Run, RunInProgress {
             fatal(error.message),
           )
     return Effect.flatMapEager(encoded, (result) =>
-      Effect.mapEager(prepared, (followUps) => this.end("succeeded", boundedResult(result), { followUps })),
+      Effect.mapEager(prepared, (followUps) => {
+        const [details, resultBytes] = boundedResult(result)
+        return this.end("succeeded", details, { followUps, resultBytes })
+      }),
     )
   }
 }

@@ -1,5 +1,6 @@
-import { Cause, Effect, Record } from "effect"
+import { Cause, Effect, Record, Result } from "effect"
 import { describeError, retryAfterOf } from "../../domain/failure.ts"
+import { boundedJson } from "../../domain/job-request.ts"
 import { limits } from "../../domain/limits.ts"
 import type { RunError } from "../../domain/outcome.ts"
 import { cut, inEnglishAnd, inLocale, type Text } from "../../domain/text.ts"
@@ -24,12 +25,19 @@ const reasonOf = (reason: Text) =>
     ? { reason: bounded(reason) }
     : { reason: bounded(inLocale(reason, "en")), localizedReason: Record.map(reason, bounded) }
 
-const failedAttempt = (run: ActiveRun, error: RunError, askedMs: number) =>
+const failedAttempt = (run: ActiveRun, error: RunError, askedMs: number, failure?: unknown) =>
   Effect.map(retryWait(run.handler.definition.options, run.attempt, error), (waitMs) => {
     const retryAfterMs = askedMs > 0 ? askedMs : undefined
     return waitMs === undefined
-      ? run.end("failed", { error }, { retryAfterMs })
+      ? run.end("failed", { error, failure }, { retryAfterMs })
       : run.end("retried", { error }, { retryAfterMs, waitMs: Math.min(Math.max(waitMs, askedMs), longestWaitMs) })
+  })
+
+/** The error as JSON, if it is one that the type has declared and is small enough to keep. */
+const declaredFailure = (run: ActiveRun, error: unknown): Effect.Effect<unknown> =>
+  Effect.match(run.handler.definition.errorCodec?.encode(error) ?? Effect.undefined, {
+    onSuccess: (json) => (Result.isSuccess(boundedJson(json)) ? json : undefined),
+    onFailure: () => undefined,
   })
 
 /** Decides what becomes of a run whose handler did not return. */
@@ -59,8 +67,10 @@ export const judge = (run: ActiveRun, cause: Cause.Cause<unknown>): Effect.Effec
       return Effect.succeed(run.end(error.outcome, reason === undefined ? undefined : reasonOf(reason), { waitMs }))
     }
     // Only failures have classes: a mapped error that became a defect is a defect.
-    const classes = Cause.hasFails(cause) ? (options.errors ?? {}) : {}
-    return failedAttempt(run, describeError(error, classes), retryAfterOf(error))
+    if (!Cause.hasFails(cause)) return failedAttempt(run, describeError(error, {}), retryAfterOf(error))
+    return Effect.flatMap(declaredFailure(run, error), (failure) =>
+      failedAttempt(run, describeError(error, options.errors ?? {}), retryAfterOf(error), failure),
+    )
   }).pipe(
     // An error whose getters throw, or a retry Schedule that dies, must not keep the job running for ever.
     Effect.catchCause((defect) =>

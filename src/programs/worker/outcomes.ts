@@ -3,9 +3,10 @@ import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import { Watched } from "./watched.ts"
 
-/** Past either of these, nothing more is claimed until the Recorder has caught up. */
+/** Past any of these, nothing more is claimed until the Recorder has caught up. */
 const mostFresh = 6000
 const mostSetApart = 50_000
+const mostResultBytes = 32 * 1024 * 1024
 
 /** Endings that could not be stored with the others, and when to try them again. */
 export interface Group {
@@ -21,6 +22,7 @@ export class Outcomes extends Watched {
   /** Smaller and smaller groups, so that the one ending that is stuck delays only itself. In the order of `retryAt`. */
   #setApart: Array<Group> = []
   #setApartCount = 0
+  #resultBytes = 0
   #failingSince: number | undefined
   #discarding = false
   #moreWillStart = false
@@ -46,7 +48,7 @@ export class Outcomes extends Watched {
   }
 
   get isFull(): boolean {
-    return this.#fresh.length > mostFresh || this.#setApartCount > mostSetApart
+    return this.#fresh.length > mostFresh || this.#setApartCount > mostSetApart || this.#resultBytes > mostResultBytes
   }
 
   get jobs(): ReadonlyArray<ClaimedJob> {
@@ -81,6 +83,7 @@ export class Outcomes extends Watched {
   add(ending: Ending): void {
     if (this.#discarding) return
     this.#fresh.push(ending)
+    this.#resultBytes += ending.resultBytes ?? 0
     this.changed()
   }
 
@@ -97,7 +100,7 @@ export class Outcomes extends Watched {
 
   /** The database has answered for the first `count` fresh endings. */
   freshStored(count: number, accepted: ReadonlyArray<Ending>): void {
-    this.#done(this.#fresh.splice(0, count), accepted)
+    this.#done(this.#takeFresh(count), accepted)
   }
 
   groupStored(group: Group, accepted: ReadonlyArray<Ending>): void {
@@ -111,7 +114,7 @@ export class Outcomes extends Watched {
   }
 
   setFreshApart(count: number): void {
-    this.#split(this.#fresh.splice(0, count))
+    this.#split(this.#takeFresh(count))
   }
 
   splitGroup(group: Group): void {
@@ -128,6 +131,12 @@ export class Outcomes extends Watched {
 
   noteFailing(isFailing: boolean): void {
     this.#failingSince = isFailing ? (this.#failingSince ?? this.#now()) : undefined
+  }
+
+  #takeFresh(count: number): ReadonlyArray<Ending> {
+    const taken = this.#fresh.splice(0, count)
+    if (this.#resultBytes > 0) for (const ending of taken) this.#resultBytes -= ending.resultBytes ?? 0
+    return taken
   }
 
   #split(endings: ReadonlyArray<Ending>): void {

@@ -1,12 +1,32 @@
 import { Effect, Layer } from "effect"
+import { InvalidSetting } from "../../domain/errors.ts"
+import { misspelt } from "../../domain/suggest.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
 import { insertJobs } from "../queue/enqueue/enqueue.ts"
-import { HookKind, Registry } from "../registry.ts"
+import { collectionOf, HookKind, type Registrations, Registry } from "../registry.ts"
+import { hookEvent } from "./store.ts"
+
+const EventKind = collectionOf<true>("event")
 
 /** Hands each occurrence of an event, such as `notification.created`, to the host as a job of this type. */
 export const bind = (event: string, type: string): Layer.Layer<never, never, Registry> =>
   Layer.effectDiscard(Registry.use((registry) => registry.add(HookKind, event, type)))
+
+/** Names an event that the app emits. A binding whose name is a slip for it is then refused at start. */
+export const declare = (event: string): Layer.Layer<never, never, Registry> =>
+  Layer.effectDiscard(Registry.use((registry) => Effect.sync(() => registry.all(EventKind).set(event, true))))
+
+/** An app may emit events that it has not declared, so only a name that is nearly a known one counts as mistyped. */
+export const mistypedEvents = (registry: Registrations): ReadonlyArray<InvalidSetting> => {
+  const known = [hookEvent, ...registry.all(EventKind).keys()]
+  return [...registry.all(HookKind).keys()].flatMap((event) => {
+    const meant = known.includes(event) ? undefined : misspelt(event, known)
+    if (meant === undefined) return []
+    const problem = `is unknown. Did you mean "${meant}"? If it is an event of your own, name it with Hook.declare.`
+    return new InvalidSetting({ setting: `The hook's event "${event}"`, problem })
+  })
+}
 
 /** This instance's own binding, or else the one that another has published. */
 const boundType = Effect.fnUntraced(function* (event: string) {

@@ -30,7 +30,7 @@ export interface NewNotification extends Audience {
   readonly once?: { readonly topic: string; readonly cause: string } | undefined
 }
 
-const hookEvent = "notification.created"
+export const hookEvent = "notification.created"
 const longestText = 10_000
 const largestData = 64 * 1024
 

@@ -114,7 +114,7 @@ export const setUntyped = (row: unknown, definition?: JobDefinition) =>
  * A key that another tenant or group has is refused.
  */
 export const set = <Payload, Result, Tag extends string>(
-  job: JobType<Payload, Result, Tag>,
+  job: JobType<Payload, Result, Tag, unknown>,
   entry: Entry<NoInfer<Payload>>,
 ) => setUntyped(entry, job)
 

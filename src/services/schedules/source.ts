@@ -90,7 +90,7 @@ export const register = <E, R>(
  */
 export const make = <Payload, Result, Tag extends string, E = never, R = never>(
   name: string,
-  job: JobType<Payload, Result, Tag>,
+  job: JobType<Payload, Result, Tag, unknown>,
   entries: Listing<Entry<NoInfer<Payload>>, E, R>,
   options: SourceOptions = {},
 ): Layer.Layer<never, never, Registry | R> => register(name, entries, { ...options, type: job.name }, job)

@@ -6,7 +6,7 @@ import { tmpdir } from "node:os"
 import { join } from "node:path"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
 import { afterAll, expect, layer } from "@effect/vitest"
-import { Deferred, Effect, Fiber, Layer, Redacted, Schema, Stream } from "effect"
+import { Deferred, Effect, Fiber, Layer, Logger, Redacted, Schema, Stream } from "effect"
 import { HttpRouter, HttpServer, HttpServerResponse } from "effect/http"
 import { HttpApiEndpoint } from "effect/http-api"
 import { SqlClient } from "effect/sql"
@@ -158,6 +158,20 @@ layer(Layer.provideMerge(Engine.manual(app), anyDatabase), { excludeTestServices
         fetch(`${url}/api/v1/jobs`, { method: "POST", headers, body, duplex: "half" }),
       )
       expect(response.status).toBe(413)
+    }),
+  )
+
+  it.effect("says what to do, on the page and in the log, where the dashboard's files are missing", () =>
+    Effect.gen(function* () {
+      const logged: Array<unknown> = []
+      const access = { adminToken: Redacted.make("secret") }
+      const handle = yield* Http.webHandler({ access, dashboard: dashboardIn(join(folder, "absent")) }).pipe(
+        Effect.provide(Logger.layer([Logger.make(({ message }) => void logged.push(message))])),
+      )
+      const request = new Request("http://localhost/")
+      const page = yield* Effect.promise(async () => (await handle(request)).text())
+      expect(page).toContain("dashboardIn")
+      expect(logged.flat()).toEqual([page])
     }),
   )
 

@@ -88,7 +88,7 @@ describeOnBoth("a job with a key", (database) => {
       const sql = yield* SqlClient
       for (const name of ["old", "new"]) {
         yield* sql`select cronqueue.enqueue('step', jsonb_build_object('name', ${name}::text), key => 'k', replace => true,
-          run_at => cronqueue.now() + interval '10 seconds', max_wait => '12 seconds')::text`
+          delay => '10 seconds', max_wait => '12 seconds')::text`
         yield* TestEngine.advance("6 seconds")
       }
       expect(yield* TestEngine.runs(Step)).toMatchObject([{ result: "new" }])

@@ -1,5 +1,5 @@
 import { Effect, Layer } from "effect"
-import { Rights, type Run, Source, StatusSection, Step, Switches } from "../../../index.ts"
+import { Hook, Rights, type Run, Source, StatusSection, Step, Switches } from "../../../index.ts"
 import { listCompanies, navSourceName } from "../companies/companies.ts"
 import type { CompanyNotReady } from "../companies/credentials.ts"
 import { downloadInvoice } from "./download.ts"
@@ -8,6 +8,7 @@ import { dataType, NavInvoiceSync, navSwitch, syncType, windowType } from "./job
 import { RelabelLive } from "./labels.ts"
 import { makeFindPending } from "./pending.ts"
 import { recoverOrphans } from "./recovery.ts"
+import { storedEvent } from "./store-invoice.ts"
 import { rereadLayer } from "./reread.ts"
 import { isSynced, logChains, navStatus } from "./status.ts"
 import { syncFromCursors, syncWindow } from "./sync.ts"
@@ -62,6 +63,7 @@ const chains = Source.make(
 /** The invoice jobs, their source, orphan recovery and status. It needs `NavClient`, `NavSettings` and `Vault`. */
 export const navJobs = Layer.mergeAll(
   Switches.declare(navSwitch, true),
+  Hook.declare(storedEvent),
   handlers,
   RelabelLive,
   chains,

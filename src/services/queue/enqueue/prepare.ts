@@ -79,8 +79,8 @@ export const prepareJobs = Effect.fnUntraced(function* (
   origin: Origin,
 ): Effect.fn.Return<Array<PreparedJob>, InvalidJob> {
   const prepared: Array<PreparedJob> = []
-  const refuse = (problem: string, index = prepared.length) =>
-    new InvalidJob({ type: requests[index]!.type, problem, index: requests.length > 1 ? index : undefined })
+  const refuse = (problem: string, index = prepared.length, more?: { readonly cause: unknown }) =>
+    new InvalidJob({ type: requests[index]!.type, problem, index: requests.length > 1 ? index : undefined, ...more })
 
   for (let index = 0; index < requests.length; index++) {
     const problem = requestProblem(requests[index]!)
@@ -104,7 +104,8 @@ export const prepareJobs = Effect.fnUntraced(function* (
         parsed !== undefined ? Effect.as(codec.decode(parsed.success), payload) : codec.encode(payload),
       )
       if (Result.isFailure(checked)) {
-        return yield* refuse(`its payload does not fit the type's Schema. ${oneLine(checked.failure.message)}`)
+        const problem = `its payload does not fit the type's Schema. ${oneLine(checked.failure.message)}`
+        return yield* refuse(problem, prepared.length, { cause: checked.failure })
       }
       payload = checked.success
     }

@@ -4,7 +4,7 @@ create or replace function cronqueue.enqueue(
   run_at timestamptz default null, priority int default null,
   "user" text default null, feature text default null, batch bigint default null, notify text default null,
   sequence text default null, after bigint[] default null, after_any_end boolean default false,
-  replace boolean default false, max_wait interval default null
+  replace boolean default false, max_wait interval default null, delay interval default null
 ) returns bigint language plpgsql as $$
 declare
   v_bytes constant int := octet_length(payload::text);
@@ -16,6 +16,8 @@ declare
       then 'its type, tenant, key, sequence, user, feature and notify may have 200 characters each. Shorten them.'
     when abs(priority::bigint) > 32767 then 'its priority must be from -32767 to 32767.'
     when run_at < '1970-01-01Z' or run_at >= '9999-01-01Z' then 'its time must be a date from 1970 to 9998.'
+    when run_at is not null and delay is not null then 'its time is given twice. Use either run_at or delay.'
+    when delay not between interval '-365000 days' and interval '365000 days' then 'its delay must be finite, such as ''5 minutes''.'
     when notify not in ('true', 'false') and notify !~ '^[^\s@,;<>]+@[^\s@,;<>]+$'
       then 'its notify must be true or one e-mail address.'
     when array_ndims(after) > 1 then 'its "after" must be a list of jobs'' ids.'
@@ -32,6 +34,7 @@ declare
   end;
   v_options constant jsonb := jsonb_strip_nulls(jsonb_build_object(
     'key', key, 'at', run_at, 'priority', priority, 'batch', batch,
+    'delayMs', date_part('epoch', case when delay < interval '0' then interval '0' else delay end) * 1000,
     'replace', nullif(replace, false), 'maxWaitMs', date_part('epoch', max_wait) * 1000,
     'after', nullif(after, '{}'), 'afterAnyEnd', nullif(after_any_end, false),
     'meta', nullif(jsonb_strip_nulls(jsonb_build_object('user', "user", 'feature', feature,

@@ -15,6 +15,8 @@ export interface Ending {
   /** The wait that the error asked for. It also holds for a payload that replaces this one. */
   readonly retryAfterMs?: number | undefined
   readonly details?: RunDetails | undefined
+  /** The size of the result as JSON. */
+  readonly resultBytes?: number | undefined
   readonly followUps?: ReadonlyArray<PreparedJob> | undefined
 }
 
