@@ -45,7 +45,7 @@ export interface JobPolicy {
   readonly retry?: RetrySchedule | undefined
   /** A run that is cut off fails as `Interrupted` and is not repeated. Errors are still retried. */
   readonly atMostOnce?: boolean | undefined
-  /** With false, the dashboard offers no retry or backfill, for a handler that would refuse them. Default true. */
+  /** With false, only `Jobs.retry` retries its finished jobs: batches, the API and the dashboard do not. Default true. */
   readonly retryByHand?: boolean | undefined
   /** Its handler only passes the payload on as JSON, and gets every digit of its numbers. See json/exact.ts. @internal */
   readonly exactNumbers?: boolean | undefined

@@ -53,13 +53,15 @@ it("filters live in the address, and a bulk action touches only the jobs that it
   await page.reload()
   await link(page, "Next page").click()
   await expectCount(rows(page, "Job")).toBe(5)
-  await button(page, "Retry all that match").click()
-  await button(page.getByRole("dialog"), "Retry all that match").click()
+  await link(page, "Failed 55").click()
+  await button(page, "Retry 55 jobs").click()
+  await expectText(page.getByRole("dialog")).toMatch(/^Retry 55 jobs\?[^{]+State\s+Failed\s+Tenant\s+a & b/)
+  await button(page.getByRole("dialog"), "Retry 55 jobs").click()
   await expectText(page.getByRole("status")).toContain("55 jobs queued again.")
   await run(TestEngine.settle)
   expect((await run(Jobs.list({ state: "failed" }))).items.map(({ tenant }) => tenant)).toEqual(["other"])
 
-  await link(page, "Clear filters").click()
+  await link(page, "Jobs").click()
   await page.getByLabel(`Select job ${dropped?.id}`).check()
   // Ticked rows stay where they are while the counts above them move on.
   await run(Send.enqueue({ to: "z" }))

@@ -1,8 +1,10 @@
 import { readFile } from "node:fs/promises"
 import { expect, it } from "vitest"
+import { Jobs, Switches } from "../../src/index.ts"
 import { Plugins } from "../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { company, enrol, stranger } from "../jobs/office/nav/office.ts"
+import { Send } from "./app.ts"
 import { button, expectText, goTo, heading, link, region, rows } from "./browser.ts"
 import { reminders, stageWithPacks } from "./office.ts"
 
@@ -43,6 +45,25 @@ it("a company's page says why its invoices did not arrive, and a manual sync fet
   expect(await readFile(await download.path(), "utf8")).toContain("SZ-2026/7")
 })
 
+it("Overview shows the app's own types and not the idle ones of packs, and asks for nothing that is refused", async () => {
+  const { run, open } = await stageWithPacks()
+  await run(TestEngine.settle)
+  const later = (tenant: string) => Send.enqueue({ to: "x" }, { tenant, delay: "1 day" })
+  for (const tenant of ["globex", "globex", "acme"]) await run(later(tenant))
+
+  const page = await open("/audit")
+  const refused: string[] = []
+  page.on("response", (response) => response.status() >= 400 && refused.push(response.url()))
+  await link(page, "Overview").click()
+  const namesIn = (table: string) => expect.poll(() => rows(page, table).locator("strong").allInnerTexts())
+  await link(page, "globex").waitFor()
+  await namesIn("Backlog by type").toEqual(["backup", "send_statement"])
+  await namesIn("Backlog by tenant").toEqual(["acme", "globex"])
+  await button(page, "Pause acme").click()
+  await button(page, "Resume acme").waitFor()
+  expect(refused).toEqual([])
+})
+
 it("a plugin's job can be run now, shows what its run reported, and can be turned off", async () => {
   const { run, open } = await stageWithPacks()
   await run(Plugins.install(reminders))
@@ -69,4 +90,14 @@ it("a plugin's job can be run now, shows what its run reported, and can be turne
   expect(await page.locator("main button").allInnerTexts()).not.toContain("Run now")
   await button(page, "Turn the plugin on").click()
   await page.getByRole("switch", { name: "send-due", checked: true }).waitFor()
+
+  await run(Switches.pause({ type: "plugin_job" }))
+  const { id } = await run(Plugins.runNow("reminders", "send-due"))
+  await run(Jobs.cancel([id]))
+  await goTo(page, `/jobs/${id}`)
+  await expectText(region(page, "Why it did not succeed")).toContain("cancelled")
+  expect(await page.getByRole("main").innerText()).not.toMatch(/retry/i)
+  await link(region(page, "Details"), /^#/).click()
+  await button(page, "Run now").waitFor()
+  expect(await button(page, "Backfill").count()).toBe(0)
 })

@@ -146,6 +146,7 @@ export const retry = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError
     yield* retryJobs(sql`array(
       select id from cronqueue.history h
       where batch_id = ${id} and outcome = 'failed'
+        and type not in (select name from cronqueue.job_type where not retry_by_hand)
         and not exists (select from cronqueue.history later where later.id = h.id and later.run > h.run offset 0))`)
     return yield* get(id)
   })

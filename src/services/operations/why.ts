@@ -3,6 +3,7 @@ import { Cronqueue } from "../cronqueue.ts"
 import { cancelReason } from "../queue/finish/cancel.ts"
 import { type Fleet, readFleet } from "./fleet.ts"
 import { getJob } from "./job-detail.ts"
+import { retryableByHand } from "./job-types.ts"
 import {
   addHandler,
   breakerOpen,
@@ -83,8 +84,9 @@ const whyItEnded = (job: JobDetail, at: Date): Reason => {
 
 /** How it ended, and what that has to do with its parents or its sequence. */
 const whyItIsOver = Effect.fnUntraced(function* (job: JobDetail, at: Date) {
-  const ended = whyItEnded(job, at)
+  let ended = whyItEnded(job, at)
   if (job.state === "succeeded") return [ended]
+  if ((yield* retryableByHand([job.id])).length === 0) ended = Struct.assign(ended, { remedy: null })
   // A job with a failed parent cannot be retried by itself, so the usual remedy would mislead.
   const failedParent = yield* failedParentOf(job)
   if (failedParent !== undefined)

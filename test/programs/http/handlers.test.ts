@@ -201,6 +201,8 @@ it.effect("fills the tables of entitlements, groups and recipients, and keeps ea
     for (const tenant of ["acme", "other"]) yield* Notifications.send({ title: tenant, message: "Done.", tenant })
     yield* TestEngine.settle
     expect((yield* inbox.list({ query: { user: "7" } })).items).toMatchObject([{ tenant: "acme", readAt: null }])
+    expect(yield* inbox.markRead({ payload: { user: "7", tenant: "other" } })).toEqual({ unread: 1 })
+    expect(yield* inbox.unread({ query: { user: "7", tenant: "other" } })).toEqual({ unread: 0 })
     expect(yield* inbox.markRead({ payload: { user: "7" } })).toEqual({ unread: 0 })
     expect(yield* inbox.unread({ query: {} })).toEqual({ unread: 2 })
 
@@ -211,3 +213,22 @@ it.effect("fills the tables of entitlements, groups and recipients, and keeps ea
     expect((yield* recipients.list({ query: {} })).items).toEqual([])
   }).pipe(served()),
 )
+
+it.effect("a job whose type is not to be retried by hand is not, alone, in bulk or in its batch", () => {
+  const Once = Job.make("once", { retryByHand: false })
+  const app = Once.toLayer(() => Effect.fail(new JobError({ class: "permanent", message: "No." })))
+  return Effect.gen(function* () {
+    const [jobs, batches] = [yield* ApiClient.for(JobsApi), yield* ApiClient.for(BatchesApi)]
+    const batch = yield* batches.create({ payload: { name: "One", items: [{ type: "once" }] } })
+    yield* TestEngine.settle
+    const params = { id: (yield* Jobs.list()).items[0]!.id }
+    expect(yield* messageOf(jobs.retry({ params }))).toContain('jobs of the type "once" never are')
+    expect(yield* jobs.retryMany({ payload: { filter: {} } })).toEqual({ changed: 0 })
+    expect(yield* batches.retry({ params: { id: batch.id } })).toMatchObject({ failed: 1 })
+    expect((yield* jobs.why({ params })).reasons).toMatchObject([{ code: "failed", remedy: null }])
+  }).pipe(
+    Effect.provide(
+      Layer.provideMerge(Http.inProcess({ actor: "operator" }), TestEngine.layer(app, { database: anyDatabase })),
+    ),
+  )
+})

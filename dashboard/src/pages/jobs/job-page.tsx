@@ -15,12 +15,13 @@ import { Moment } from "../../ui/time.tsx"
 import { Tenant } from "../../ui/tenant.tsx"
 import { ExecutionOfJob } from "../workflows/execution.tsx"
 import { workflowText } from "../workflows/text.ts"
+import { useCanRetry } from "./bulk-actions.tsx"
 import { translationsOf } from "./error-text.tsx"
 import { JobFamily } from "./job-family.tsx"
 import { JobGraph } from "./job-graph.tsx"
 import { JobSequence } from "./job-sequence.tsx"
 import { type JobDetail, JobTimeline } from "./job-timeline.tsx"
-import { canRetry, isUnfinished } from "./states.ts"
+import { isUnfinished } from "./states.ts"
 import { jobText } from "./text.ts"
 
 export function JobPage({ id }: { id: number }) {
@@ -61,13 +62,16 @@ export function JobPage({ id }: { id: number }) {
   )
 }
 
-function JobActions({ job: { id, state } }: { job: JobDetail }) {
+function JobActions({ job: { id, type, state } }: { job: JobDetail }) {
+  const canRetry = useCanRetry()
   const text = useText(jobText)
   const retry = () => call("POST /jobs/:id/retry", { params: { id } }).then(() => ({ message: text.retried(1) }))
   const cancel = () => call("POST /jobs/:id/cancel", { params: { id } }).then(() => ({ message: text.cancelled(1) }))
   return (
     <>
-      {canRetry(state) && <ActionButton label={text.retry} icon={RotateCw} variant="primary" action={retry} />}
+      {canRetry({ type, state }) && (
+        <ActionButton label={text.retry} icon={RotateCw} variant="primary" action={retry} />
+      )}
       {isUnfinished(state) && <ActionButton label={text.cancel} icon={Ban} action={cancel} />}
     </>
   )

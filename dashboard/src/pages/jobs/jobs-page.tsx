@@ -8,10 +8,11 @@ import { Filter, FilterChip } from "../../ui/inputs.tsx"
 import { Page } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { stateText } from "../../ui/state.tsx"
-import type { JobFilter } from "./bulk-actions.tsx"
+import { ActOnMatches, type JobFilter } from "./bulk-actions.tsx"
+import { useCounts } from "./counts.ts"
 import { EnqueueButton } from "./enqueue.tsx"
 import { TenantFilter, TypeFilter } from "./filters.tsx"
-import { ActOnMatches, SelectableJobs } from "./selectable-jobs.tsx"
+import { SelectableJobs } from "./selectable-jobs.tsx"
 import { StateCounts } from "./state-counts.tsx"
 import { jobStates } from "./states.ts"
 import { jobText } from "./text.ts"
@@ -30,7 +31,7 @@ export function JobsPage() {
     parent: idFrom(query.parent),
   }
   const jobs = useLive("GET /jobs", { query: { ...filter, cursor: query.cursor, brief: true } })
-  const totals = useLive("GET /overview/counts", {}).data
+  const totals = useCounts(filter)
   return (
     <Page title={useText(sectionText).jobs} subtitle={text.subtitle} actions={<EnqueueButton />}>
       <StateCounts
@@ -46,7 +47,7 @@ export function JobsPage() {
         {(["batch", "schedule", "parent"] as const).map(
           (name) => filter[name] && <FilterChip key={name} name={name} label={`${text[name]} #${filter[name]}`} />,
         )}
-        <div className="push">{currentData(jobs)?.items.length ? <ActOnMatches filter={filter} /> : null}</div>
+        {totals && currentData(jobs) && <ActOnMatches filter={filter} totals={totals} />}
       </div>
       <PagedCard
         query={jobs}

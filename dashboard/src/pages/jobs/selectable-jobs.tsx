@@ -4,11 +4,10 @@ import { useCanAct } from "../../api/session.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { useAddress } from "../../lib/address.ts"
 import { Button } from "../../ui/button.tsx"
-import { ActionButton, DialogButton } from "../../ui/actions.tsx"
-import { Json } from "../../ui/code.tsx"
-import { type JobFilter, useBulkAction } from "./bulk-actions.tsx"
+import { ActionButton } from "../../ui/actions.tsx"
+import { useBulkAction, useCanRetry } from "./bulk-actions.tsx"
 import { JobTable } from "./job-table.tsx"
-import { canRetry, isUnfinished, type Job } from "./states.ts"
+import { isUnfinished, type Job } from "./states.ts"
 import { jobText } from "./text.ts"
 
 const noIds: readonly number[] = []
@@ -26,11 +25,12 @@ function useTicks(latest: readonly Job[]) {
 export function SelectableJobs({ jobs: latest }: { jobs: readonly Job[] }) {
   const text = useText(jobText)
   const act = useBulkAction()
+  const canRetry = useCanRetry()
   const { jobs, ticked, setTicked } = useTicks(latest)
   if (!useCanAct()) return <JobTable jobs={jobs} />
 
   const chosen = jobs.filter(({ id }) => ticked.includes(id))
-  const retryable = chosen.filter(({ state }) => canRetry(state)).map(({ id }) => id)
+  const retryable = chosen.filter(canRetry).map(({ id }) => id)
   const cancellable = chosen.filter(({ state }) => isUnfinished(state)).map(({ id }) => id)
   const allChosen = chosen.length === jobs.length
   const actOn = (ids: readonly number[], verb: "retry" | "cancel") => async () => {
@@ -87,24 +87,5 @@ export function SelectableJobs({ jobs: latest }: { jobs: readonly Job[] }) {
         </div>
       )}
     </>
-  )
-}
-
-/** Retries or cancels every job that a filter matches, whichever its state allows. */
-export function ActOnMatches({ filter }: { filter: JobFilter }) {
-  const text = useText(jobText)
-  const act = useBulkAction()
-  const { state } = filter
-  const unfiltered = Object.values(filter).every((value) => value === undefined)
-  if (unfiltered || state === "succeeded") return null
-  const [label, icon, warning, verb] =
-    state && canRetry(state)
-      ? ([text.retryAll, RotateCw, text.retryAllWarning, "retry"] as const)
-      : ([text.cancelAll, Ban, text.cancelAllWarning, "cancel"] as const)
-  return (
-    <DialogButton button={{ label, icon }} title={label} submitLabel={label} action={() => act(verb, { filter }, 1)}>
-      <p>{warning}</p>
-      <Json value={filter} />
-    </DialogButton>
   )
 }

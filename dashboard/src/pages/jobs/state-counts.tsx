@@ -1,13 +1,13 @@
-import type { Answer } from "../../api/routes.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { Dot } from "../../ui/badge.tsx"
 import { stateText, toneOf } from "../../ui/state.tsx"
+import type { Counts } from "./counts.ts"
 import { type JobState, jobStates } from "./states.ts"
 import { jobText } from "./text.ts"
 
 interface Props {
-  readonly totals: Answer<"GET /overview/counts"> | undefined
+  readonly totals: Counts | undefined
   readonly current?: JobState
   readonly linkTo: (state: JobState) => string
 }
@@ -20,7 +20,8 @@ export function StateCounts({ totals, current, linkTo }: Props) {
   const figure = (state: JobState) => {
     if (totals === undefined) return "–"
     const count = totals.counts[state]
-    if (totals.approximate.includes(state)) return `≈${format.compact(count)}`
+    if (totals.approximate?.includes(state)) return `≈${format.compact(count)}`
+    if (totals.atLeast?.includes(state)) return `${format.compact(count)}+`
     return count < 100_000 ? format.number(count) : format.compact(count)
   }
   return (

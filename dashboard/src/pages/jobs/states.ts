@@ -16,5 +16,3 @@ export const jobStates: readonly JobState[] = [
 ]
 
 export const isUnfinished = (state: JobState) => ["blocked", "scheduled", "ready", "running"].includes(state)
-
-export const canRetry = (state: JobState) => !isUnfinished(state) && state !== "succeeded"

@@ -1,5 +1,9 @@
 import { catalog, counted, plural } from "../../i18n/catalog.ts"
 
+const english = { exactly: "", about: "about ", atLeast: "at least " }
+const hungarian = { exactly: "", about: "nagyjából ", atLeast: "legalább " }
+type Precision = keyof typeof english
+
 export const jobText = catalog(
   {
     subtitle: "Everything that is waiting, running or finished, newest first.",
@@ -21,15 +25,22 @@ export const jobText = catalog(
     cancel: "Cancel job",
     retrySelected: (count: number) => `Retry ${count}`,
     cancelSelected: (count: number) => `Cancel ${count}`,
-    retryAll: "Retry all that match",
-    cancelAll: "Cancel all that match",
-    retryAllWarning: "Every job that matches these filters, on every page, is queued again.",
-    cancelAllWarning:
-      "Every unfinished job that matches these filters, on every page, is cancelled. Running ones are interrupted.",
+    matches: {
+      retry: {
+        label: (count: number, precision: Precision) => `Retry ${english[precision]}${plural(count, "job")}`,
+        question: (count: number, precision: Precision) => `Retry ${english[precision]}${plural(count, "job")}?`,
+        warning: "Every job that matches these filters, on every page, is queued again.",
+      },
+      cancel: {
+        label: (count: number, precision: Precision) => `Cancel ${english[precision]}${plural(count, "job")}`,
+        question: (count: number, precision: Precision) => `Cancel ${english[precision]}${plural(count, "job")}?`,
+        warning: "Every job that matches these filters, on every page, is cancelled. Running ones are interrupted.",
+      },
+    },
     retried: (count: number) => `${plural(count, "job")} queued again.`,
     cancelled: (count: number) => `${plural(count, "job")} cancelled.`,
     notRetried: (count: number) =>
-      `${plural(count, "job")} could not be retried. That happens when an unfinished job has the same key, when a job that it needs has failed, or when it has been retried already.`,
+      `${plural(count, "job")} could not be retried. That happens when an unfinished job has the same key, when a job that it needs has failed, when its type is never retried, or when it has been retried already.`,
     notCancelled: (count: number) => `${plural(count, "job")} had already ended.`,
     empty: "No jobs yet",
     emptyHint: "Enqueue one from your code, from SQL, with the button above, or from a terminal:",
@@ -89,15 +100,23 @@ export const jobText = catalog(
     cancel: "Visszavonás",
     retrySelected: (count) => `Újrafuttatás (${count})`,
     cancelSelected: (count) => `Visszavonás (${count})`,
-    retryAll: "Minden találat újrafuttatása",
-    cancelAll: "Minden találat visszavonása",
-    retryAllWarning: "A szűrőknek megfelelő összes feladat újra sorba áll, a többi oldalon lévők is.",
-    cancelAllWarning:
-      "A szűrőknek megfelelő összes befejezetlen feladatot visszavonja, a többi oldalon lévőket is. A futók megszakadnak.",
+    matches: {
+      retry: {
+        label: (count, precision) => `Újrafuttatás (${hungarian[precision]}${counted(count, "feladat")})`,
+        question: (count, precision) => `Újrafuttat ${hungarian[precision]}${counted(count, "feladatot")}?`,
+        warning: "A szűrőknek megfelelő összes feladat újra sorba áll, a többi oldalon lévők is.",
+      },
+      cancel: {
+        label: (count, precision) => `Visszavonás (${hungarian[precision]}${counted(count, "feladat")})`,
+        question: (count, precision) => `Visszavon ${hungarian[precision]}${counted(count, "feladatot")}?`,
+        warning:
+          "A szűrőknek megfelelő összes feladatot visszavonja, a többi oldalon lévőket is. A futók megszakadnak.",
+      },
+    },
     retried: (count) => `${counted(count, "feladat")} újra sorba állt.`,
     cancelled: (count) => `${counted(count, "feladat")} visszavonva.`,
     notRetried: (count) =>
-      `${counted(count, "feladat")} nem futtatható újra. Ilyenkor egy befejezetlen feladatnak ugyanaz a kulcsa, vagy egy előfeltétele meghiúsult, vagy már újra sorba állt.`,
+      `${counted(count, "feladat")} nem futtatható újra. Ilyenkor egy befejezetlen feladatnak ugyanaz a kulcsa, vagy egy előfeltétele meghiúsult, vagy a típusa nem engedi, vagy már újra sorba állt.`,
     notCancelled: (count) => `${counted(count, "feladat")} addigra már véget ért.`,
     empty: "Még nincs feladat",
     emptyHint: "Állítson sorba egyet kódból, SQL-ből, a fenti gombbal vagy parancssorból:",

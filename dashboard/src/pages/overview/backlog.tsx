@@ -15,11 +15,16 @@ import { Empty } from "../../ui/empty.tsx"
 import { Card } from "../../ui/layout.tsx"
 import { stateText } from "../../ui/state.tsx"
 import { Table } from "../../ui/table.tsx"
-import { Tenant } from "../../ui/tenant.tsx"
+import { Tenant, useTenantName } from "../../ui/tenant.tsx"
 import { overviewText } from "./text.ts"
 
 type Overview = Answer<"GET /overview">
-type Row = Omit<Overview["tenants"][number], "tenant"> & { name: string; workers?: number; concurrency?: number | null }
+type Row = Omit<Overview["tenants"][number], "tenant"> & {
+  name: string
+  workers?: number
+  concurrency?: number | null
+  inUse?: boolean
+}
 
 const firstHandler = `handlers:
   hello:
@@ -27,17 +32,22 @@ const firstHandler = `handlers:
 
 const sizeOf = ({ blocked, scheduled, ready, running }: Row) => blocked + scheduled + ready + running
 
-/** Not by size: rows that swapped at each refresh would put another type under the pointer. */
-const rankOf = (row: Row) => (sizeOf(row) > 0 || row.paused ? 0 : row.workers ? 1 : 2)
+/** By name, not by size: rows that swapped at each refresh would put another one under the pointer. */
+const byName = (a: Row, b: Row) => a.name.localeCompare(b.name)
 
-/** Idle types fill the table up to this many rows, so that it does not jump about as the queue empties. */
-const STEADY_ROWS = 4
+const isActive = (row: Row) => sizeOf(row) > 0 || row.paused
+
+/** Up to this many types that are in use stay in the table while idle, so that it does not jump about. */
+const STEADY_ROWS = 8
 
 export function TypeBacklog({ types }: { types: Overview["types"] }) {
   const text = useText(overviewText)
   const [showAll, setShowAll] = useState(false)
-  const rows = types.map((row) => ({ ...row, name: row.type })).toSorted((a, b) => rankOf(a) - rankOf(b))
-  const usual = rows.filter((row, index) => index < STEADY_ROWS || rankOf(row) === 0)
+  const rows = types
+    .map((row) => ({ ...row, name: row.type }))
+    .toSorted((a, b) => Number(b.inUse) - Number(a.inUse) || byName(a, b))
+  const noneInUse = !rows.some(({ inUse }) => inUse)
+  const usual = rows.filter((row, index) => isActive(row) || (index < STEADY_ROWS && (row.inUse || noneInUse)))
   const idle = rows.length - usual.length
   return (
     <Card
@@ -64,9 +74,17 @@ export function TypeBacklog({ types }: { types: Overview["types"] }) {
 
 export function TenantBacklog({ tenants }: { tenants: Overview["tenants"] }) {
   const text = useText(overviewText)
-  const rows = tenants.map((row) => ({ ...row, name: row.tenant }))
+  const rows = tenants.map((row) => ({ ...row, name: row.tenant })).toSorted(byName)
   return (
-    <Card title={text.byTenant} flush={rows.length > 0}>
+    <Card
+      title={text.byTenant}
+      flush={rows.length > 0}
+      aside={
+        <a className="link small" href={href(["tenants"])}>
+          {text.allTenants}
+        </a>
+      }
+    >
       {rows.length === 0 ? (
         <p className="muted">{text.noTenantBacklog}</p>
       ) : (
@@ -147,17 +165,18 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
         useCanAct() && {
           name: common.actions,
           kind: "action",
-          cell: ({ name, paused }) => <PauseButton kind={kind} name={name} paused={paused} />,
+          cell: ({ name, paused }) => <PauseButton kind={kind} id={name} paused={paused} />,
         },
       ]}
     />
   )
 }
 
-function PauseButton({ kind, name, paused }: { kind: "type" | "tenant"; name: string; paused: boolean }) {
+function PauseButton({ kind, id, paused }: { kind: "type" | "tenant"; id: string; paused: boolean }) {
   const text = useText(overviewText)
+  const name = useTenantName(kind === "tenant" ? id : null) ?? id
   const flip = async () => {
-    await call(paused ? "DELETE /pauses/:kind/:name" : "PUT /pauses/:kind/:name", { params: { kind, name } })
+    await call(paused ? "DELETE /pauses/:kind/:name" : "PUT /pauses/:kind/:name", { params: { kind, name: id } })
     return { message: paused ? text.nowResumed(name) : text.nowPaused(name) }
   }
   return (

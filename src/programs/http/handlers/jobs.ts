@@ -8,6 +8,7 @@ import { getJob } from "../../../services/operations/job-detail.ts"
 import { getGraph } from "../../../services/operations/job-graph.ts"
 import { callersJobIds, listJobIds, listJobs } from "../../../services/operations/job-list.ts"
 import { getSequence, resumeSequence } from "../../../services/operations/job-sequence.ts"
+import { retryableByHand } from "../../../services/operations/job-types.ts"
 import { plural } from "../../../services/operations/views/reasons.ts"
 import type { JobDetail, JobFilter } from "../../../services/operations/views/jobs.ts"
 import { whyJob } from "../../../services/operations/why.ts"
@@ -31,7 +32,7 @@ interface Action {
 
 const retry: Action = {
   name: "job.retry",
-  apply: Jobs.retry,
+  apply: (ids) => Effect.flatMap(retryableByHand(ids), Jobs.retry),
   states: ["failed"],
   refusal: ({ state, finishedAt }) =>
     finishedAt === null
@@ -52,6 +53,8 @@ const cancel: Action = {
 /** A thousand payloads of 1 MB would not fit in memory. */
 const pageBytes = 8 * 1024 * 1024
 
+const keyTakenInHungarian = "Nem futtatható újra, amíg egy másik befejezetlen feladatnak ugyanez a kulcsa."
+
 const findJob = (id: number) => Effect.catchTag(readingExactly(getJob(id)), "JobNotFound", asNotFound)
 
 const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
@@ -62,9 +65,19 @@ const applyToOne = Effect.fnUntraced(function* (action: Action, id: number) {
   )
   const job = yield* findJob(id)
   if (changed.length > 0) return job
+  if (action === retry && job.finishedAt !== null && (yield* retryableByHand([id])).length === 0) {
+    return yield* new Conflict({
+      message: `Job ${id} cannot be retried: jobs of the type "${job.type}" never are. Start a new one instead.`,
+      localized: { hu: `Az ilyen típusú feladat nem futtatható újra: ${job.type}. Indítson helyette újat.` },
+    })
+  }
   const parent = action === retry && job.finishedAt !== null ? yield* failedParentOf(job) : undefined
   const refusal = parent ? `cannot be retried by itself. ${parent.message} ${parent.remedy}` : action.refusal(job)
-  return yield* new Conflict({ message: `Job ${id} ${refusal}` })
+  const keyIsTaken = action === retry && !parent && job.finishedAt !== null && job.state !== "succeeded"
+  return yield* new Conflict({
+    message: `Job ${id} ${refusal}`,
+    ...(keyIsTaken && { localized: { hu: keyTakenInHungarian } }),
+  })
 })
 
 const findSequence = Effect.fnUntraced(function* (id: number) {
