@@ -30,6 +30,8 @@ it("an operator finds a failed job, reads its error and log, and retries it", as
 
   await link(page, "Audit log").click()
   await expectText(rows(page, "Audit log")).toMatch(new RegExp(`Retried\\s+#${id}`))
+  await link(page, "Retried").click()
+  await expect.poll(() => page.getByRole("combobox", { name: "Action" }).inputValue()).toBe("job.retry")
 })
 
 it("filters live in the address, and a bulk action touches only the jobs that it names", async () => {

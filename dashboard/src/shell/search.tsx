@@ -39,14 +39,12 @@ function useEngineResults(search: string): readonly SearchResult[] {
   const tenants = useMatchingTenants(search)?.filter(({ id, name }) => id === name || !packFindsNamed)
   const types = useMatchingTypes(search)
   const jobsBy = (filter: "type" | "tenant", found: readonly Named[] = []) =>
-    found
-      .slice(0, EACH_KIND)
-      .map(({ id, name }) => ({
-        icon: ListChecks,
-        label: name,
-        kind: common[filter],
-        target: href(["jobs"], { [filter]: id }),
-      }))
+    found.slice(0, EACH_KIND).map(({ id, name }) => ({
+      icon: ListChecks,
+      label: name,
+      kind: common[filter],
+      target: href(["jobs"], { [filter]: id }),
+    }))
   return [
     ...jobsBy("type", types),
     ...(schedules?.items ?? []).map(({ id, name }) => ({

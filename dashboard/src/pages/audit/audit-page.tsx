@@ -3,7 +3,7 @@ import { useLive } from "../../api/live.ts"
 import type { Item } from "../../api/routes.ts"
 import { labelOf, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
-import { href, replaceQuery, useAddress } from "../../lib/address.ts"
+import { href, replaceQuery, useAddress, withQuery } from "../../lib/address.ts"
 import { sectionText } from "../../shell/text.ts"
 import { EmptyList } from "../../ui/empty.tsx"
 import { Page, TwoLines } from "../../ui/layout.tsx"
@@ -16,6 +16,8 @@ export function AuditPage() {
   const text = useText(auditText)
   const title = useText(sectionText).audit
   const { action, cursor } = useAddress().query
+  // An app can log actions of its own, which have no words here.
+  const choices = Object.entries({ ...(action && { [action]: action }), ...text.actions })
   const filter = (
     <select
       className="input fitted"
@@ -24,11 +26,13 @@ export function AuditPage() {
       onChange={({ target }) => replaceQuery({ action: target.value })}
     >
       <option value="">{text.allActions}</option>
-      {Object.entries(text.actions).map(([value, label]) => (
-        <option key={value} value={value}>
-          {label}
-        </option>
-      ))}
+      {choices
+        .toSorted(([, a], [, b]) => a.localeCompare(b))
+        .map(([value, label]) => (
+          <option key={value} value={value}>
+            {label}
+          </option>
+        ))}
     </select>
   )
   return (
@@ -46,7 +50,11 @@ export function AuditPage() {
               {
                 name: text.action,
                 kind: "main",
-                cell: (entry) => <strong>{labelOf(text.actions, entry.action)}</strong>,
+                cell: (entry) => (
+                  <a href={withQuery({ action: entry.action })}>
+                    <strong>{labelOf(text.actions, entry.action)}</strong>
+                  </a>
+                ),
               },
               { name: text.target, kind: "text", unlabelled: true, cell: (entry) => <Target entry={entry} /> },
               { name: text.who, kind: "text", cell: ({ actor }) => actor },
