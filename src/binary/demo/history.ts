@@ -2,7 +2,7 @@ import { Effect, Layer, Redacted } from "effect"
 import { SqlClient } from "effect/sql"
 import { Migrations, Recipients } from "../../index.ts"
 import { TestEngine } from "../../testing/index.ts"
-import { dayOf } from "../../jobs/office/companies/cells.ts"
+import { dayOf, everyCompany } from "../../jobs/office/companies/cells.ts"
 import { importCompanies } from "../../jobs/office/companies/import.ts"
 import { migrations } from "../../jobs/office/migrations.ts"
 import { NavClient } from "../../jobs/office/nav/client/client.ts"
@@ -43,8 +43,8 @@ const story = Effect.fnUntraced(function* (nav: NavSimulator, { start, now }: Pe
   nav.addTaxpayer({ ...clients[1], password: "changed at NAV" })
   yield* TestEngine.advanceTo(at(1))
   yield* TestEngine.stop
-  for (const { taxNumber: company } of clients) {
-    yield* addLabelRule({ company, label: "utilities", partner: "Energia" })
+  yield* addLabelRule({ company: everyCompany, label: "utilities", partner: "Energia" })
+  for (const { taxNumber: company } of clients.filter(({ group }) => group === "retail")) {
     yield* addLabelRule({ company, label: "shipping", text: "fuvar" })
   }
 })

@@ -103,6 +103,13 @@ export const readText =
       ? Result.succeed(text.normalize().replace(/[\s\p{Cc}]+/gu, " "))
       : fault(`is longer than ${limit} characters`, `legfeljebb ${limit} karakter lehet`)
 
+/** What a formula that failed shows, in English and in Hungarian Excel. */
+const formulaErrors = /^#(N\/A|HIÁNYZIK|(REF|HIV|VALUE|ÉRTÉK|DIV\/0|ZÉRÓOSZTÓ|NUM|SZÁM|NULL|NULLA)!|(NAME|NÉV)\?)$/
+
+/** Refuses the result of a formula that failed, which would otherwise pass for a name, a group or a password. */
+export const unlessFormulaError = <A>(text: string, read: CellReader<A>) =>
+  formulaErrors.test(text) ? fault(`holds the spreadsheet's error ${text}`, `hibás képlet (${text})`) : read(text)
+
 /** Stands for every company where a label rule names one, so no company may have it as its id. */
 export const everyCompany = "*"
 

@@ -9,6 +9,7 @@ import {
   readMoment,
   readTaxNumber,
   readText,
+  unlessFormulaError,
 } from "./cells.ts"
 import type { Column } from "./columns.ts"
 
@@ -57,7 +58,7 @@ export const readCompanyRow = (cells: Cells): Result.Result<CompanyRow, Words> =
   const optional = <A>(column: Column, read: CellReader<A>): A | undefined => {
     const text = cells.text(column)
     if (!text) return undefined
-    const value = read(text)
+    const value = unlessFormulaError(text, read)
     if (Result.isFailure(value)) complain(column, value.failure)
     return Result.getOrUndefined(value)
   }

@@ -1,6 +1,7 @@
 import { Effect, Redacted } from "effect"
 import { SqlClient } from "effect/sql"
 import { Engine, Groups, Rights, Source } from "../../../index.ts"
+import { fold } from "../shared/names.ts"
 import { Vault } from "../shared/vault.ts"
 import type { Words } from "../shared/words.ts"
 import { ChangedField, type Company, type CompanyChange, type ImportReport } from "./api.ts"
@@ -90,6 +91,25 @@ const warningsOf = ({ next }: Proposal): ReadonlyArray<Words> =>
     },
   ].filter((warning) => warning !== false)
 
+/** A group decides who sees a company, so "BEA" beside "Bea" would hide one from its bookkeeper. */
+const makeGroupCheck = (stored: ReadonlyArray<Settings>) => {
+  const outline = (group: string) => fold(group).replace(/[\s\p{P}]/gu, "")
+  const known = new Set(stored.flatMap(({ group }) => group ?? []))
+  const spellings = new Map([...known].map((group) => [outline(group), group]))
+  return ({ next: { group } }: Proposal): ReadonlyArray<Words> => {
+    if (group === null || known.has(group)) return []
+    const first = spellings.get(outline(group)) ?? group
+    spellings.set(outline(group), first)
+    if (first === group) return []
+    return [
+      {
+        en: `"${group}" is not the same group as "${first}". If they are one, spell them alike`,
+        hu: `„${group}” és „${first}” két külön csoport. Ha ugyanaz, írja egyformán`,
+      },
+    ]
+  }
+}
+
 const asText = (value: Settings[keyof Settings] | undefined) =>
   value instanceof Date ? value.toISOString() : (value?.toString() ?? null)
 
@@ -142,6 +162,7 @@ export const importRows = Effect.fnUntraced(
     const taxNumberById = new Map(companies.map((company) => [company.id, company.taxNumber]))
     const [problems, warnings] = [[...file.problems], [...file.warnings]]
     const changes: Array<CompanyChange> = []
+    const groupWarningsOf = makeGroupCheck(companies)
     let unchanged = 0
 
     for (const row of file.rows) {
@@ -152,7 +173,7 @@ export const importRows = Effect.fnUntraced(
         continue
       }
       taxNumberById.set(proposal.next.id, row.taxNumber)
-      warnings.push(...warningsOf(proposal).map((warning) => noteOn(row.line, warning)))
+      warnings.push(...[...warningsOf(proposal), ...groupWarningsOf(proposal)].map((warning) => noteOn(row.line, warning)))
       const change = changeOf(proposal)
       if (change.action === "updated" && change.fields.length === 0) {
         unchanged++

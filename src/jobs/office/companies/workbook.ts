@@ -37,9 +37,13 @@ const cellsSpanned = (xml: string) => {
   return rows + filledRows * filledColumns
 }
 
+/** The reader gives a cell such as #N/A as empty, which would take a company out of its group without a word. */
+const withErrorsAsText = (xml: string) =>
+  xml.replace(/<(?:\w+:)?c\s[^<>]*>/g, (tag) => tag.replace(/\st=(["'])e\1/, ' t="str"'))
+
 /** The workbook with nothing compressed, once its size is known to be within the limits. */
 const unpackWithinLimits = async (bytes: Uint8Array) => {
-  const { strFromU8, unzipSync, zipSync } = await import("fflate")
+  const { strFromU8, strToU8, unzipSync, zipSync } = await import("fflate")
   let unpacked = 0
   const parts = unzipSync(bytes, {
     filter: ({ name, originalSize }) => {
@@ -49,8 +53,9 @@ const unpackWithinLimits = async (bytes: Uint8Array) => {
       return true
     },
   })
-  if (Object.values(parts).reduce((sum, part) => sum + cellsSpanned(strFromU8(part)), 0) > maxCells) throw tooLarge()
-  return zipSync(parts, { level: 0 })
+  const texts = Object.entries(parts).map(([name, part]) => [name, strFromU8(part)] as const)
+  if (texts.reduce((sum, [, xml]) => sum + cellsSpanned(xml), 0) > maxCells) throw tooLarge()
+  return zipSync(Object.fromEntries(texts.map(([name, xml]) => [name, strToU8(withErrorsAsText(xml))])), { level: 0 })
 }
 
 /** A date cell has no zone, and the reader gives it as if it were UTC. Here it becomes what the cell shows. */

@@ -136,6 +136,13 @@ const start = Effect.fnUntraced(function* (options: { readonly port?: number } =
     return resultCode ? result(resultCode, { ...about, resultMessage }) : query(taxpayer, taxNumber)
   }).pipe(Effect.orElseSucceed(() => refuse(400, "The body is not a request")))
 
+  const register = <Secret extends string>(username: string, secret: () => Secret) => {
+    const client = { clientId: randomUUID(), clientSecret: randomUUID() }
+    const credentials = { ...client, username, password: secret(), keyFirstHalf: secret(), nonce: secret() }
+    users.set(username, { credentials, keySecondHalf: randomUUID(), activated: false })
+    return credentials
+  }
+
   const url = yield* serveOnLoopback(
     Effect.suspend(() => withFault(fault, "application/json", answer)),
     options.port,
@@ -146,17 +153,11 @@ const start = Effect.fnUntraced(function* (options: { readonly port?: number } =
     /** The calls so far, such as `Token` and `HianyzoBevallas 12892312`. */
     requests: requests as ReadonlyArray<string>,
     /** Registers a person, not yet activated, and gives the credentials that NAV would issue. */
-    addUser: (username: string) => {
-      const credentials = {
-        clientId: randomUUID(),
-        clientSecret: randomUUID(),
-        username,
-        password: keyPart(),
-        keyFirstHalf: keyPart(),
-        nonce: keyPart(),
-      }
-      users.set(username, { credentials, keySecondHalf: randomUUID(), activated: false })
-      return credentials
+    addUser: (username: string) => register(username, () => randomUUID()),
+    /** The same, with the API key in one piece. The user name may have no dash. */
+    addApiKey: (name: string) => {
+      const { clientId, clientSecret, username, password, keyFirstHalf, nonce } = register(name, keyPart)
+      return { clientId, clientSecret, apiKey: [username, password, keyFirstHalf, nonce].join("-") }
     },
     /** Sets what is said about a taxpayer. Nobody represents one that was never set. */
     setTaxpayer: (taxNumber: string, taxpayer: M2mTaxpayer) => void taxpayers.set(taxNumber, taxpayer),

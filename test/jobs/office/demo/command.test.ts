@@ -13,6 +13,7 @@ it("the demo serves a back office with an outage behind it and work under way, a
   expect(await get("companies")).toContain("INVALID_SECURITY_USER")
   expect(await get("notifications?limit=1000")).toContain("NAV is not answering")
   expect(await get("invoices?label=utilities")).toContain("Minta Energia")
+  await expect.poll(() => get("today"), { timeout: 60_000 }).toMatch(/"1250000".*Áfabevallás.*Gesztenye/)
   expect(await get("batches")).toContain('"state":"running"')
   expect(await get("plugins")).toMatch(/"nextAt":"20/)
   expect((await demo.stop()).code).toBe(0)

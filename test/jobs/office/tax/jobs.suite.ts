@@ -133,12 +133,13 @@ it.effect("the API key is taken in one piece, as NAV gives it", () =>
   withNav(
     Effect.fnUntraced(function* (nav) {
       const tax = yield* api.tax
-      const { clientId, clientSecret, username, password, keyFirstHalf, nonce } = nav.addUser("accountant")
+      const { clientId, clientSecret, apiKey: whole } = nav.addApiKey("accountant")
+      const [username, password, , nonce] = whole.split("-")
       const add = (apiKey: string) => tax.addApiKey({ payload: { clientId, clientSecret, apiKey } })
       const { message } = yield* Effect.flip(add([username, password, nonce].join("-")))
       expect(message).toContain("four parts")
       expect(message).not.toContain(password)
-      expect(yield* add(` ${[username, password, keyFirstHalf, nonce].join("-")}\n`)).toMatchObject({
+      expect(yield* add(` ${whole}\n`)).toMatchObject({
         name: username,
         activated: true,
       })
