@@ -5,6 +5,8 @@ import { Migrations, Notifications, Schedules } from "../../../../src/index.ts"
 import {
   CompaniesApi,
   DocumentsApi,
+  InvoicesApi,
+  LabelsApi,
   MailApi,
   officePack,
   officeServices,
@@ -57,6 +59,8 @@ export const addCompanies = importCompanies(
 export const api = {
   companies: ApiClient.for(CompaniesApi),
   documents: ApiClient.for(DocumentsApi),
+  invoices: ApiClient.for(InvoicesApi),
+  labels: ApiClient.for(LabelsApi),
   mail: ApiClient.for(MailApi),
   rates: ApiClient.for(RatesApi),
   tax: ApiClient.for(TaxApi),
