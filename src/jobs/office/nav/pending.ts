@@ -23,7 +23,7 @@ export const pendingColumns = (sql: SqlClient.SqlClient) => sql`
   nullif(i.batch_index, 0) as "batchIndex", cardinality(i.transaction_ids) as revision, i.recoveries,
   i.told_error as "toldError", c.id as "companyId", c.name as "companyName", c.tax_number as "taxNumber",
   case when c.active then c.nav_credentials end as sealed,
-  exists (select from office.label_rule where company_id = c.id) as "hasLabelRules"`
+  exists (select from office.label_rule where company_id = c.id or company_id is null) as "hasLabelRules"`
 
 class PendingById extends Request.Class<{ readonly id: number }, Pending | undefined, SqlError.SqlError> {}
 

@@ -62,7 +62,8 @@ export const storeInvoice = Effect.fnUntraced(function* (
     electronic_hash = ${electronicHash} where ${stillPending(sql, invoice)}`
   const [stored] = yield* sql<{ hasLabelRules: boolean }>`
     ${writeContent(sql, content, downloaded)}, original as (${keepXml(sql, sql`stored`, xml)})
-    select exists (select from office.label_rule where company_id = ${invoice.companyId}) as "hasLabelRules" from stored`
+    select exists (select from office.label_rule where company_id = ${invoice.companyId} or company_id is null)
+      as "hasLabelRules" from stored`
   if (stored === undefined) return
   // Asked afresh, because the company's first rule may have come while NAV was answering.
   const [labelled] = stored.hasLabelRules ? yield* applyLabelRules(sql, sql`i.id = ${invoice.id}::bigint`) : []

@@ -55,7 +55,7 @@ describe("the office's list", () => {
       const rows = sorted.map((name, index) => `${name};${20_000_000 - index};${index < 2 ? "Éva" : "Feri"}`)
       yield* companies.upload({ query: {}, payload: csv("Cégnév;Adószám;Csoport", ...rows.toReversed()) })
       const page = yield* companies.list({ query: { limit: 4 } })
-      const rest = yield* companies.list({ query: { limit: 4, cursor: page.next ?? undefined } })
+      const rest = yield* companies.list({ query: { limit: 4, cursor: page.nextCursor ?? undefined } })
       expect([...page.items, ...rest.items].map(({ name }) => name)).toEqual(sorted)
       expect((yield* companies.list({ query: { search: "KFT orseg" } })).items).toMatchObject([{ name: "Őrség Kft." }])
       expect((yield* companies.list({ query: { group: "Éva" } })).items).toHaveLength(2)
@@ -92,7 +92,7 @@ describeOnBoth("a company's state", (database) => {
 
       nav.misbehave("down")
       expect(yield* companies.test(ofFirst)).toMatchObject({ ok: false })
-      expect(yield* state).toMatchObject({ state: "failing", cause: { hu: expect.stringContaining("nem válaszol") } })
+      expect(yield* state).toMatchObject({ state: "failing", cause: { hu: expect.stringContaining("nem érhető el") } })
       nav.misbehave()
       yield* companies.test(ofFirst)
       expect((yield* state).state).toBe("current")

@@ -8,7 +8,7 @@ const companiesIn = (text: string) =>
   read(text).rows.map(({ user, ...row }) => ({
     ...row,
     line: undefined,
-    password: user && Redacted.value(user.password),
+    password: user?.password && Redacted.value(user.password),
   }))
 
 const header = "name,tax_number,nav_login,nav_password,nav_sign_key,digest,interval,sync_from"
