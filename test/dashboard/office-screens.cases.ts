@@ -74,7 +74,13 @@ it("an office uploads its list, corrects a password, and finds a debt, a label a
   await expectText(rows(page, "Árfolyamok").first()).toMatch(/EUR.*euró.*385,12.*2026\. jan\. 2\./s)
 
   await page.setViewportSize({ width: 390, height: 800 })
-  const phonePages = { today: "Ft", tax: "Ft", [`tax/${client.taxNumber}`]: "Változások", labels: "rezsi", rates: "EUR" }
+  const phonePages = {
+    today: "Ft",
+    tax: "Ft",
+    [`tax/${client.taxNumber}`]: "Változások",
+    labels: "rezsi",
+    rates: "EUR",
+  }
   for (const [path, loaded] of Object.entries(phonePages)) {
     await goTo(page, `/${path}`)
     await expectText(page.getByRole("main")).toContain(loaded)

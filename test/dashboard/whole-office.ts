@@ -13,12 +13,13 @@ export async function stageWholeOffice(access: Access = {}) {
   const { nav, m2m, mnb, mail } = simulators
   const settings = ConfigProvider.fromUnknown({
     NAV_BASE_URL: nav.url,
+    NAV_REQUESTS_PER_SECOND: "off",
     NAV_M2M_BASE_URL: m2m.url,
     MNB_URL: mnb.url,
     CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32),
   })
   const office = Layer.provideMerge(officeJobs, Layer.merge(officeServices, mail.layer))
   const staged = await stage(Layer.provide(office, ConfigProvider.layer(settings)), { packs: [officePack], access })
-  await staged.run(nav.followClock)
+  await staged.run(Effect.andThen(nav.followClock, m2m.followClock))
   return { ...staged, ...simulators }
 }

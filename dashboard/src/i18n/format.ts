@@ -40,6 +40,7 @@ function formats(tag: string, short: UnitNames) {
     percent: numbers({ style: "percent", maximumFractionDigits: 2 }),
     quantity: decimals({}),
     amount: decimals({ minimumFractionDigits: 2, trailingZeroDisplay: "stripIfInteger" }),
+    average: decimals({ minimumFractionDigits: 6 }),
     clock: dates({ hour: "2-digit", minute: "2-digit" }),
     clockWithSeconds: dates({ timeStyle: "medium" }),
     day: dates({ month: "short", day: "numeric" }),

@@ -173,7 +173,9 @@ export const importRows = Effect.fnUntraced(
         continue
       }
       taxNumberById.set(proposal.next.id, row.taxNumber)
-      warnings.push(...[...warningsOf(proposal), ...groupWarningsOf(proposal)].map((warning) => noteOn(row.line, warning)))
+      warnings.push(
+        ...[...warningsOf(proposal), ...groupWarningsOf(proposal)].map((warning) => noteOn(row.line, warning)),
+      )
       const change = changeOf(proposal)
       if (change.action === "updated" && change.fields.length === 0) {
         unchanged++

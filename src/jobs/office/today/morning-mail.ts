@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Config, Effect } from "effect"
 import { Engine, Job, Outbox, type Recipient, Recipients } from "../../../index.ts"
 import { dayOf } from "../companies/cells.ts"
 import { hasSmtp } from "../mail/outgoing.ts"
@@ -38,24 +38,25 @@ const mailOf = (sections: ReadonlyArray<TodaySection>, locale: string, day: stri
   return { subject, text: todayText(sections, language) }
 }
 
+/** Where people reach the dashboard, with no closing slash. Empty where that is not known. */
+const dashboardAddress = Config.String("CRONQUEUE_PUBLIC_URL").pipe(
+  Config.withDefault(""),
+  Config.map((url) => url.trim().replace(/\/+$/, "")),
+  Effect.orDie,
+)
+
 export const MorningMailLive = MorningMail.toLayer(
   Effect.fnUntraced(function* (_, run) {
     const today = yield* readToday
     const day = dayOf(yield* Engine.now)
-    const mails = (yield* readersOf(today.concerned)).flatMap(({ reader: { email, locale }, companies }) =>
-      email
-        ? [
-            {
-              to: [email],
-              ...mailOf(
-                today.sectionsFor((company) => companies.has(company)),
-                locale,
-                day,
-              ),
-            },
-          ]
-        : [],
-    )
+    const dashboard = yield* dashboardAddress
+    const mails = (yield* readersOf(today.concerned)).flatMap(({ reader: { email, locale }, companies }) => {
+      if (!email) return []
+      const sections = today.sectionsFor((company) => companies.has(company))
+      const { subject, text } = mailOf(sections, locale, day)
+      const tenants = [...companies].filter((company) => company !== null)
+      return [{ to: [email], subject, text: dashboard === "" ? text : `${text}\n\n${dashboard}/#/today`, tenants }]
+    })
     const found = mails.length
     run.report({ found, summary: { en: `Mails queued: ${found}.`, hu: `Elkészült levelek: ${found}.` } })
     return yield* run.commit(Effect.forEach(mails, (mail) => Outbox.add(mail), { discard: true }))

@@ -107,7 +107,8 @@ it.effect("a form with a fault stores nothing, and says which field it is", () =
   withWholeOffice(function* ({ nav }) {
     const { companies } = yield* apiAs(administrator)
     yield* enrol(nav, first)
-    const add = (form: object) => refusal(companies.add({ payload: { name: "Új Kft.", taxNumber: "12892312", ...form } }))
+    const add = (form: object) =>
+      refusal(companies.add({ payload: { name: "Új Kft.", taxNumber: "12892312", ...form } }))
     expect(yield* add({ taxNumber: "1289" })).toContain("Tax number must be 8 digits")
     expect(yield* add({ password: "secret" })).toContain("signing key are all needed")
     expect(yield* add({ taxNumber: `${first.taxNumber}-2-41` })).toBe(

@@ -42,7 +42,9 @@ describe("the office's list as a workbook", () => {
       problems: [{ line: 2, message: "Csoport holds the spreadsheet's error #N/A" }],
     })
     const savedAsCsv = Buffer.from(`${header.join(";")}\nŐrség Kft.;12892312;#HIÁNYZIK`)
-    expect((await read(savedAsCsv)).problems).toMatchObject([{ localized: { hu: "Csoport: hibás képlet (#HIÁNYZIK)" } }])
+    expect((await read(savedAsCsv)).problems).toMatchObject([
+      { localized: { hu: "Csoport: hibás képlet (#HIÁNYZIK)" } },
+    ])
   })
 
   it("is refused with the cause where it is damaged, in the old format, or too large once it is opened", async () => {

@@ -4,17 +4,18 @@ import { TestEngine } from "../../../../src/testing/index.ts"
 import { anyDatabase } from "../../../support/databases.ts"
 import { start } from "../nav/office.ts"
 
-export const startSimulators = Effect.all({
+const startSimulators = Effect.all({
   nav: NavSimulator.start(),
   m2m: M2mSimulator.start(),
   mnb: MnbSimulator.start(),
 })
-export type Simulators = Effect.Success<typeof startSimulators>
+type Simulators = Effect.Success<typeof startSimulators>
 
 /** The whole pack, talking to the simulators. */
-export const officeWith = ({ nav, m2m, mnb }: Simulators) => {
+const officeWith = ({ nav, m2m, mnb }: Simulators) => {
   const settings = ConfigProvider.fromUnknown({
     CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32),
+    CRONQUEUE_PUBLIC_URL: "https://iroda.test/",
     NAV_BASE_URL: nav.url,
     NAV_REQUESTS_PER_SECOND: "off",
     NAV_M2M_BASE_URL: m2m.url,
@@ -23,7 +24,7 @@ export const officeWith = ({ nav, m2m, mnb }: Simulators) => {
   return Layer.provide(officePack.layer, ConfigProvider.layer(settings))
 }
 
-export const followClock = ({ nav, m2m }: Simulators) => Effect.andThen(nav.followClock, m2m.followClock)
+const followClock = ({ nav, m2m }: Simulators) => Effect.andThen(nav.followClock, m2m.followClock)
 
 /** Runs a test on the whole pack, a test engine and simulators that share one clock. */
 export const withWholeOffice = <Step extends Effect.Effect<unknown, unknown, unknown>>(

@@ -48,10 +48,11 @@ it.effect("Today and the morning mail give each reader what needs her, until it 
 
     const mails = yield* morningMails
     expect(mails).toMatchObject([
-      { to: ["anna@office.test"], subject: "Mai teendők, 2026-03-02: 2 tétel" },
+      { to: ["anna@office.test"], subject: "Mai teendők, 2026-03-02: 2 tétel", tenants: [large.taxNumber] },
       { to: ["bea@office.test"], subject: "Today, 2026-03-02: 2 things need you" },
     ])
     expect(mails[0]?.text).toContain(`${large.name}: Tartozás az adószámlán, 1\u00a0250\u00a0000 Ft`)
+    expect(mails[0]?.text).toContain("https://iroda.test/#/today")
     expect(mails[0]?.text).not.toContain(small.name)
 
     for (const { taxNumber } of [small, large]) m2m.setTaxpayer(taxNumber, { owed: "0" })

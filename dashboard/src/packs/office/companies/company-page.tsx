@@ -51,7 +51,7 @@ export function CompanyPage({ id }: { id: string }) {
           <SyncTrouble company={company} />
           <div className="with-aside">
             <div className="stack">
-              {company.scheduleId !== null && <SyncHistory scheduleId={company.scheduleId} />}
+              {company.scheduleId !== null && <SyncHistory scheduleId={company.scheduleId} state={company.state} />}
               <LatestInvoices company={company.id} />
               <RecentJobs filter={{ tenant: company.id }} hideTenant />
             </div>
@@ -116,13 +116,15 @@ function ForgetButton({ company: { id, name } }: { company: Company }) {
   )
 }
 
-function SyncHistory({ scheduleId }: { scheduleId: number }) {
+function SyncHistory({ scheduleId, state }: { scheduleId: number; state: Company["state"] }) {
+  // A schedule knows only of its own runs, so it would go on telling of failures that a remedy has ended.
+  const isHeldUp = state === "stopped" || state === "behind"
   const text = useText(companyText)
   return (
     <Loaded query={useSchedule(scheduleId)}>
       {(schedule) => (
         <>
-          <ScheduleTrouble schedule={schedule} />
+          {isHeldUp && <ScheduleTrouble schedule={schedule} />}
           <SlotsCard title={text.history} schedule={schedule} />
         </>
       )}
@@ -156,6 +158,7 @@ function CompanyFacts({ company }: { company: Company }) {
   const format = useFormat()
   const office = useText(officeText)
   const { id, scheduleId, syncedTo, nextSyncAt, notDownloaded } = company
+  const interval = format.duration(company.intervalMinutes * MINUTE)
   const toggle = (field: "active" | "digest") => {
     const set = async (on: boolean) => {
       await call("PATCH /companies/:company", { params: { company: id }, body: { [field]: on } })
@@ -171,12 +174,13 @@ function CompanyFacts({ company }: { company: Company }) {
           toggle("digest"),
           [text.taxNumber, company.taxNumber],
           [office.group, company.group],
-          [text.interval, format.duration(company.intervalMinutes * MINUTE)],
           [
-            text.schedule,
-            scheduleId && (
+            text.interval,
+            scheduleId === null ? (
+              interval
+            ) : (
               <a className="link" href={href(["schedules", scheduleId])}>
-                #{scheduleId}
+                {interval}
               </a>
             ),
           ],

@@ -71,7 +71,7 @@ function UploadDialog({ onClose }: { onClose: () => void }) {
 
   return (
     <Dialog title={text.upload} onClose={onClose}>
-      <p className="muted">{text.hint}</p>
+      {!preview.data && <p className="muted">{text.hint}</p>}
       <label className="field">
         <span>{text.file}</span>
         <input

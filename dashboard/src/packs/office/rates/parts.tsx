@@ -31,8 +31,8 @@ export function useRateColumns(): Column<Item<"GET /rates">>[] {
     {
       name: text.monthAverage,
       kind: "number",
-      cell: ({ monthAverage }) => monthAverage && format.amount(monthAverage),
+      cell: ({ monthAverage }) => monthAverage && format.average(monthAverage),
     },
-    { name: text.yearAverage, kind: "number", cell: ({ yearAverage }) => yearAverage && format.amount(yearAverage) },
+    { name: text.yearAverage, kind: "number", cell: ({ yearAverage }) => yearAverage && format.average(yearAverage) },
   ]
 }
