@@ -9,8 +9,8 @@ import { makeProject } from "../support/binary.ts"
 import { freePort } from "../support/postgres-server.ts"
 import { asProcessOne, childrenOf, mayBeProcessOne, patiently } from "./support.ts"
 
-const hasTools = ["buildah", "tini-static"].every((tool) => spawnSync(tool, ["--version"]).status === 0)
-if (!hasTools) console.warn("Skipping the image: it needs Debian's buildah and tini.")
+const hasTools = ["buildah", "tini-static", "tesseract"].every((tool) => spawnSync(tool, ["--version"]).status === 0)
+if (!hasTools) console.warn("Skipping the image: it needs Debian's buildah, tini, tesseract-ocr-hun and poppler-utils.")
 
 interface ImageConfig {
   readonly User: string
@@ -61,6 +61,8 @@ it.skipIf(!hasTools || !mayBeProcessOne)(
     const main = [...config.Entrypoint, ...config.Cmd]
     const healthCheck = () => container.run(...config.Healthcheck.Test.slice(1))
     expect(await healthCheck()).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing answers") })
+
+    expect((await container.run("tesseract", "--list-langs")).stdout).toContain("hun")
 
     const serve = container.start(main, { env: { CRONQUEUE_ADMIN_TOKEN: "a token for this check" } })
     await serve.printed(/Serving the dashboard/)

@@ -71,9 +71,13 @@ export async function call<R extends Route>(
     : (parseExact(await response.text().catch(unanswered)) as Answer<R>)
 }
 
+/** An answer that is a file. */
+export const fetchBlob = async <R extends Route>(route: R, input: Input<R>): Promise<Blob> =>
+  (await send(route, input)).blob().catch(unanswered)
+
 /** Saves an answer as a file. A plain link could not carry the token. */
 export async function download<R extends Route>(route: R, input: Input<R>, fileName: string): Promise<void> {
-  const href = URL.createObjectURL(await (await send(route, input)).blob().catch(unanswered))
+  const href = URL.createObjectURL(await fetchBlob(route, input))
   Object.assign(document.createElement("a"), { href, download: fileName }).click()
   setTimeout(() => URL.revokeObjectURL(href), 60_000)
 }

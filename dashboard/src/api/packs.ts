@@ -1,3 +1,4 @@
+import type { ComponentType } from "react"
 import type { Catalog } from "../i18n/catalog.ts"
 import { useSession } from "./session.ts"
 
@@ -9,6 +10,8 @@ export interface DashboardPack {
   readonly setUp?: { readonly label: Catalog<string>; readonly href: string }
   /** The page of a tenant that has a name. */
   readonly tenantPage?: (tenant: string) => string
+  /** Pages at `name/id` that need no sign-in and have no menu, such as the target of a link that is sent out. */
+  readonly publicPages?: Readonly<Record<string, ComponentType<{ id: string }>>>
 }
 
 /** The pack that a file under `packs/` belongs to. */
@@ -17,6 +20,8 @@ export const packOfFile = (path: string): string => /packs\/([^/]+)/.exec(path)?
 const bundled = Object.entries(
   import.meta.glob<DashboardPack>("../packs/*/pack.ts", { eager: true, import: "default" }),
 )
+
+export const publicPages = new Map(bundled.flatMap(([, pack]) => Object.entries(pack.publicPages ?? {})))
 
 /** The packs that both the dashboard and the server have. */
 export function usePacks() {

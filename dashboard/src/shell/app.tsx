@@ -1,5 +1,6 @@
 import { Bug } from "lucide-react"
 import { Component, type ReactNode, useEffect, useRef } from "react"
+import { publicPages } from "../api/packs.ts"
 import { useSession } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { useAddress } from "../lib/address.ts"
@@ -14,6 +15,12 @@ import { shellText } from "./text.ts"
 import { Warnings } from "./warnings.tsx"
 
 export function App() {
+  const [name = "", id = ""] = useAddress().segments
+  const PublicPage = publicPages.get(name)
+  return PublicPage ? <PublicPage id={id} /> : <BehindSignIn />
+}
+
+function BehindSignIn() {
   return <Loaded query={useSession()}>{(session) => (session ? <Shell /> : <SignIn />)}</Loaded>
 }
 

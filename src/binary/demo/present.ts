@@ -8,6 +8,7 @@ import { NavSimulator } from "../../jobs/office/simulators/nav.ts"
 import { reportBetween } from "./cast.ts"
 import { dayMs } from "./history.ts"
 import { setUpMail } from "./mail.ts"
+import { addPapers } from "./papers.ts"
 import { addPlugin } from "./plugin.ts"
 import { askForTaxAndRates } from "./tax-and-rates.ts"
 
@@ -27,6 +28,7 @@ export const getBusy = Effect.fnUntraced(function* (
   yield* askForTaxAndRates({ m2m, mnb }, now)
   yield* addPlugin
   yield* setUpMail(mail)
+  yield* addPapers
 
   nav.misbehave({ delayMs: 400 })
   yield* reportBetween(nav, 600, now - 180 * dayMs, now - 16 * dayMs)

@@ -43,7 +43,12 @@ export const officeCommands: ReadonlyArray<CommandEntry> = [
   },
   {
     name: "documents",
-    summary: "Store, search and read documents",
+    summary: "Store and search documents, and match them to invoices",
     load: async () => (await import("./documents/command.ts")).documents,
+  },
+  {
+    name: "upload-links",
+    summary: "Links through which clients hand papers in",
+    load: async () => (await import("./upload-links/command.ts")).uploadLinks,
   },
 ]

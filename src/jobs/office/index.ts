@@ -10,9 +10,10 @@ export { LabelsApi, NavApi } from "./nav/api.ts"
 export { RatesApi } from "./rates/api.ts"
 export { TaxApi } from "./tax/api.ts"
 export { TodayApi } from "./today/api.ts"
+export { UploadLinksApi } from "./upload-links/api.ts"
 
 // Job types
-export { DocText } from "./documents/doc-text.ts"
+export { DocMatch, DocOcr, DocText, DocUnpack } from "./documents/jobs.ts"
 export { TaskDigest } from "./mail/digest.ts"
 export { EmailTask } from "./mail/email-task.ts"
 export { Email, MailSweep } from "./mail/outgoing.ts"
@@ -25,7 +26,7 @@ export { IntegrityCheck } from "./upkeep/integrity.ts"
 export { SubscriptionLifecycle } from "./upkeep/subscriptions.ts"
 
 // The services that an app can replace, and their errors
-export { PdfBroken, type PdfContent, PdfText } from "./documents/pdf-text.ts"
+export { PdfBroken, type PdfContent, PdfText } from "./reading/pdf-text.ts"
 export { MailboxMissing, MailLoginRefused, MailServerDown, MessageRefused, MessageUnreadable } from "./mail/errors.ts"
 export { Imap, type Mailbox } from "./mail/imap.ts"
 export type { MailLogin } from "./mail/login.ts"

@@ -2,7 +2,7 @@ import manifest from "../../../package.json" with { type: "json" }
 import type { MigrationSet } from "../../index.ts"
 import { companyEvidence, companyTables } from "./companies/tables.ts"
 import { tenantNameFunctions } from "./companies/tenant-names.ts"
-import { documentTables } from "./documents/tables.ts"
+import { documentTables, paperTables } from "./documents/tables.ts"
 import { invoiceDetails } from "./invoices/tables.ts"
 import { mailOwners, mailTables } from "./mail/tables.ts"
 import { rulesForAll } from "./nav/label-tables.ts"
@@ -18,6 +18,7 @@ export const migrations: MigrationSet = {
     { name: "invoice details and search", sql: invoiceDetails },
     { name: "failures and shared rules", sql: [companyEvidence, taxFailures, rulesForAll].join("\n") },
     { name: "companies' mail accounts", sql: mailOwners },
+    { name: "papers and upload links", sql: paperTables },
   ],
   functions: { version: manifest.version, sql: tenantNameFunctions },
 }

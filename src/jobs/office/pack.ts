@@ -3,9 +3,7 @@ import { FetchHttpClient } from "effect/http"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Pack } from "../../http.ts"
 import { Migrations } from "../../index.ts"
-import { DocTextLive } from "./documents/doc-text.ts"
 import { documentsApi } from "./documents/handlers.ts"
-import { PdfText } from "./documents/pdf-text.ts"
 import { officeEraser } from "./erasure.ts"
 import { digestSchedule, TaskDigestLive } from "./mail/digest.ts"
 import { emailTaskLayer } from "./mail/email-task.ts"
@@ -14,11 +12,15 @@ import { Imap } from "./mail/imap.ts"
 import { OAuth } from "./mail/oauth.ts"
 import { outgoingLayer, outgoingSchedules } from "./mail/outgoing.ts"
 import { Smtp } from "./mail/smtp.ts"
+import { catchUpLayer } from "./matching/catch-up.ts"
+import { DocMatchLive } from "./matching/doc-match.ts"
 import { migrations } from "./migrations.ts"
 import { navApis, navJobs, navServices } from "./nav/index.ts"
 import { ratesApi } from "./rates/handlers.ts"
 import { ratesLayer, ratesSchedules } from "./rates/jobs.ts"
 import { MnbClient } from "./rates/mnb-client.ts"
+import { readingLayer } from "./reading/layer.ts"
+import { PdfText } from "./reading/pdf-text.ts"
 import { globalSource } from "./shared/global-schedule.ts"
 import { keyCheck } from "./shared/key-check.ts"
 import { Vault } from "./shared/vault.ts"
@@ -30,6 +32,7 @@ import { MorningMailLive, morningMailSchedule } from "./today/morning-mail.ts"
 import { hostSchedules, hostSlotsLayer } from "./upkeep/host-slots.ts"
 import { IntegrityCheckLive, integritySchedule } from "./upkeep/integrity.ts"
 import { SubscriptionLifecycleLive, subscriptionSchedule } from "./upkeep/subscriptions.ts"
+import { uploadLinksApi } from "./upload-links/handlers.ts"
 
 /** The real outside services and the vault, set up by environment variables. */
 export const officeServices = Layer.mergeAll(
@@ -43,7 +46,7 @@ export const officeServices = Layer.mergeAll(
   Vault.layer,
 ).pipe(Layer.provide(FetchHttpClient.layer))
 
-/** Everything but the invoice jobs, which have a step that runs each minute. */
+/** Everything but the invoice jobs and the steps that run each minute. */
 export const otherJobs = Layer.mergeAll(
   taxLayer,
   ratesLayer,
@@ -51,7 +54,8 @@ export const otherJobs = Layer.mergeAll(
   outgoingLayer,
   TaskDigestLive,
   MorningMailLive,
-  DocTextLive,
+  readingLayer,
+  DocMatchLive,
   IntegrityCheckLive,
   SubscriptionLifecycleLive,
   hostSlotsLayer,
@@ -70,7 +74,7 @@ export const otherJobs = Layer.mergeAll(
 )
 
 /** The office's tables, handlers, sources and status sections. It needs `officeServices`, or your own in their place. */
-export const officeJobs = Layer.provide(Layer.merge(navJobs, otherJobs), Migrations.layer(migrations))
+export const officeJobs = Layer.provide(Layer.mergeAll(navJobs, catchUpLayer, otherJobs), Migrations.layer(migrations))
 
 const isSetUp = SqlClient.use((sql) =>
   Effect.map(
@@ -84,6 +88,6 @@ export const officePack = Pack.make({
   name: "office",
   migrations,
   isSetUp,
-  api: [...navApis, todayApi, taxApi, ratesApi, mailApi, documentsApi],
+  api: [...navApis, todayApi, taxApi, ratesApi, mailApi, documentsApi, uploadLinksApi],
   layer: Layer.provideMerge(officeJobs, officeServices),
 })

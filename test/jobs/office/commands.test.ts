@@ -47,6 +47,10 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
       expect(await retry()).toMatchObject({ code: 0, stdout: expect.stringContaining("will be tried again") })
 
       expect((await run("documents", "show", "1")).stdout).toContain("Számla 12")
+      expect(await json("documents", "list", "--no-invoice")).toMatchObject([{ id: 1, match: "unmatched" }])
+      expect(await json("documents", "match", "1", "--none")).toMatchObject({ match: "notNeeded" })
+      expect(await json("documents", "list", "--no-invoice")).toEqual([])
+      expect(await json("invoices", "list", "--no-document")).toEqual([])
       await json("documents", "save", "1", "copy.pdf")
       expect(await readFile(join(folder, "copy.pdf"))).toEqual(pdf)
       const schedules = await json<Array<{ type: string }>>("schedules", "list")

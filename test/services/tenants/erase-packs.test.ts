@@ -34,7 +34,7 @@ const holdNoTenantsData = [
     `alert_channel calendar dropped_range entitlement eraser hook job_type minute_total pass postponed_change recipient
      sweep switch worker worker_trouble workflow`,
   ),
-  ...inSchema("office", "exchange_rate mail_account rate_holiday"),
+  ...inSchema("office", "exchange_rate invoice_news mail_account rate_holiday"),
   ...inSchema("cronqueue_plugins", "package_file plugin run skip stored_file"),
   ...["cronqueue", "office", "cronqueue_plugins"].flatMap((schema) =>
     inSchema(schema, "migration installed_functions"),

@@ -5,29 +5,21 @@ import {
   apiClient,
   CommandFailed,
   count,
-  details,
   idArgument,
+  JsonOutput,
   numberFlag,
   optional,
   print,
-  table,
   textFlag,
   toggleFlag,
 } from "../../../cli.ts"
+import { allPages } from "../shared/all-pages.ts"
 import { DocumentsApi, maxDocumentBytes, TextState } from "./api.ts"
+import { documentTable, documentText, matchText } from "./text.ts"
 
 const api = apiClient(DocumentsApi)
 const id = idArgument("The document's id")
 const company = optional(textFlag("company", "A company's id or tax number"))
-
-const textStates: Record<TextState, string> = {
-  pending: "not read yet",
-  extracted: "extracted",
-  scanned: "none: the PDF is scanned",
-  encrypted: "none: the PDF is encrypted",
-  broken: "none: the PDF is damaged",
-  none: "none: not a PDF",
-}
 
 const add = Command.make(
   "add",
@@ -57,35 +49,34 @@ const add = Command.make(
       added.map(({ file, id, duplicate }) => `${file}: ${duplicate ? "already stored" : "stored"} as document ${id}.`),
     )
   }),
-).pipe(Command.withDescription("Store files, and queue the extraction of each PDF's text"))
+).pipe(Command.withDescription("Store files, and queue their reading and matching"))
+
+const defaultRowsForPeople = 50
 
 const list = Command.make(
   "list",
   {
     company,
-    search: optional(textFlag("search", "Only those with this in their name or text")),
+    search: optional(textFlag("search", "Only those with these words in their name or text")),
     textState: optional(
       Flag.Literals("text", TextState.literals).pipe(Flag.withDescription("Only this state of the text")),
     ),
+    noInvoice: toggleFlag("no-invoice", "Only those that still lack their invoice"),
+    suggested: toggleFlag("suggested", "Only those whose invoice a person has to choose"),
+    noCompany: toggleFlag("no-company", "Only those that have no company"),
     limit: optional(numberFlag("limit", "At most this many (default 50)", 1, 1000)),
   },
-  Effect.fn(function* (query) {
-    const { items } = yield* (yield* api).list({ query })
-    yield* print(items, () =>
-      table(
-        items,
-        {
-          id: (d) => d.id,
-          company: (d) => d.company,
-          name: (d) => d.name,
-          bytes: (d) => d.bytes,
-          text: (d) => d.textState,
-          from: (d) => d.mail?.from ?? "upload",
-          stored: (d) => d.storedAt,
-        },
-        "No documents. Store one with: cronqueue documents add FILE",
-      ),
-    )
+  Effect.fn(function* ({ noInvoice, suggested, limit, ...filter }) {
+    const documents = yield* api
+    const match = suggested ? "suggested" : noInvoice ? "missing" : undefined
+    // A script that asks what is missing must get all of it.
+    const most = limit ?? (match !== undefined && (yield* JsonOutput) ? Infinity : defaultRowsForPeople)
+    const found = yield* allPages((page) => documents.list({ query: { ...filter, match, ...page } }), most + 1)
+    const items = found.slice(0, most)
+    yield* print(items, () => [
+      documentTable(items),
+      ...(found.length > most ? ["There are more: raise --limit, or filter."] : []),
+    ])
   }),
 ).pipe(Command.withDescription("List documents, newest first"))
 
@@ -94,22 +85,49 @@ const show = Command.make(
   { id },
   Effect.fn(function* (params) {
     const document = yield* (yield* api).get({ params })
-    yield* print(document, () => [
-      details({
-        Name: document.name,
-        Company: document.company,
-        Type: `${document.contentType}, ${count(document.bytes, "byte")}`,
-        Stored: document.storedAt,
-        From: document.mail?.from,
-        Subject: document.mail?.subject,
-        "Mail task": document.mail?.task,
-        Pages: document.pages,
-        Text: textStates[document.textState],
-      }),
-      ...(document.text === null ? [] : ["", document.text]),
-    ])
+    yield* print(document, () => documentText(document))
   }),
-).pipe(Command.withDescription("Show a document and its text"))
+).pipe(Command.withDescription("Show a document with its invoice and its text"))
+
+const match = Command.make(
+  "match",
+  {
+    id,
+    invoices: numberFlag("invoice", "The id of an invoice that it belongs to; repeatable", 1).pipe(Flag.atLeast(0)),
+    not: optional(numberFlag("not", "The id of an invoice that it does not belong to", 1)),
+    none: toggleFlag("none", "It needs no invoice"),
+    automatic: toggleFlag("automatic", "Forget what people have decided, and match it again"),
+  },
+  Effect.fn(function* ({ id, invoices, not, none, automatic }) {
+    if ([invoices.length > 0, not !== undefined, none, automatic].filter(Boolean).length !== 1) {
+      return yield* new CommandFailed({ message: "Give one of --invoice, --not, --none and --automatic." })
+    }
+    const documents = yield* api
+    const document = yield* automatic
+      ? documents.undecide({ params: { id } })
+      : not === undefined
+        ? documents.match({ params: { id }, payload: { invoices } })
+        : documents.reject({ params: { id, invoice: not } })
+    yield* print(document, () => matchText(document))
+  }),
+).pipe(Command.withDescription("Decide which invoice a document belongs to. Nothing overwrites that"))
+
+const move = Command.make(
+  "move",
+  { id, company: textFlag("company", "The new company's id or tax number") },
+  Effect.fn(function* ({ id, company }) {
+    const document = yield* (yield* api).move({ params: { id }, payload: { company } })
+    yield* print(document, () => `Moved document ${id} to ${document.company}.`)
+  }),
+).pipe(Command.withDescription("Move a document, and the files that came out of it, to another company"))
+
+const read = Command.make(
+  "read",
+  { id },
+  Effect.fn(function* (params) {
+    yield* print(yield* (yield* api).read({ params }), () => `Document ${params.id} will be read again.`)
+  }),
+).pipe(Command.withDescription("Read or unpack a document again"))
 
 const save = Command.make(
   "save",
@@ -137,17 +155,17 @@ const remove = Command.make(
 
 const backfill = Command.make(
   "backfill",
-  { company, all: toggleFlag("all", "Also the PDFs that were read before") },
+  { company, all: toggleFlag("all", "Also those that were read before") },
   Effect.fn(function* (payload) {
     const started = yield* (yield* api).backfill({ payload })
     yield* print(started, () =>
       started.batchId === null
-        ? "Every PDF has been read."
-        : `Queued ${count(started.documents, "PDF")}. Follow with: cronqueue batches show ${started.batchId}`,
+        ? "Every document has been read."
+        : `Queued ${count(started.documents, "document")}. Follow with: cronqueue batches show ${started.batchId}`,
     )
   }),
-).pipe(Command.withDescription("Extract the text of PDFs that have none, as a batch"))
+).pipe(Command.withDescription("Read the documents that have no text, as a batch"))
 
 export const documents = Command.make("documents").pipe(
-  Command.withSubcommands([add, list, show, save, remove, backfill]),
+  Command.withSubcommands([add, list, show, match, move, read, save, remove, backfill]),
 )

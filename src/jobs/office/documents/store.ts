@@ -1,115 +1,105 @@
-import { createHash } from "node:crypto"
 import { Data, Effect } from "effect"
-import { contains } from "../shared/search.ts"
+import { Rights } from "../../../index.ts"
 import { officeSql } from "../shared/sql.ts"
-import type { Document, TextState } from "./api.ts"
-import type { PdfContent } from "./pdf-text.ts"
+import type { Document, DocumentFilter, MatchState } from "./api.ts"
 
 /** No document has this id. */
 export class DocumentNotFound extends Data.TaggedError("DocumentNotFound")<{ readonly id: number }> {
   override get message() {
     return `There is no document ${this.id}. List them with: cronqueue documents list`
   }
+  readonly localized = { en: "There is no such document.", hu: "Nincs ilyen dokumentum." }
 }
 
-export interface NewDocument {
-  readonly company: string | null
-  readonly name: string
-  readonly content: Uint8Array
-  readonly mail?: Document["mail"]
+// The document is `d` in every fragment here.
+const has = (state: string) =>
+  `exists (select from office.document_match m where m.document_id = d.id and m.state = '${state}')`
+const needsInvoice = "(d.needs_invoice and d.copy_of is null and coalesce(d.files, 0) = 0)"
+
+/** The condition for a document that still lacks its invoice. */
+export const lacksInvoice = `${needsInvoice} and not ${has("matched")}`
+
+const matchConditions: Record<MatchState | "missing", string> = {
+  matched: has("matched"),
+  missing: lacksInvoice,
+  suggested: `${lacksInvoice} and ${has("suggested")}`,
+  unmatched: `${lacksInvoice} and not ${has("suggested")}`,
+  notNeeded: `not ${needsInvoice} and not ${has("matched")}`,
 }
 
-const columns = `id::float8, company_id as company, name, content_type as "contentType", bytes, sha256, mail,
-  stored_at as "storedAt", text_state as "textState", pages`
+// The match state is read from the list of invoices, which costs less than three more subqueries.
+const columns = `d.id::float8, company_id as company, name, content_type as "contentType", bytes, sha256, mail,
+  stored_at as "storedAt", text_state as "textState", pages, ocr, note, parent_id::float8 as parent, files,
+  copy_of::float8 as "copyOf", coalesce(linked.invoices, '[]') as invoices,
+  case when linked.matched then 'matched' when not ${needsInvoice} then 'notNeeded'
+    when linked.suggested then 'suggested' else 'unmatched' end as match`
 
-const only =
-  (id: number) =>
-  <A>([row]: ReadonlyArray<A>) =>
-    row ? Effect.succeed(row) : new DocumentNotFound({ id })
+const linkedInvoices = `lateral (
+  select bool_or(m.state = 'matched') as matched, bool_or(m.state = 'suggested') as suggested,
+    json_agg(json_build_object('id', i.id, 'state', m.state, 'reason', m.reason, 'company', i.company_id, 'number', i.number,
+      'partner', case i.direction when 'INBOUND' then i.supplier_name else i.customer_name end) order by i.id) as invoices
+  from office.document_match m join office.invoice i on i.id = m.invoice_id where m.document_id = d.id) as linked`
 
-/** A sender chooses these strings, and PostgreSQL stores neither NUL nor half a surrogate pair. */
-const storable = (text: string) =>
-  text
-    .slice(0, 500)
-    .replace(/[\p{Cc}\p{Cs}]/gu, " ")
-    .trim()
-
-/** Stores a file once for each company: the same bytes under any name are the same document. */
-export const insertDocument = Effect.fnUntraced(function* ({ company, name, content, mail }: NewDocument) {
+/** `before` is the id of the last document on the page before. */
+export const listDocuments = Effect.fnUntraced(function* (
+  filter: DocumentFilter & { readonly before?: number | undefined; readonly limit: number },
+) {
   const sql = yield* officeSql
-  const sha256 = createHash("sha256").update(content).digest("hex")
-  const type = yield* Effect.promise(async () =>
-    (await import("file-type")).fileTypeFromBuffer(content).catch(() => {}),
-  )
-  // Going by the name too gets a damaged PDF reported, instead of filed as some other kind of file.
-  const isPdf = type?.ext === "pdf" || /\.pdf$/i.test(name)
-  const origin = mail ? JSON.stringify(mail, (_, value) => (typeof value === "string" ? storable(value) : value)) : null
-  const [inserted] = yield* sql<{ id: number }>`
-    insert into office.document (company_id, name, content_type, bytes, sha256, mail, text_state, content)
-    values (${company}, ${storable(name)}, ${type?.mime ?? "application/octet-stream"}, ${content.length}, ${sha256},
-      ${origin}::jsonb, ${isPdf ? "pending" : "none"}, ${content})
-    on conflict do nothing returning id::float8`
-  if (inserted) return { id: inserted.id, duplicate: false, needsText: isPdf }
-  const [known] = yield* sql<{ id: number }>`
-    select id::float8 from office.document where coalesce(company_id, '') = ${company ?? ""} and sha256 = ${sha256}`
-  return known ? { id: known.id, duplicate: true, needsText: false } : yield* Effect.die("a document vanished mid-save")
-})
-
-export const listDocuments = Effect.fnUntraced(function* (filter: {
-  readonly company?: string | undefined
-  readonly textState?: TextState | undefined
-  readonly search?: string | undefined
-  readonly before?: number | undefined
-  readonly limit: number
-}) {
-  const sql = yield* officeSql
-  const { company, textState, search, before, limit } = filter
+  const { company, textState, search = "", match, invoice, parent, noCompany, before, limit } = filter
+  // Folding a text is slow, so matching keeps the result.
+  const words = sql`coalesce(
+    (select words from office.document_clue where document_id = d.id), office.folded(concat_ws(' ', d.name, d.text)))`
   const conditions = [
-    company !== undefined && sql`company_id = ${company}`,
-    textState !== undefined && sql`text_state = ${textState}`,
-    search !== undefined && contains(sql, sql`concat_ws(' ', name, text)`, search),
-    before !== undefined && sql`id < ${before}`,
+    yield* Rights.filter("d.company_id"),
+    company !== undefined && sql`d.company_id = ${company}`,
+    noCompany === true && sql`d.company_id is null`,
+    textState !== undefined && sql`d.text_state = ${textState}`,
+    match !== undefined && sql`${sql.literal(matchConditions[match])}`,
+    invoice !== undefined &&
+      sql`d.id in (select document_id from office.document_match where invoice_id = ${invoice}::bigint and state <> 'rejected')`,
+    parent !== undefined && sql`d.parent_id = ${parent}::bigint`,
+    before !== undefined && sql`d.id < ${before}::bigint`,
+    ...(search.normalize().match(/\S+/g) ?? []).map(
+      (word) => sql`strpos(${words}, (select office.folded(${word}))) > 0`,
+    ),
   ].filter((condition) => condition !== false)
   return yield* sql<Document>`
-    select ${sql.literal(columns)} from office.document d where ${sql.and(conditions)} order by d.id desc limit ${limit}`
+    select ${sql.literal(columns)}
+    from (select * from office.document d where ${sql.and(conditions)} order by d.id desc limit ${limit}) as d,
+      ${sql.literal(linkedInvoices)}
+    order by d.id desc`.unprepared
 })
 
-/** A document with its text, but without its bytes. */
+/** Runs a statement on one document within the caller's rights. Its text ends where the condition goes. */
+const one = Effect.fnUntraced(function* <Row extends object>(id: number, start: string, end = "") {
+  const sql = yield* officeSql
+  const [row] = yield* sql<Row>`
+    ${sql.literal(start)} where d.id = ${id}::bigint and ${yield* Rights.filter("d.company_id")} ${sql.literal(end)}`
+  return row ?? (yield* new DocumentNotFound({ id }))
+})
+
 export const getDocument = (id: number) =>
-  Effect.flatMap(
-    officeSql,
-    (sql) => sql<Document & { text: string | null }>`
-      select ${sql.literal(columns)}, text from office.document where id = ${id}`,
-  ).pipe(Effect.flatMap(only(id)))
+  one<Document>(id, `select ${columns} from office.document d, ${linkedInvoices}`)
+
+export const getDocumentWithText = (id: number) =>
+  one<Document & { text: string | null }>(id, `select ${columns}, text from office.document d, ${linkedInvoices}`)
+
+/** Keeps people and the matching job from deciding about a document at the same time. It needs a transaction. */
+export const lockDocument = (id: number) =>
+  Effect.andThen(one(id, "select 1 from office.document d", "for no key update"), getDocument(id))
+
+export interface DocumentFile extends Pick<Document, "id" | "company" | "name" | "contentType" | "mail" | "pages"> {
+  /** The outermost archive or message around it, or else its own id. */
+  readonly root: number
+  readonly depth: number
+  readonly content: Uint8Array
+}
 
 export const documentFile = (id: number) =>
-  Effect.flatMap(
-    officeSql,
-    (sql) => sql<{ name: string; content: Uint8Array }>`select name, content from office.document where id = ${id}`,
-  ).pipe(Effect.flatMap(only(id)))
-
-export const removeDocument = (id: number) =>
-  Effect.flatMap(officeSql, (sql) => sql`delete from office.document where id = ${id} returning 1`).pipe(
-    Effect.flatMap(only(id)),
+  one<DocumentFile>(
+    id,
+    `select id::float8, company_id as company, name, content_type as "contentType", mail, pages,
+      coalesce(root_id, id)::float8 as root, depth, content from office.document d`,
   )
 
-export const saveText = (id: number, found: PdfContent | { readonly state: "broken" }) =>
-  Effect.flatMap(
-    officeSql,
-    (sql) => sql`
-      update office.document
-      set text_state = ${found.state}, pages = ${"pages" in found ? found.pages : null},
-        text = ${"text" in found ? found.text : null}
-      where id = ${id}`,
-  )
-
-/** The PDFs that have not been read, or with `all` every PDF. */
-export const pdfsToRead = (company: string | undefined, all: boolean) =>
-  Effect.flatMap(
-    officeSql,
-    (sql) => sql<{ id: number; company: string | null }>`
-      select id::float8, company_id as company from office.document d
-      where (text_state in ('pending', 'broken') or (${all} and text_state <> 'none'))
-        and ${company === undefined ? sql`true` : sql`company_id = ${company}`}
-      order by d.id`,
-  )
+export const removeDocument = (id: number) => one(id, "delete from office.document d", "returning 1")

@@ -30,6 +30,8 @@ export const InvoiceFilter = Schema.Struct({
   rate: Schema.optional(Name),
   annulled: Schema.optional(Schema.Boolean),
   downloaded: Schema.optional(Schema.Boolean),
+  /** Whether a document is matched to it. An annulled invoice needs none, so `false` leaves those out. */
+  document: Schema.optional(Schema.Boolean),
 })
 export type InvoiceFilter = typeof InvoiceFilter.Type
 

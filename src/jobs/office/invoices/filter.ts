@@ -25,13 +25,15 @@ const kinds = {
   cancellation: "i.operation = 'STORNO'",
 }
 
+const hasDocument = "exists (select from office.document_match m where m.invoice_id = i.id and m.state = 'matched')"
+
 /** The name of the VAT summary's row for `t`, a row of office.invoice_vat_total. */
 export const rateName = "coalesce(nullif(concat_ws(' ', trim_scale(t.vat_rate), t.vat_case), ''), 'UNKNOWN')"
 
 /** The condition for all of a filter but its words, within the caller's rights. */
 export const conditionsOf = Effect.fnUntraced(function* (filter: Omit<InvoiceFilter, "search" | "partner">) {
   const sql = yield* SqlClient.SqlClient
-  const { company, direction, number, label, from, to, by, kind, flag, rate, annulled, downloaded } = filter
+  const { company, direction, number, label, from, to, by, kind, flag, rate, annulled, downloaded, document } = filter
   const day = sql.literal(sortKeys[by ?? "issue"])
   const conditions = [
     company === undefined
@@ -48,6 +50,8 @@ export const conditionsOf = Effect.fnUntraced(function* (filter: Omit<InvoiceFil
       sql`exists (select from office.invoice_vat_total t where t.invoice_id = i.id and ${sql.literal(rateName)} = ${rate})`,
     annulled !== undefined && (annulled ? sql`i.annulled_at is not null` : sql`i.annulled_at is null`),
     downloaded !== undefined && (downloaded ? sql`i.downloaded_at is not null` : sql`i.downloaded_at is null`),
+    document !== undefined &&
+      sql`${sql.literal(document ? hasDocument : `i.annulled_at is null and not ${hasDocument}`)}`,
   ]
   return sql.and(conditions.filter((condition) => condition !== false))
 })

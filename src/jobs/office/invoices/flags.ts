@@ -25,6 +25,9 @@ export const filterFlags = {
   downloaded: toggleFlag("missing", "Only those that are not downloaded").pipe(
     Flag.map((missing) => (missing ? false : undefined)),
   ),
+  document: toggleFlag("no-document", "Only those that no document is matched to").pipe(
+    Flag.map((missing) => (missing ? false : undefined)),
+  ),
   annulled: toggleFlag("annulled", "Only those that are marked as annulled").pipe(
     Flag.map((only) => only || undefined),
   ),

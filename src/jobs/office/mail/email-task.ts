@@ -1,6 +1,6 @@
 import { Effect, Layer, Schema, Stream } from "effect"
 import { Job, Notifications, Source } from "../../../index.ts"
-import { addDocument } from "../documents/doc-text.ts"
+import { addDocument } from "../documents/add.ts"
 import { wordsOf } from "../shared/failure.ts"
 import { officeSql } from "../shared/sql.ts"
 import { findAccount, loginOf } from "./accounts.ts"

@@ -4,6 +4,7 @@ import { Engine, Hook, Notifications, type Run } from "../../../index.ts"
 import { CompanyNotReady, openCredentials } from "../companies/credentials.ts"
 import { NavClient } from "./client/client.ts"
 import { readerVersion, readInvoice } from "../invoices/invoice-xml.ts"
+import { followNewInvoices } from "../matching/follow-invoices.ts"
 import { attempts, downloadErrors } from "./jobs.ts"
 import type { FindPending, Pending } from "./pending.ts"
 import { recoveryDelayMs } from "./recovery.ts"
@@ -67,8 +68,11 @@ export const downloadInvoice = Effect.fnUntraced(function* (run: Run, invoiceId:
     )
     // With no labels to give and no host to tell, it is one statement and needs no transaction.
     const oneStatement = !invoice.hasLabelRules && !(yield* Hook.isBound(storedEvent))
-    const store = storeInvoice(invoice, content, xml, client.electronicHashOf?.(xml))
+    const hash = client.electronicHashOf?.(xml)
+    const store = storeInvoice(invoice, content, xml, hash)
     yield* oneStatement ? store : sql.withTransaction(store)
+    // Papers were looked for by its number when the digest listed it. Its hash is known only now.
+    if (hash !== undefined) yield* followNewInvoices
   }).pipe(
     Effect.tapError((error) =>
       run.attempt >= attempts[downloadErrors[error._tag]]

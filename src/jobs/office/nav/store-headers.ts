@@ -3,6 +3,7 @@ import { SqlClient } from "effect/sql"
 import { Engine } from "../../../index.ts"
 import { headerColumns } from "../invoices/columns.ts"
 import type { InvoiceHeader } from "./client/digest.ts"
+import { followNewInvoices } from "../matching/follow-invoices.ts"
 import { downloadOf, NavInvoiceData } from "./jobs.ts"
 import type { Direction } from "./client/protocol.ts"
 import { deleteParts } from "./store-invoice.ts"
@@ -23,9 +24,10 @@ export const storeHeaders = Effect.fnUntraced(function* (
   const now = yield* Engine.now
   // A company that is limited to one member of its VAT group gets no invoice that names another.
   const ownMember = direction === "INBOUND" ? "customerGroupMember" : "supplierGroupMember"
-  return yield* sql.withTransaction(
-    Effect.gen(function* () {
-      const stored = yield* sql<{ id: number; companyId: string; number: string; revised: boolean }>`
+  return yield* sql
+    .withTransaction(
+      Effect.gen(function* () {
+        const stored = yield* sql<{ id: number; companyId: string; number: string; revised: boolean }>`
         insert into office.invoice as known
           (company_id, direction, supplier_tax_number, number, batch_index, transaction_ids, reported_at, recover_at,
            ${headerColumns.names(sql)})
@@ -48,19 +50,22 @@ export const storeHeaders = Effect.fnUntraced(function* (
         where not known.transaction_ids @> excluded.transaction_ids
           and coalesce(excluded.reported_at >= known.reported_at, true)
         returning id::float8, company_id as "companyId", number, cardinality(transaction_ids) > 1 as revised`
-      if (stored.length === 0) return 0
+        if (stored.length === 0) return 0
 
-      const outdated = stored.filter(({ revised }) => revised).map(({ id }) => id)
-      if (outdated.length > 0) {
-        // The XML stays until the new one replaces it: NAV hands out neither report of a number that it has twice.
-        yield* deleteParts(
-          sql,
-          sql`select value::bigint from jsonb_array_elements_text(${JSON.stringify(outdated)}::jsonb)`,
+        const outdated = stored.filter(({ revised }) => revised).map(({ id }) => id)
+        if (outdated.length > 0) {
+          // The XML stays until the new one replaces it: NAV hands out neither report of a number that it has twice.
+          yield* deleteParts(
+            sql,
+            sql`select value::bigint from jsonb_array_elements_text(${JSON.stringify(outdated)}::jsonb)`,
+          )
+        }
+        // A download of the earlier report may be running; `replace` gives the new one its own run.
+        yield* NavInvoiceData.enqueueMany(
+          stored.map((invoice) => ({ ...downloadOf(invoice), replace: invoice.revised })),
         )
-      }
-      // A download of the earlier report may be running; `replace` gives the new one its own run.
-      yield* NavInvoiceData.enqueueMany(stored.map((invoice) => ({ ...downloadOf(invoice), replace: invoice.revised })))
-      return stored.length
-    }),
-  )
+        return stored.length
+      }),
+    )
+    .pipe(Effect.tap((stored) => (stored > 0 ? followNewInvoices : Effect.void)))
 })

@@ -5,6 +5,7 @@ import type { TodayItem, TodaySection } from "./api.ts"
 import type { Concern, Matter } from "./concern.ts"
 import { syncConcerns, taxConcerns } from "./concerns.ts"
 import { failedMailTasks } from "./mail-concern.ts"
+import { papersConcern } from "./papers.ts"
 
 /** From this many companies with the same trouble on, they share one line. An outage is one thing, not two hundred. */
 const manyCompanies = 5
@@ -31,7 +32,12 @@ const toItems = (
 export const readToday = Effect.gen(function* () {
   const companies = (yield* companyHealth()).filter(({ active }) => active)
   const names = new Map<string | null, string>(companies.map(({ id, name }) => [id, name]))
-  const concerns: ReadonlyArray<Concern> = [...taxConcerns(yield* taxStates()), ...syncConcerns, failedMailTasks]
+  const concerns: ReadonlyArray<Concern> = [
+    ...taxConcerns(yield* taxStates()),
+    ...syncConcerns,
+    failedMailTasks,
+    papersConcern,
+  ]
   const found = yield* Effect.forEach(concerns, (concern) =>
     Effect.map(concern.read(companies), (matters) => ({
       concern,

@@ -1,6 +1,7 @@
 import { Effect, Layer, Record } from "effect"
-import { Engine, Job, type JobPolicy, StatusSection, type TimingInput } from "../../../index.ts"
+import { Engine, Job, JobError, type JobPolicy, StatusSection, type TimingInput } from "../../../index.ts"
 import type { GlobalSchedule } from "../shared/global-schedule.ts"
+import { closeExpiredLinks, hasLinksToClose } from "../upload-links/links.ts"
 
 interface Slot {
   readonly timing: TimingInput
@@ -31,13 +32,14 @@ const slots = {
 /**
  * Job types whose work belongs to the host application. Each gets its schedule once a handler is bound:
  * `HostSlots.expire_shares.toLayer(() => Shares.expire)`. Such a handler fails with `JobError`.
+ * Only `expire_shares` has a built-in handler, which closes upload links.
  */
 export const HostSlots = Record.map(slots, ({ policy }: Slot, name) => Job.make(name, { expiry: "replace", ...policy }))
 
 const names = Record.keys(slots)
 
 const status = Effect.gen(function* () {
-  const bound = yield* Effect.filter(names, (name) => Engine.handles(name))
+  const bound = yield* Effect.filter(names, (name) => Engine.handles(name, { fallback: false }))
   const unbound = names.filter((name) => !bound.includes(name))
   return {
     title: { en: "Host job types", hu: "A gazdaalkalmazás feladattípusai" },
@@ -46,9 +48,25 @@ const status = Effect.gen(function* () {
   }
 })
 
+const ExpireSharesLive = HostSlots.expire_shares.toLayer(
+  (_, run) =>
+    closeExpiredLinks.pipe(
+      Effect.map((closed) =>
+        run.report({ summary: { en: `Upload links closed: ${closed}`, hu: `${closed} feltöltő link lezárva` } }),
+      ),
+      Effect.mapError(({ message }) => new JobError({ class: "transient", message })),
+    ),
+  { fallback: true },
+)
+
 export const hostSlotsLayer = Layer.mergeAll(
+  ExpireSharesLive,
   StatusSection.make("host_slots", status),
   ...names.map((name) => Job.declare(HostSlots[name])),
 )
 
-export const hostSchedules = names.map((name): GlobalSchedule => ({ job: HostSlots[name], timing: slots[name].timing }))
+export const hostSchedules = names.map((name): GlobalSchedule => ({
+  job: HostSlots[name],
+  timing: slots[name].timing,
+  ...(name === "expire_shares" && { isSetUp: hasLinksToClose }),
+}))

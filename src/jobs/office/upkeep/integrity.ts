@@ -44,7 +44,7 @@ const invariants = (everyDocument: boolean): ReadonlyArray<Invariant & { readonl
   },
   {
     check: "document_text",
-    message: "PDFs have waited more than a day for their text. Run `documents backfill`.",
+    message: "Documents have waited more than a day for their text. Run `documents backfill`.",
     query: `select id from office.document
       where text_state = 'pending' and stored_at < cronqueue.now() - interval '1 day'`,
   },

@@ -1,6 +1,6 @@
 import { expect, layer } from "@effect/vitest"
 import { Effect } from "effect"
-import { PdfText } from "../../../../src/jobs/office/documents/pdf-text.ts"
+import { PdfText } from "../../../../src/jobs/office/reading/pdf-text.ts"
 import { makePdf } from "../support/pdf.ts"
 
 const extract = (bytes: Uint8Array) => PdfText.use((pdf) => pdf.extract(bytes))

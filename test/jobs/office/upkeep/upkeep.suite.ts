@@ -12,7 +12,7 @@ import {
   Switches,
 } from "../../../../src/index.ts"
 import { HostSlots, IntegrityCheck } from "../../../../src/jobs/office/index.ts"
-import { addDocument } from "../../../../src/jobs/office/documents/doc-text.ts"
+import { addDocument } from "../../../../src/jobs/office/documents/add.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { describeOnBoth } from "../../../support/databases.ts"
 import { addCompanies, alfa, backOffice, query, scheduledTypes, start, told } from "../support/back-office.ts"

@@ -1,5 +1,6 @@
 import { Context, Data, Effect, Layer, Semaphore } from "effect"
 import type { Worker } from "node:worker_threads"
+import { pdfThreads } from "../documents/jobs.ts"
 import { type PdfWorkerReply, startPdfWorker } from "./pdf-worker.ts"
 
 /** The file is damaged, or is not a PDF at all. */
@@ -14,9 +15,6 @@ export type PdfContent =
   | { readonly state: "extracted"; readonly pages: number; readonly text: string }
   | { readonly state: "scanned"; readonly pages: number }
   | { readonly state: "encrypted" }
-
-/** How many PDFs an instance reads at once. */
-export const pdfThreads = 2
 
 const maxMemoryGrowth = 512 * 1024 ** 2
 const tooMuchMemory = new PdfBroken({ reason: "it unpacks to more than the memory allowed for one file" })
