@@ -10,7 +10,14 @@ const inFolder = (folder: string) =>
     .map((name) => `${folder}/${name}`)
 
 /** The README and the manual, by their paths in the repository. */
-export const pages = ["README.md", "CONTRIBUTING.md", ...inFolder("docs"), ...inFolder("examples")].map((path) => ({
+export const pages = [
+  "README.md",
+  "CONTRIBUTING.md",
+  "bench/README.md",
+  "bench/chaos/README.md",
+  ...inFolder("docs"),
+  ...inFolder("examples"),
+].map((path) => ({
   path,
   text: readFileSync(join(root, path), "utf8"),
 }))

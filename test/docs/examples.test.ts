@@ -29,6 +29,7 @@ import { makeProject } from "../support/binary.ts"
 import { embedded } from "../support/databases.ts"
 import { exported, firstBlock, folder } from "./load.ts"
 import "../../examples/service/billing.test.ts"
+import "./recipes.cases.ts"
 
 type App = Layer.Layer<never, never, Registry | Cronqueue | SqlClient>
 type Program<A> = Effect.Effect<A, unknown, Cronqueue | SqlClient | Scope.Scope>
@@ -184,7 +185,7 @@ describe("the files in the manual", () => {
   const faultOf = (result: Result.Result<unknown, unknown>) => (Result.isFailure(result) ? String(result.failure) : "")
 
   it.each(configs)("$name is a valid cronqueue.yaml", ({ name, code }) => {
-    const variables = Object.fromEntries([...code.matchAll(/\$\{(\w+)/g)].map(([, variable]) => [variable, "set"]))
+    const variables = Object.fromEntries([...code.matchAll(/\$\{(\w+)/g)].map(([, variable]) => [variable, "text"]))
     expect(faultOf(parseConfig(code, name, variables))).toBe("")
   })
 

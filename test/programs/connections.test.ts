@@ -67,7 +67,8 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
         // Six tries with backoff take longer than this lease.
         yield* Stream.runDrain(Stream.take(refusals, 6))
         yield* setReadOnly(false)
-        yield* allEnded
+        // The test's own query may be given a connection whose end has not reached the pool yet.
+        yield* Effect.retry(allEnded, { times: 10 })
         expect(yield* outcomes).toEqual(["succeeded"])
         expect(starts).toHaveLength(1)
       }).pipe(Effect.provide(yield* instance(Database.postgres(url), layer, { lease: "3 seconds" })))
