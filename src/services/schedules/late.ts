@@ -20,6 +20,8 @@ interface Candidate {
   /** Its first slot since then. Null where `expectWithin` decides. */
   readonly firstOwed: Date | null
   readonly hasExpectation: boolean
+  /** How many of its runs have failed in a row. */
+  readonly failures: number
   /** What an operator has done to hold its jobs. */
   readonly heldBy: keyof typeof holds | null
   readonly now: Date
@@ -54,7 +56,7 @@ const readCandidates = (onlyId: number | undefined) =>
           and baseline < (select cronqueue.now()) - coalesce(expected, ${interval(graceMs)})
           and (expected is not null or last_slot > baseline or next_at < (select cronqueue.now())))
       select s.id::float8, source, key, type, timing, succeeded_at as "succeededAt", since, expected is not null as "hasExpectation",
-        hold.held_by as "heldBy", cronqueue.now() as now,
+        coalesce(failures, 0) as failures, hold.held_by as "heldBy", cronqueue.now() as now,
         case when expected is null then least(next_at, (
           select first_slot from cronqueue.ledger where schedule_id = s.id and first_slot > since
             -- A slot of an empty group ran without a job, and owes no success.
@@ -111,6 +113,7 @@ const describe = (schedules: Arr.NonEmptyReadonlyArray<Candidate>) => {
     en: `${schedules.length} schedules of type "${type}" have stopped succeeding: ${names.en}.`,
     hu: `${schedules.length} ütemezés (típus: "${type}") régóta nem futott le sikeresen: ${names.hu}.`,
   }
+  const fewestFailures = schedules.reduce((fewest, { failures }) => Math.min(fewest, failures), Infinity)
   const isHeldAlike = heldBy !== null && schedules.every((schedule) => schedule.heldBy === heldBy)
   return finding(
     isFault(first) ? "schedule_late" : "schedule_held",
@@ -124,7 +127,7 @@ const describe = (schedules: Arr.NonEmptyReadonlyArray<Candidate>) => {
           en: `The ledger of schedule ${first.id} says what became of its slots. If such a gap is normal, set a longer \`expectWithin\`.`,
           hu: "Az ütemezés oldalán látható, mi lett az időpontjaival. Ha ennyi szünet rendben van, adjon meg hosszabb `expectWithin` értéket.",
         },
-    { type, name, scheduleId: first.id, since, count: schedules.length },
+    { type, name, scheduleId: first.id, since, count: schedules.length, fewestFailures },
   )
 }
 

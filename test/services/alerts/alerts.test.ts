@@ -138,13 +138,13 @@ it.effect("an alert gets out while the database cannot be written, and another w
   const { layer, alerts } = listen()
   return scenario(Layer.merge(work, layer), function* () {
     const sql = yield* SqlClient
-    yield* sql`create function public.full_disk() returns trigger language plpgsql as $$ begin raise disk_full using message = 'No space left'; end $$`
-    yield* sql`create trigger full_disk before update on cronqueue.problem execute function public.full_disk()`
+    yield* sql`create function public.bad_disk() returns trigger language plpgsql as $$ begin raise io_error using message = 'Bad sector'; end $$`
+    yield* sql`create trigger bad_disk before update on cronqueue.problem execute function public.bad_disk()`
     yield* minutesPass(4)
     expect(alerts).toMatchObject([
-      { problems: [{ code: "database_unusable", message: expect.stringContaining("No space left") }] },
+      { problems: [{ code: "database_unusable", message: expect.stringContaining("Bad sector") }] },
     ])
-    yield* sql`drop trigger full_disk on cronqueue.problem`
+    yield* sql`drop trigger bad_disk on cronqueue.problem`
     yield* minutesPass(2)
     expect(alerts.slice(1)).toMatchObject([{ recovered: [{ code: "database_unusable" }] }])
   })

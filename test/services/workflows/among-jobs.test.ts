@@ -127,7 +127,9 @@ describe("an execution among other jobs", () => {
         ),
       ),
       Audit.toLayer(({ id }) =>
-        Effect.andThen(sleep("wait", "2 minutes"), Activity.make({ name: "audit", execute: write(id) })),
+        Effect.andThen(sleep("wait", "2 minutes"), Activity.make({ name: "audit", execute: write(id) })).pipe(
+          Effect.as(id),
+        ),
       ),
       Close.toLayer((_, run) => run.results(Post)),
       Done.toLayer((_, run) => Effect.succeed(run.finishedBatch)),

@@ -51,7 +51,10 @@ it.effect("days on which MNB was down are fetched later, and are not taken for h
       mnb.misbehave("html")
       yield* Switches.set("rates", true)
       yield* TestEngine.advance("2 days")
-      expect(yield* told()).toEqual([expect.stringContaining("MNB's reply is an HTML page")])
+      expect(yield* told()).toEqual([
+        expect.stringContaining("MNB's reply is an HTML page"),
+        expect.stringContaining("has never succeeded"),
+      ])
       mnb.misbehave()
       yield* TestEngine.advance("1 day")
       const stored = yield* (yield* api.rates).history({ params: { currency: "EUR" }, query: {} })
