@@ -1,13 +1,9 @@
-import { execFile, spawn } from "node:child_process"
-import { once } from "node:events"
-import { readFileSync } from "node:fs"
-import { join } from "node:path"
 import { setTimeout as pause } from "node:timers/promises"
-import { promisify } from "node:util"
 import { Effect, Exit, Scope } from "effect"
 import type { Scenario, Trial } from "./scenario.ts"
-import { built, dist } from "./support/built.ts"
+import { built } from "./support/built.ts"
 import { queryNumber } from "./support/database.ts"
+import { importCompanies, officeEnv, serve } from "./support/serve.ts"
 
 const companyCount = 20
 const supplier = { name: "Beszállító Zrt.", taxNumber: "99999999", bankAccount: "11773016-11111018" }
@@ -41,30 +37,10 @@ async function syncAndDownload(trial: Trial, invoices: number) {
   }
 
   const url = await trial.database()
-  const env = {
-    PATH: process.env.PATH,
-    DATABASE_URL: url,
-    CRONQUEUE_ENCRYPTION_KEY: "k".repeat(32),
-    NAV_BASE_URL: nav.url,
-    NAV_REQUESTS_PER_SECOND: "off",
-  }
-  const binary = join(dist, "bin/cronqueue.js")
-  const importing = promisify(execFile)(process.execPath, [binary, "companies", "import", "-"], { env })
+  const env = officeEnv(url, nav.url)
   const rows = companies.map((company) => `${Object.values(company).join()},no`)
-  importing.child.stdin?.end(["name,tax_number,nav_login,nav_password,nav_sign_key,digest", ...rows].join("\n"))
-  await importing
-
-  const engine = spawn(process.execPath, [binary, "serve", "--port", "0"], { env })
-  trial.defer(() => engine.kill("SIGKILL") && once(engine, "exit"))
-  const origin = await new Promise<string>((resolve, reject) => {
-    for (const stream of [engine.stdout, engine.stderr]) {
-      stream.on("data", (text) => {
-        const address = /http:\/\/127\.0\.0\.1:\d+/.exec(String(text))
-        if (address) resolve(address[0])
-      })
-    }
-    engine.on("exit", () => reject(new Error("serve ended before it listened.")))
-  })
+  await importCompanies(env, ["name,tax_number,nav_login,nav_password,nav_sign_key,digest", ...rows])
+  const { origin, peakMegabytes } = await serve(trial, env)
 
   const started = performance.now()
   const reply = await fetch(`${origin}/api/v1/nav/sync`, {
@@ -86,8 +62,7 @@ async function syncAndDownload(trial: Trial, invoices: number) {
   if (stored !== invoices * lines.length || downloads !== invoices) {
     throw new Error(`${invoices} invoices gave ${downloads} downloads and ${stored} lines.`)
   }
-  const peakKilobytes = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${engine.pid}/status`, "utf8"))?.[1])
-  return { "synced and downloaded (invoices/s)": invoices / seconds, "peak memory of serve (MB)": peakKilobytes / 1024 }
+  return { "synced and downloaded (invoices/s)": invoices / seconds, "peak memory of serve (MB)": peakMegabytes() }
 }
 
 const scenario = (name: string, invoices: number): Scenario => ({

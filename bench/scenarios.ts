@@ -1,4 +1,5 @@
 import { history } from "./history.ts"
+import { invoices } from "./invoices.ts"
 import { heldJobs } from "./isolation/held.ts"
 import { migration } from "./isolation/migration.ts"
 import { openBatch } from "./isolation/open-batch.ts"
@@ -32,4 +33,5 @@ export const scenarios: readonly Scenario[] = [
   startUp,
   executableStartUp,
   ...nav,
+  ...invoices,
 ]

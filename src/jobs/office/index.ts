@@ -3,6 +3,7 @@ export { officeJobs, officePack, officeServices } from "./pack.ts"
 
 // Its operations, for `ApiClient.for`
 export { CompaniesApi } from "./companies/api.ts"
+export { HandOverApi } from "./companies/hand-over-api.ts"
 export { DocumentsApi } from "./documents/api.ts"
 export { InvoicesApi } from "./invoices/api.ts"
 export { MailApi } from "./mail/api.ts"

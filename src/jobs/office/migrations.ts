@@ -3,6 +3,7 @@ import type { MigrationSet } from "../../index.ts"
 import { companyEvidence, companyTables } from "./companies/tables.ts"
 import { tenantNameFunctions } from "./companies/tenant-names.ts"
 import { documentTables, paperTables } from "./documents/tables.ts"
+import { handOverTables } from "./hand-over/tables.ts"
 import { invoiceDetails } from "./invoices/tables.ts"
 import { mailOwners, mailTables } from "./mail/tables.ts"
 import { rulesForAll } from "./nav/label-tables.ts"
@@ -19,6 +20,7 @@ export const migrations: MigrationSet = {
     { name: "failures and shared rules", sql: [companyEvidence, taxFailures, rulesForAll].join("\n") },
     { name: "companies' mail accounts", sql: mailOwners },
     { name: "papers and upload links", sql: paperTables },
+    { name: "prepared hand-overs", sql: handOverTables },
   ],
   functions: { version: manifest.version, sql: tenantNameFunctions },
 }

@@ -5,6 +5,8 @@ import { Pack } from "../../http.ts"
 import { Migrations } from "../../index.ts"
 import { documentsApi } from "./documents/handlers.ts"
 import { officeEraser } from "./erasure.ts"
+import { handOverApi } from "./hand-over/handlers.ts"
+import { handOverLayer } from "./hand-over/prepared.ts"
 import { digestSchedule, TaskDigestLive } from "./mail/digest.ts"
 import { emailTaskLayer } from "./mail/email-task.ts"
 import { mailApi } from "./mail/handlers.ts"
@@ -56,6 +58,7 @@ export const otherJobs = Layer.mergeAll(
   MorningMailLive,
   readingLayer,
   DocMatchLive,
+  handOverLayer,
   IntegrityCheckLive,
   SubscriptionLifecycleLive,
   hostSlotsLayer,
@@ -88,6 +91,6 @@ export const officePack = Pack.make({
   name: "office",
   migrations,
   isSetUp,
-  api: [...navApis, todayApi, taxApi, ratesApi, mailApi, documentsApi, uploadLinksApi],
+  api: [...navApis, todayApi, taxApi, ratesApi, mailApi, documentsApi, uploadLinksApi, handOverApi],
   layer: Layer.provideMerge(officeJobs, officeServices),
 })

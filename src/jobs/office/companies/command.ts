@@ -15,6 +15,7 @@ import {
 import { allPages } from "../shared/all-pages.ts"
 import { askSecret } from "../shared/ask-secret.ts"
 import type { Words } from "../shared/words.ts"
+import { handOver } from "./hand-over-command.ts"
 import { importFile } from "./import-command.ts"
 import { CompaniesApi, type CompanyState, troubledStates } from "./api.ts"
 
@@ -193,5 +194,5 @@ const forget = Command.make("forget-credentials", { company: companyArgument }, 
 
 export const companies = Command.make("companies").pipe(
   Command.withDescription("Import, list, switch and test client companies"),
-  Command.withSubcommands([importFile, add, set, list, groups, show, turn, test, forget]),
+  Command.withSubcommands([importFile, add, set, list, groups, show, turn, test, forget, handOver]),
 )

@@ -13,7 +13,7 @@ import {
 
 const cell = ({ type, read }: Column<InvoiceRow>, row: InvoiceRow, language: Language) => {
   const value = String(read(row, language) ?? "")
-  if (type === "number") return value.replace(".", ",")
+  if (type === "number" || type === "amount") return value.replace(".", ",")
   // A leading apostrophe keeps a spreadsheet from running the text as a formula.
   return /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/.test(value) ? `'${value}` : value
 }

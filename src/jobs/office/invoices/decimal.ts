@@ -19,3 +19,6 @@ export const sum = (terms: ReadonlyArray<string | null>): string | null =>
   terms.length === 0 || terms.includes(null) ? null : plainText(totalOf(terms))
 
 export const minus = (a: string, b: string): string => plainText(BigDecimal.subtract(decimal(a), decimal(b)))
+
+/** 0.27 as 27%. */
+export const percent = (fraction: string) => `${Number((Number(fraction) * 100).toFixed(2))}%`

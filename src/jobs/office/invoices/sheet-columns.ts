@@ -6,7 +6,7 @@ export type Language = "en" | "hu"
 
 export interface Column<Row> {
   readonly header: Readonly<Record<Language, string>>
-  readonly type: "text" | "number" | "date"
+  readonly type: "text" | "number" | "amount" | "date"
   readonly read: (row: Row, language: Language) => string | number | null | undefined
 }
 
@@ -15,7 +15,7 @@ export const columnsFor = <Row>() => {
   const ofType =
     (type: Column<Row>["type"]) =>
     (en: string, hu: string, read: Column<Row>["read"]): Column<Row> => ({ header: { en, hu }, type, read })
-  return { text: ofType("text"), number: ofType("number"), date: ofType("date") }
+  return { text: ofType("text"), number: ofType("number"), amount: ofType("amount"), date: ofType("date") }
 }
 
 const hungarianWords = new Map(
@@ -77,7 +77,7 @@ export interface InvoiceRow {
   readonly line?: Partial<InvoiceLine> | undefined
 }
 
-const { text, number, date } = columnsFor<InvoiceRow>()
+const { text, number, amount, date } = columnsFor<InvoiceRow>()
 
 /** In groups of eight: a spreadsheet would round 24 bare digits. */
 const account = ({ invoice }: InvoiceRow, role: string) =>
@@ -110,14 +110,14 @@ type Amounts = Partial<Pick<InvoiceVatTotal, "net" | "vat" | "gross" | "netHuf" 
 
 /** An annulled invoice has none, so that summing a column leaves it out, as the VAT summary does. */
 const amounts = (of: (row: InvoiceRow) => Amounts | undefined) => {
-  const amount = (field: keyof Amounts) => (row: InvoiceRow) => (row.invoice.annulledAt ? null : of(row)?.[field])
+  const read = (field: keyof Amounts) => (row: InvoiceRow) => (row.invoice.annulledAt ? null : of(row)?.[field])
   return [
-    number("net", "Nettó", amount("net")),
-    number("vat", "Áfa", amount("vat")),
-    number("gross", "Bruttó", amount("gross")),
-    number("net_huf", "Nettó (Ft)", amount("netHuf")),
-    number("vat_huf", "Áfa (Ft)", amount("vatHuf")),
-    number("gross_huf", "Bruttó (Ft)", amount("grossHuf")),
+    amount("net", "Nettó", read("net")),
+    amount("vat", "Áfa", read("vat")),
+    amount("gross", "Bruttó", read("gross")),
+    amount("net_huf", "Nettó (Ft)", read("netHuf")),
+    amount("vat_huf", "Áfa (Ft)", read("vatHuf")),
+    amount("gross_huf", "Bruttó (Ft)", read("grossHuf")),
   ]
 }
 
@@ -142,7 +142,7 @@ export const invoiceLineColumns = [
   text("vat_case", "Áfaeset", ({ line }, language) => word(line?.vatCase, language)),
   ...amounts(({ line }) => line),
   ...remarks,
-  number("discount", "Engedmény", ({ line }) => line?.discount),
+  amount("discount", "Engedmény", ({ line }) => line?.discount),
   number("discount_rate", "Engedmény mértéke", ({ line }) => line?.discountRate),
   number("vat_content", "Áfatartalom", ({ line }) => line?.vatContent),
   text("derived", "Számított áfa", ({ line }, language) => line && yesOrNo(line.derived === true, language)),

@@ -1,12 +1,11 @@
 // Invoices and their VAT as the command line shows them.
 import { count, details, table } from "../../../cli.ts"
 import type { VatSummary } from "./api.ts"
+import { percent } from "./decimal.ts"
 import type { Invoice, InvoiceDetail, InvoiceLine, InvoicePartner, InvoiceVatTotal } from "./invoice.ts"
 
 const joined = (separator: string, ...parts: ReadonlyArray<string | null | false>) =>
   parts.filter(Boolean).join(separator)
-
-const percent = (fraction: string) => `${Number((Number(fraction) * 100).toFixed(2))}%`
 
 const rateOf = ({ vatRate, vatCase }: InvoiceLine | InvoiceVatTotal) =>
   joined(" ", vatRate && percent(vatRate), vatCase)
