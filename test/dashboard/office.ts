@@ -4,6 +4,8 @@ import { FetchHttpClient } from "effect/http"
 import { onTestFinished } from "vitest"
 import { Migrations } from "../../src/index.ts"
 import { NavClient, NavSettings, NavSimulator, officePack, Vault } from "../../src/jobs/office/index.ts"
+import { handOverApi } from "../../src/jobs/office/hand-over/handlers.ts"
+import { handOverLayer } from "../../src/jobs/office/hand-over/prepared.ts"
 import { migrations } from "../../src/jobs/office/migrations.ts"
 import { navApis, navJobs } from "../../src/jobs/office/nav/index.ts"
 import { pluginsPack } from "../../src/jobs/plugins/index.ts"
@@ -17,7 +19,7 @@ export async function stageWithPacks() {
   const scope = Scope.makeUnsafe()
   onTestFinished(() => Effect.runPromise(Scope.close(scope, Exit.void)))
   const nav = await Effect.runPromise(Scope.provide(NavSimulator.start(), scope))
-  const invoices = navJobs.pipe(
+  const invoices = Layer.merge(navJobs, handOverLayer).pipe(
     Layer.provideMerge(NavClient.layer),
     Layer.provideMerge([
       NavSettings.layerOf({ baseUrl: nav.url, requestsPerSecond: "off" }),
@@ -28,7 +30,7 @@ export async function stageWithPacks() {
   )
   const { layer, bouncing } = makeApp()
   const staged = await stage(Layer.mergeAll(layer, invoices, pluginsPack.layer), {
-    packs: [{ ...officePack, api: navApis }, pluginsPack],
+    packs: [{ ...officePack, api: [...navApis, handOverApi] }, pluginsPack],
   })
   await staged.run(nav.followClock)
   return { ...staged, nav, bouncing }

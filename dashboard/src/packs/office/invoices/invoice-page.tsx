@@ -1,53 +1,102 @@
-import { Download } from "lucide-react"
-import { download } from "../../../api/client.ts"
+import { Ban, Download, Printer, Undo2 } from "lucide-react"
+import { call, download } from "../../../api/client.ts"
 import { slowly, useLive } from "../../../api/live.ts"
-import type { Answer } from "../../../api/routes.ts"
-import { labelOf, useText } from "../../../i18n/catalog.ts"
+import { labelOf, useLocalize, useText } from "../../../i18n/catalog.ts"
 import { commonText } from "../../../i18n/common.ts"
 import { useFormat } from "../../../i18n/format.ts"
 import { href } from "../../../lib/address.ts"
-import { RequestButton } from "../../../ui/actions.tsx"
+import { ActionButton, DialogButton, RequestButton } from "../../../ui/actions.tsx"
+import { Button } from "../../../ui/button.tsx"
 import { Card, Facts, Notice, Page } from "../../../ui/layout.tsx"
 import { Loaded } from "../../../ui/loaded.tsx"
-import { Table } from "../../../ui/table.tsx"
-import { Moment } from "../../../ui/time.tsx"
 import { Tenant } from "../../../ui/tenant.tsx"
-import { Direction, useMoney } from "./invoice-table.tsx"
+import { Moment } from "../../../ui/time.tsx"
+import { type Invoice, Lines, Totals } from "./invoice-amounts.tsx"
+import { Direction, InvoiceTable, Marks } from "./invoice-table.tsx"
 import { invoicesTitle, invoiceText } from "./text.ts"
-
-type Invoice = Answer<"GET /invoices/:id">
 
 export function InvoicePage({ id }: { id: number }) {
   const text = useText(invoiceText)
   const listTitle = useText(invoicesTitle)
-  const downloadXml = () => download("GET /invoices/:id/xml", { params: { id } }, `invoice-${id}.xml`)
   return (
     <Loaded query={useLive("GET /invoices/:id", { params: { id } }, slowly)}>
       {(invoice) => (
         <Page
           title={invoice.number}
-          badge={<Direction direction={invoice.direction} />}
+          badge={
+            <>
+              <Direction direction={invoice.direction} />
+              <Marks invoice={invoice} />
+            </>
+          }
           subtitle={<Tenant id={invoice.companyId} />}
           back={{ label: listTitle, href: href(["invoices"], { company: invoice.companyId }) }}
-          actions={
-            invoice.downloaded && <RequestButton label={text.downloadXml} icon={Download} action={downloadXml} />
-          }
+          actions={<Actions invoice={invoice} />}
         >
-          {!invoice.downloaded && (
-            <Notice tone={invoice.downloadError ? "bad" : "warn"} title={text.notDownloaded}>
-              {invoice.downloadError} {invoice.downloadError ? text.downloadFailedHint : text.notDownloadedHint}
-            </Notice>
-          )}
+          <Warnings invoice={invoice} />
           <div className="columns">
             {invoice.partners.map((partner) => (
               <Partner key={partner.role} partner={partner} />
             ))}
             <InvoiceFacts invoice={invoice} />
           </div>
-          {invoice.downloaded && <Lines lines={invoice.lines} />}
+          {invoice.downloaded && <Lines invoice={invoice} />}
+          <Totals invoice={invoice} />
+          <Chain invoice={invoice} />
+          <p className="muted small">{text.notTheOriginal}</p>
         </Page>
       )}
     </Loaded>
+  )
+}
+
+function Actions({ invoice }: { invoice: Invoice }) {
+  const text = useText(invoiceText)
+  const params = { id: invoice.id }
+  const marking = (annulled: boolean) => async () => {
+    await call("PUT /invoices/:id/annulled", { params, body: { annulled } })
+    return { message: annulled ? text.marked : text.unmarked }
+  }
+  const downloadXml = () => download("GET /invoices/:id/xml", { params }, `${invoice.number}.xml`)
+  return (
+    <>
+      {invoice.annulledAt ? (
+        <ActionButton label={text.unmark} icon={Undo2} action={marking(false)} />
+      ) : (
+        <DialogButton
+          button={{ label: text.mark, icon: Ban }}
+          title={text.mark}
+          submitLabel={text.mark}
+          action={marking(true)}
+        >
+          <p>{text.markHint}</p>
+        </DialogButton>
+      )}
+      {invoice.downloaded && <RequestButton label={text.downloadXml} icon={Download} action={downloadXml} />}
+      <Button label={text.print} icon={Printer} onClick={() => print()} />
+    </>
+  )
+}
+
+function Warnings({ invoice }: { invoice: Invoice }) {
+  const text = useText(invoiceText)
+  const format = useFormat()
+  const error = useLocalize()(
+    invoice.localizedDownloadError ?? (invoice.downloadError && text.untranslated(invoice.downloadError)),
+  )
+  return (
+    <>
+      {invoice.annulledAt && (
+        <Notice tone="bad" title={text.annulled}>
+          {text.annulledHint(format.moment(invoice.annulledAt))}
+        </Notice>
+      )}
+      {!invoice.downloaded && (
+        <Notice tone={error ? "bad" : "warn"} title={text.notDownloaded}>
+          {error} {error ? text.downloadFailedHint : text.notDownloadedHint}
+        </Notice>
+      )}
+    </>
   )
 }
 
@@ -55,14 +104,17 @@ function Partner({ partner }: { partner: Invoice["partners"][number] }) {
   const text = useText(invoiceText)
   const common = useText(commonText)
   const joined = (separator: string, ...parts: (string | null)[]) => parts.filter(Boolean).join(separator)
+  const account = partner.bankAccount?.replace(/^(\d{8})(\d{8})(\d{8})$/, "$1-$2-$3")
   return (
     <Card title={text.roles[partner.role]}>
       <Facts
         facts={[
-          [common.name, partner.name ?? text.privatePerson],
-          [text.taxNumber, joined("-", partner.taxNumber, partner.vatCode, partner.countyCode) || partner.foreignTaxId],
+          [common.name, <strong key="name">{partner.name ?? text.privatePerson}</strong>],
+          [text.taxNumber, joined("-", partner.taxNumber, partner.vatCode, partner.countyCode)],
+          [text.groupMember, partner.groupMemberTaxNumber],
+          [text.foreignTaxId, partner.foreignTaxId],
           [text.address, joined(", ", joined(" ", partner.postalCode, partner.city), partner.street, partner.country)],
-          [text.bankAccount, partner.bankAccount?.replace(/^(\d{8})(\d{8})(\d{8})$/, "$1-$2-$3")],
+          [text.bankAccount, account && (partner.bankAccountValid === false ? text.badAccount(account) : account)],
         ]}
       />
     </Card>
@@ -72,8 +124,9 @@ function Partner({ partner }: { partner: Invoice["partners"][number] }) {
 function InvoiceFacts({ invoice }: { invoice: Invoice }) {
   const text = useText(invoiceText)
   const format = useFormat()
-  const money = useMoney()
   const day = (date: string | null) => date && format.calendarDate(date)
+  const { deliveryFrom, deliveryTo, paymentMethod, exchangeRate, currency } = invoice
+  const rate = currency !== "HUF" && exchangeRate && `${format.quantity(exchangeRate)} HUF/${currency}`
   return (
     <Card title={useText(commonText).details}>
       <Facts
@@ -82,48 +135,26 @@ function InvoiceFacts({ invoice }: { invoice: Invoice }) {
           [text.roles.customer, !invoice.downloaded && invoice.customerName],
           [text.issued, day(invoice.issueDate)],
           [text.delivered, day(invoice.deliveryDate)],
+          [text.settles, (deliveryFrom ?? deliveryTo) && [day(deliveryFrom), day(deliveryTo)].join(" – ")],
           [text.due, day(invoice.paymentDate)],
-          [text.reported, invoice.reportedAt && <Moment at={invoice.reportedAt} />],
+          [text.paymentMethod, paymentMethod && labelOf(text.paymentMethods, paymentMethod)],
+          [text.exchangeRate, rate],
           [text.modifies, invoice.originalNumber],
-          [text.labels, invoice.labels.join(", ")],
-          [text.exchangeRate, invoice.currency !== "HUF" && money(invoice.exchangeRate)],
-          [text.net, money(invoice.net, invoice.currency)],
-          [text.vat, money(invoice.vat, invoice.currency)],
-          [text.gross, invoice.gross && <strong>{money(invoice.gross, invoice.currency)}</strong>],
+          [text.reported, invoice.reportedAt && <Moment at={invoice.reportedAt} />],
         ]}
       />
     </Card>
   )
 }
 
-function Lines({ lines }: { lines: Invoice["lines"] }) {
+function Chain({ invoice: { id, chain, originalNumber } }: { invoice: Invoice }) {
   const text = useText(invoiceText)
-  const format = useFormat()
-  const money = useMoney()
-  if (lines.length === 0) return <Notice tone="neutral" title={text.noLines} />
+  if (chain.length === 0) return null
+  const hasOriginal = chain.some((link) => link.originalNumber === null)
   return (
-    <Card title={text.lines} flush>
-      <Table
-        label={text.lines}
-        rows={lines}
-        rowKey={({ position }) => position}
-        columns={[
-          { name: text.description, kind: "main", cell: ({ description }) => description },
-          {
-            name: text.quantity,
-            kind: "number",
-            cell: ({ quantity, unit }) => quantity && `${format.quantity(quantity)} ${labelOf(text.units, unit ?? "")}`,
-          },
-          { name: text.unitPrice, kind: "number", cell: ({ unitPrice }) => money(unitPrice) },
-          { name: text.net, kind: "number", cell: ({ net }) => money(net) },
-          {
-            name: text.vat,
-            kind: "number",
-            cell: ({ vatRate, vatCase }) => (vatRate ? format.percent(Number(vatRate)) : vatCase),
-          },
-          { name: text.gross, kind: "number", cell: ({ gross }) => money(gross) },
-        ]}
-      />
+    <Card title={text.chain} flush>
+      {originalNumber && !hasOriginal && <p className="card-body muted">{text.noOriginal(originalNumber)}</p>}
+      <InvoiceTable invoices={chain} hideCompany current={id} />
     </Card>
   )
 }
