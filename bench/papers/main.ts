@@ -1,8 +1,8 @@
-// `npm run bench:papers [SIZE]`: how many synthetic papers find their invoice, and whether any finds a wrong one.
+// `npm run bench:papers [SIZE] [SEED]`: how many synthetic papers find their invoice, and whether any finds a wrong one.
 import { Array, Effect, References } from "effect"
 import { scorePapers } from "./score.ts"
 
-const results = await scorePapers(Number(process.argv[2] ?? 200)).pipe(
+const results = await scorePapers(Number(process.argv[2] ?? 200), { seed: process.argv[3] }).pipe(
   Effect.scoped,
   Effect.provideService(References.MinimumLogLevel, "Warn"),
   Effect.runPromise,

@@ -26,12 +26,14 @@ const innermost = (all: ReadonlyArray<Document>, outer: Document | undefined): D
   return inner ? innermost(all, inner) : outer
 }
 
+interface Options {
+  readonly seed?: string | undefined
+  readonly database?: Layer.Layer<SqlClient.SqlClient, unknown>
+}
+
 /** Gives a set to the office, with half of the invoices before the papers and half after, and says what became of each. */
-export const scorePapers = Effect.fnUntraced(function* (
-  size: number,
-  database?: Layer.Layer<SqlClient.SqlClient, unknown>,
-) {
-  const { invoices, papers } = yield* Effect.promise(() => makeSet(size))
+export const scorePapers = Effect.fnUntraced(function* (size: number, { seed = "papers", database }: Options = {}) {
+  const { invoices, papers } = yield* Effect.promise(() => makeSet(size, seed))
   const nav = yield* NavSimulator.start()
   const settings = ConfigProvider.fromUnknown({
     NAV_BASE_URL: nav.url,

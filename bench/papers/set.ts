@@ -1,4 +1,4 @@
-// A synthetic set of papers, and the invoices that NAV has for them. It depends on nothing but its size.
+// A synthetic set of papers, and the invoices that NAV has for them. It depends on nothing but its size and its seed.
 import { passesCheckDigit } from "../../src/jobs/office/companies/tax-number.ts"
 import type { SimulatedInvoice } from "../../src/jobs/office/simulators/nav-invoices.ts"
 import { paperLayouts, paperOf, type PaperOptions } from "../../src/jobs/office/simulators/paper.ts"
@@ -78,8 +78,8 @@ export interface Paper {
 
 const fonts = ["Helvetica", "Times", "Courier"] as const
 
-export async function makeSet(size: number) {
-  const random = randomFrom("papers")
+export async function makeSet(size: number, seed: string) {
+  const random = randomFrom(seed)
   const pick = <Item>(items: ReadonlyArray<Item>) => items[random.between(0, items.length - 1)]!
   // Every partner has an unbroken run of numbers, so each paper has neighbours that differ by a digit.
   const perPartner = Math.max(12, Math.ceil((1.25 * size) / partners.length))

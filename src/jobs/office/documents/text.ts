@@ -24,7 +24,7 @@ const reasons: Record<MatchReason, string> = {
   several: "it is one of several that fit",
   noTaxNumber: "the partner's tax number is not on the paper",
   unsureNumber: "its number is written differently",
-  otherTotal: "the paper has another invoice's total",
+  otherTotal: "its total was not found on the scan",
   mentioned: "the paper seems only to mention it",
 }
 

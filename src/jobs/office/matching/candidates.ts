@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto"
 import { Effect } from "effect"
+import type { DocumentRef } from "../documents/jobs.ts"
 import { documentFile } from "../documents/store.ts"
 import { officeSql } from "../shared/sql.ts"
 import type { Clues } from "./clues.ts"
@@ -45,17 +46,16 @@ const supplierSide = "array_remove(array[i.supplier_tax_number, i.supplier_group
 const customerSide = "array_remove(array[i.customer_tax_number, i.customer_group_member], null)"
 
 /** Small totals are left out, since a paper has those digits somewhere anyway. */
-const totalsOf = (invoice: string) => `array(
-  select trunc(abs(total))::text
-  from unnest(array[${invoice}.net, coalesce(${invoice}.gross, ${invoice}.net + ${invoice}.vat)]) as total
-  where abs(total) >= 100)`
+const totals = `array(
+  select unnest(array[trunc(abs(total)), round(abs(total))])::text
+  from unnest(array[i.net, coalesce(i.gross, i.net + i.vat)]) as total where abs(total) >= 100)`
 
 /**
  * The invoices that a document could be, less those that a person has ruled out. Numbers are looked for in `companies`.
  * A hash is looked for in the document's company, or in all if it has none.
  */
 export const candidatesFor = Effect.fnUntraced(function* (
-  document: { readonly id: number; readonly company: string | null; readonly ocr: boolean },
+  document: DocumentRef,
   clues: Clues,
   companies: ReadonlyArray<string>,
 ) {
@@ -77,13 +77,7 @@ export const candidatesFor = Effect.fnUntraced(function* (
       to_jsonb(case when inbound then ${sql.literal(customerSide)} else ${sql.literal(supplierSide)} end) as "ownSide",
       to_jsonb(case when inbound then ${sql.literal(supplierSide)} else ${sql.literal(customerSide)} end) as "otherSide",
       case when inbound then i.supplier_name else i.customer_name end as "partnerName",
-      to_jsonb(${sql.literal(totalsOf("i"))}) as totals,
-      case when ${document.ocr} then exists (
-        select from office.invoice other
-        where other.company_id = i.company_id and other.supplier_tax_number = i.supplier_tax_number
-          and other.customer_tax_number is not distinct from i.customer_tax_number and other.id <> i.id
-          and ${sql.literal(totalsOf("other"))} && array(select jsonb_array_elements_text(${jsonOf(clues.amounts)}::jsonb))
-      ) else false end as "showsOtherTotal"
+      to_jsonb(${sql.literal(totals)}) as totals
     from by_number full join by_hash using (id) join office.invoice i using (id),
       lateral (select i.direction = 'INBOUND' as inbound) as side
     where not exists (

@@ -24,6 +24,8 @@ export interface Clues {
   readonly parties: ReadonlySet<string>
   /** The whole part of everything that could be an amount. */
   readonly amounts: ReadonlySet<string>
+  /** Whether it has anything that is written as money. */
+  readonly hasMoney: boolean
   /** What its heading calls it, if that is not a plain invoice. */
   readonly heading: "correction" | "noInvoice" | undefined
 }
@@ -88,11 +90,15 @@ const spansIn = (lines: ReadonlyArray<string>) => {
   return spans
 }
 
-const writtenTaxNumber = /(?<![\d-])(\d{8})(?: ?- ?[1-5] ?- ?\d\d|[1-5]\d\d)(?!\d)|\bhu ?(\d{8})(?!\d| ?\d{4})/g
+/** 12892312-2-41, also with spaces that OCR has put in; 12892312241; and HU12892312, but not an IBAN. */
+const writtenTaxNumber =
+  /(?<![\d-])(?:\d ?){8}(?=- ?[1-5] ?- ?\d\d(?!\d))|(?<![\d-])\d{8}(?=[1-5]\d\d(?!\d))|(?<=\bhu ?)\d{8}(?! ?\d{4}|\d)/g
 /** Not one block of a bank account. */
 const eightDigits = /(?<!\w|\d{8} ?-? ?)\d{8}(?!\d| ?-? ?\d{8})/g
 
 const groupedAmount = /(?<!\d)\d{1,3}(?:[ .,]\d{3}){1,4}(?!\d)/g
+
+const money = /\d ?(ft|huf|eur|usd)\b|[€$] ?\d|\d ?€|(?<![\d.])\d{1,3}[ .,]\d{3}(?!\d)/
 
 const amountsIn = (text: string) => [
   ...(text.match(/\d{1,15}/g) ?? []),
@@ -103,8 +109,18 @@ const amountsIn = (text: string) => [
   }),
 ]
 
-/** A line that has only these words, and perhaps a number. "Szállítólevél száma: 12" is a field of an invoice. */
-const headingOf = (words: string) => new RegExp(`^ *(${words})( +\\S*\\d\\S*)? *$`, "m")
+const headLength = 600
+const fieldEnding = String.raw` *(:|(sor)?szama?\b|azonosito|kelte|datuma|alapjan|szerint|no\b|number)`
+
+/**
+ * Finds these words as a paper's heading: alone on a line, or near the top, where another column can share their line.
+ * "Szállítólevél száma: 12" and "Számla és szállítólevél" are on invoices.
+ */
+const headingOf = (words: string) => {
+  const alone = new RegExp(String.raw`^ *(${words})( +\S*\d\S*)? *$`, "m")
+  const nearTop = new RegExp(String.raw`(?<!szamla *(es|/|-|,) *)\b(${words})\b(?!${fieldEnding})`)
+  return { test: (text: string) => alone.test(text) || nearTop.test(text.slice(0, headLength)) }
+}
 
 const noInvoiceHeading = headingOf(
   "(fizetesi )?(felszolitas|emlekezteto)|egyenlegkozlo( level)?|dijbekero|elolegbekero|szallitolevel|teljesitesigazolas|" +
@@ -117,13 +133,14 @@ const correctionHeading = headingOf(
 export const cluesIn = (paper: string): Clues => {
   const plain = withoutAccents(paper.slice(0, readLength)).slice(0, readLength)
   const text = plain.toLowerCase()
-  const written = Array.from(text.matchAll(writtenTaxNumber), ([, domestic, european]) => domestic ?? european ?? "")
+  const written = (text.match(writtenTaxNumber) ?? []).map((digits) => digits.replaceAll(" ", ""))
   return {
     text,
     spans: spansIn(plain.split("\n")),
     taxNumbers: new Set([...written, ...(text.match(eightDigits) ?? [])]),
     parties: new Set(written.filter(passesCheckDigit)),
     amounts: new Set(amountsIn(text).filter((amount) => amount !== "")),
+    hasMoney: money.test(text),
     heading: noInvoiceHeading.test(text) ? "noInvoice" : correctionHeading.test(text) ? "correction" : undefined,
   }
 }

@@ -19,8 +19,6 @@ export interface Candidate {
   readonly hasHash: boolean
   /** The spellings in the text that have its number's key. */
   readonly spellings: ReadonlyArray<string>
-  /** Whether the text has the total of another invoice between the same parties. */
-  readonly showsOtherTotal: boolean
 }
 
 export interface Verdict {
@@ -72,8 +70,8 @@ const weigh = (paper: Paper, invoice: Candidate, places: ReadonlyArray<Span>): M
   const isOnlyReferredTo = places.length > 0 && places.every(({ isReference }) => isReference)
   const isOtherKind = paper.heading === "noInvoice" || (paper.heading === "correction" && invoice.modifies === null)
   if (isOnlyReferredTo || isOtherKind) return "mentioned"
-  // One misread digit gives the number of the same supplier's next invoice.
-  return paper.ocr && !showsTotal && invoice.showsOtherTotal ? "otherTotal" : "text"
+  // One misread digit gives the number of the same supplier's next invoice, so the total has to agree too.
+  return paper.ocr && paper.hasMoney && invoice.totals.length > 0 && !showsTotal ? "otherTotal" : "text"
 }
 
 const mostSuggestions = 50

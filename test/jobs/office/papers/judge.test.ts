@@ -16,7 +16,6 @@ const invoice = (number: string, more: Partial<Candidate> = {}): Candidate => ({
   totals: ["127000"],
   hasHash: false,
   spellings: [],
-  showsOtherTotal: false,
   ...more,
 })
 
@@ -35,6 +34,7 @@ it.each([
   ["SZ 15/2027", "(SZ  15/2027)"],
   ["#A(15)", "Számla #A(15)"],
   ["12", "Számla sorszáma:\n12"],
+  ["2027/1", "Számla és szállítólevél 2027/1\nDíjbekérő száma: D-5"],
 ])("the number %s is found in %j", (number, text) => {
   expect(verdict(parties + text, [invoice(number)])).toBe(`${number} matched`)
 })
@@ -52,9 +52,16 @@ it.each([
   expect(verdict(parties + text, [invoice(number)])).toBe("")
 })
 
-it.each(["91000002-2-41", "91000002 - 2 - 41", "91000002241", "HU91000002", "hu 91000002", "91000002"])(
-  "the tax number may be written %s",
-  (taxNumber) => expect(verdict(`${taxNumber}\n2027/1`, [invoice("2027/1")])).toBe("2027/1 matched"),
+it.each([
+  "91000002-2-41",
+  "91000002 - 2 - 41",
+  "910 00002-2-41",
+  "91000002241",
+  "HU91000002",
+  "hu 91000002",
+  "91000002",
+])("the tax number may be written %s", (taxNumber) =>
+  expect(verdict(`${taxNumber}\n2027/1`, [invoice("2027/1")])).toBe("2027/1 matched"),
 )
 
 it("a number alone matches nothing: the parties have to agree", () => {
@@ -77,9 +84,13 @@ it("of two numbers on a paper, the correction and the longer one win, and otherw
   )
 })
 
-it.each(["Fizetési felszólítás\n2027/1", "SZTORNÓ SZÁMLA\n2027/1", "Eredeti számla sorszáma: 2027/1"])(
-  "%j only mentions the invoice",
-  (text) => expect(verdict(parties + text, [invoice("2027/1")])).toBe("2027/1 mentioned"),
+it.each([
+  "Fizetési felszólítás\n2027/1",
+  "Fizetési felszólítás Számla sorszáma: 2027/1",
+  "SZTORNÓ SZÁMLA\n2027/1",
+  "Eredeti számla sorszáma: 2027/1",
+])("%j only mentions the invoice", (text) =>
+  expect(verdict(parties + text, [invoice("2027/1")])).toBe("2027/1 mentioned"),
 )
 
 it("what OCR may have misread needs the invoice's total", () => {
@@ -87,6 +98,6 @@ it("what OCR may have misread needs the invoice's total", () => {
   expect(verdict(`${parties}UVO007\n127.000 Ft`, [misread], true)).toBe("UV0007 matched")
   expect(verdict(`${parties}UVO007\n127.000 Ft`, [misread])).toBe("UV0007 unsureNumber")
   expect(verdict(`${parties}UVO007\n99 000 Ft`, [misread], true)).toBe("")
-  const neighbour = invoice("2027/18", { showsOtherTotal: true })
+  const neighbour = invoice("2027/18")
   expect(verdict(`${parties}2027/18\n99 000 Ft`, [neighbour], true)).toBe("2027/18 otherTotal")
 })

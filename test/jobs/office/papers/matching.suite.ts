@@ -163,7 +163,7 @@ it.effect("what 0.1.0 stored is opened and matched in the background", () =>
 
 it.effect.skipIf(skipsOcr)("a slice of the synthetic set is matched in every form, by the real Tesseract", () =>
   Effect.gen(function* () {
-    const results = yield* scorePapers(7, anyDatabase)
+    const results = yield* scorePapers(7, { database: anyDatabase })
     expect(results.map(({ form, isDecoy, outcome }) => [isDecoy ? "decoy" : form, outcome])).toEqual([
       ...["text PDF", "scan", "photo", "ZIP", "forwarded mail", "winmail.dat"].map((form) => [form, "right"]),
       ["decoy", "unmatched"],
