@@ -78,7 +78,8 @@ export interface Paper {
 
 const fonts = ["Helvetica", "Times", "Courier"] as const
 
-export async function makeSet(size: number, seed: string) {
+/** The invoices, and what is printed on each paper. */
+export function planSet(size: number, seed: string) {
   const random = randomFrom(seed)
   const pick = <Item>(items: ReadonlyArray<Item>) => items[random.between(0, items.length - 1)]!
   // Every partner has an unbroken run of numbers, so each paper has neighbours that differ by a digit.
@@ -101,19 +102,29 @@ export async function makeSet(size: number, seed: string) {
     }),
   )
 
-  const papers: Array<Paper> = []
-  for (const [index, invoice] of random.shuffle(invoices).slice(0, size).entries()) {
-    const form = formOrder[index % formOrder.length]!
-    const decoy = index % 7 === 6 ? decoys[Math.floor(index / 7) % decoys.length] : undefined
-    const [printed, options] = decoy?.(invoice) ?? [invoice, {}]
-    const page = { texts: paperOf(printed, { ...options, layout: pick(paperLayouts) }), font: pick(fonts) }
-    papers.push({
-      name: `paper-${index}.${forms[form].extension}`,
-      form,
-      content: await forms[form].make(page, random),
-      company: random.chance(0.3) ? null : clientOf(invoice).taxNumber,
-      invoice: decoy ? undefined : invoice,
+  const papers = random
+    .shuffle(invoices)
+    .slice(0, size)
+    .map((invoice, index) => {
+      const decoy = index % 7 === 6 ? decoys[Math.floor(index / 7) % decoys.length] : undefined
+      const [printed, options] = decoy?.(invoice) ?? [invoice, {}]
+      return {
+        page: { texts: paperOf(printed, { ...options, layout: pick(paperLayouts) }), font: pick(fonts) },
+        company: random.chance(0.3) ? null : clientOf(invoice).taxNumber,
+        invoice: decoy ? undefined : invoice,
+      }
     })
-  }
   return { invoices: random.shuffle(invoices), papers }
+}
+
+export async function makeSet(size: number, seed: string) {
+  const { invoices, papers: planned } = planSet(size, seed)
+  const random = randomFrom(`${seed}/forms`)
+  const papers: Array<Paper> = []
+  for (const [index, { page, ...paper }] of planned.entries()) {
+    const form = formOrder[index % formOrder.length]!
+    const { extension, make } = forms[form]
+    papers.push({ ...paper, form, name: `paper-${index}.${extension}`, content: await make(page, random) })
+  }
+  return { invoices, papers }
 }

@@ -23,7 +23,7 @@ const reasons: Record<MatchReason, string> = {
   person: "by a person",
   several: "it is one of several that fit",
   noTaxNumber: "the partner's tax number is not on the paper",
-  unsureNumber: "its number is written differently",
+  unsureNumber: "its number is not certain",
   otherTotal: "its total was not found on the scan",
   mentioned: "the paper seems only to mention it",
 }

@@ -59,6 +59,8 @@ const spell = (words: ReadonlyArray<string>) =>
 export const spellingOf = (number: string) => spell(wordsIn(withoutAccents(number)))
 
 const label = /(sorszam\w*|szamla ?szam\w*|szamla|szla|bizonylat ?szam\w*|invoice( (no|nr|number))?)$/
+/** A row of labels that begins with the number's, above a row of values. */
+const labelsRow = /^ *((szamla )?sorszama?|szamla ?szama?|invoice (no|number))\b\D*$/
 const reference =
   /(eredeti|elozo|korabbi|eloleg\w*|hivatkoz\w*|modositott|helyesbitett|sztornozott|kiegyenlitetlen|lejart|original|previous|advance|overdue) ?(szamla\w*|bizonylat\w*|invoice)( (sor)?szama| no| number)?$/
 
@@ -71,10 +73,12 @@ const mayContinue = (word: string) => /\d/.test(word) || !/\p{Ll}/u.test(word)
 const spansIn = (lines: ReadonlyArray<string>) => {
   const spans: Array<Span> = []
   const earlier: Array<string> = []
-  for (const words of lines.map(wordsIn)) {
+  for (const [row, words] of lines.map(wordsIn).entries()) {
+    const isBelowLabel = labelsRow.test(lines[row - 1]?.toLowerCase() ?? "")
     for (const [start, word] of words.entries()) {
       const lead = earlier.slice(-4).join(" ").toLowerCase()
-      const context = { first: earlier.length, labelled: label.test(lead), isReference: reference.test(lead) }
+      const labelled = label.test(lead) || (isBelowLabel && start === 0)
+      const context = { first: earlier.length, labelled, isReference: reference.test(lead) }
       const following = words.slice(start + 1, start + longestNumber.words)
       const stop = following.findIndex((next) => !mayContinue(next))
       for (let more = 0; more <= (stop < 0 ? following.length : stop); more++) {

@@ -60,11 +60,10 @@ const weigh = (paper: Paper, invoice: Candidate, places: ReadonlyArray<Span>): M
   if (parties === "others") return undefined
   if (places.length === 0) {
     // Something only like its number, such as "2O27/1", needs both the parties and the total.
-    const isLike = invoice.spellings.some(
-      (spelling) => spelling !== spellingOf(invoice.number) || isCommonplace(spelling),
-    )
+    const spelling = spellingOf(invoice.number)
+    const isLike = invoice.spellings.some((found) => found !== spelling || isCommonplace(spelling))
     if (!isLike || parties !== "same" || !showsTotal) return undefined
-    if (!paper.ocr && !isCommonplace(spellingOf(invoice.number))) return "unsureNumber"
+    if (!paper.ocr || isCommonplace(spelling)) return "unsureNumber"
   }
   if (parties === "unknown") return "noTaxNumber"
   const isOnlyReferredTo = places.length > 0 && places.every(({ isReference }) => isReference)
