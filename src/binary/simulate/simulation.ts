@@ -38,6 +38,7 @@ export interface SimulatedSlot {
   readonly schedule: string
   readonly slot: Date
   readonly outcome: SlotOutcome
+  readonly lateSeconds: number | null
   readonly zone: string
 }
 
@@ -107,11 +108,12 @@ const handleAll = Effect.fnUntraced(function* (types: ReadonlyArray<string>) {
 
 const slotsOf = Effect.fnUntraced(function* ({ id, name, timing }: Schedules.Info, to: Date) {
   const ledger = yield* Schedules.ledger(id, { limit: MAX_SLOTS, before: to })
-  return ledger.flatMap(({ from, slots, outcome }) =>
+  return ledger.flatMap(({ from, slots, outcome, lateSeconds }) =>
     [from.getTime(), ...nextSlots(timing, from.getTime(), slots - 1, to.getTime() - 1)].map((slot): SimulatedSlot => ({
       schedule: name,
       slot: new Date(slot),
       outcome,
+      lateSeconds,
       zone: timing.zone,
     })),
   )
