@@ -1,5 +1,6 @@
 import { Effect, Option } from "effect"
 import { asConflict, asInvalid, asNotFound, audit, implement, rowsForPage, toPage } from "../../../http.ts"
+import { Rights } from "../../../index.ts"
 import { saying } from "../shared/words.ts"
 import { CompaniesApi, type ImportReport } from "./api.ts"
 import { findCompany, forgetCredentials, listCompanies, switchCompany } from "./companies.ts"
@@ -26,7 +27,8 @@ const save = Effect.fnUntraced(
     const { id, changed, warnings } = yield* saveCompany(form)
     yield* audit(action, id, { changed })
     if (changed.includes("credentials")) yield* syncSoon(id)
-    return { company: yield* stateOf(id), warnings }
+    // Her rights were read before the company joined her group.
+    return { company: yield* Rights.unlimited(stateOf(id)), warnings }
   },
   Effect.catchTags({ CompanyFormInvalid: asInvalid, VaultError: asConflict }),
 )

@@ -140,7 +140,8 @@ const save = Effect.fnUntraced(function* ({ stored, next }: Proposal) {
       nav_credentials = excluded.nav_credentials,
       ready_at = case when c.active and c.digest and c.nav_credentials = excluded.nav_credentials
         then c.ready_at else cronqueue.now() end`
-  if (stored === undefined) yield* Rights.adopt(next.id)
+  // One that is in a group is hers through the group alone, so that moving it to another takes it from her.
+  if (stored === undefined && next.group === null) yield* Rights.adopt(next.id)
   // What NAV said of the old credentials is no evidence about the new ones.
   if (stored !== undefined && stored.credentials !== next.credentials) yield* clearFailure(next.id)
   if (stored?.group && stored.group !== next.group) yield* Groups.remove(stored.group, [next.id])

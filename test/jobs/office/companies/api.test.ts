@@ -1,9 +1,10 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { Jobs, Switches } from "../../../../src/index.ts"
+import { Jobs, Switches, Users } from "../../../../src/index.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { describeOnBoth } from "../../../support/databases.ts"
 import { company, enrol, stranger } from "../nav/office.ts"
+import { query } from "../support/back-office.ts"
 import { administrator, apiAs } from "../support/callers.ts"
 import { withWholeOffice } from "../support/whole-office.ts"
 
@@ -174,6 +175,22 @@ it.effect("a bookkeeper sees and changes her own companies, and no others", () =
   }),
 )
 
+it.effect("a company that a bookkeeper adds is hers until it leaves her group, and she is told of a pause", () =>
+  withWholeOffice(function* ({ nav }) {
+    yield* Users.add("bea", { role: "operator", groups: ["Bea"], features: ["navapi"] })
+    const [owner, bea] = [yield* apiAs(administrator), yield* apiAs("bea")]
+    for (const client of [first, second]) nav.addTaxpayer(client)
+    expect(yield* bea.companies.add({ payload: { ...first, group: "Bea" } })).toMatchObject({ company: { group: "Bea" } })
+    yield* bea.companies.add({ payload: second })
+    expect(yield* bea.companies.names()).toHaveLength(2)
+    yield* owner.companies.edit({ ...ofFirst, payload: { group: "Anna" } })
+    yield* Switches.pause({ type: "nav_invoice_sync" })
+    expect((yield* bea.companies.list({ query: {} })).items).toMatchObject([
+      { name: second.name, state: "stopped", cause: { en: expect.stringContaining("paused for every company") } },
+    ])
+  }),
+)
+
 it.effect("a label rule for all companies reaches stored invoices, and companies that come later", () =>
   withWholeOffice(function* ({ nav }) {
     const { companies, labels, invoices } = yield* apiAs(administrator)
@@ -191,5 +208,21 @@ it.effect("a label rule for all companies reaches stored invoices, and companies
     expect(yield* labels.list({ query: { company: second.taxNumber } })).toMatchObject([{ companyId: "*" }])
     yield* labels.remove({ params: { id: added.rule.id } })
     expect(yield* labelled).toBe(0)
+  }),
+)
+
+it.effect("a rule that concerns thousands of invoices is applied by a job, to the last of them", () =>
+  withWholeOffice(function* ({ nav }) {
+    const { labels } = yield* apiAs(administrator)
+    yield* enrol(nav, { ...first, digest: "no" })
+    yield* query(`
+      with invoices as (
+        insert into office.invoice (company_id, direction, supplier_tax_number, number, transaction_ids, downloaded_at)
+        select '${first.taxNumber}', 'INBOUND', '99999999', n, '{t}', now() from generate_series(1, 2001) n returning id)
+      insert into office.invoice_partner (invoice_id, role, tax_number) select id, 'supplier', '99999999' from invoices`)
+    const payload = { company: first.taxNumber, label: "rezsi", partner: "99999999" }
+    expect(yield* labels.add({ payload })).toMatchObject({ queued: true, relabelled: 0 })
+    yield* TestEngine.settle
+    expect(yield* query("select count(*)::integer from office.invoice where labels = '{rezsi}'")).toEqual([{ count: 2001 }])
   }),
 )
