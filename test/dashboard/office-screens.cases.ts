@@ -93,6 +93,7 @@ it("the office's screens offer a bookkeeper and a client only what they may do",
   let caller: Caller = { name: "bea", role: "operator", tenants: [own.taxNumber] }
   const { run, open, nav } = await stageWholeOffice({ authenticate: () => Effect.succeed(caller) })
   await run(enrol(nav, own, other))
+  await run(TestEngine.advance("1 minute"))
   const page = await open("/companies")
   const main = page.getByRole("main")
   await expectText(rows(page, "Companies")).toContain(own.name)
@@ -118,6 +119,6 @@ it("the office's screens offer a bookkeeper and a client only what they may do",
     await goTo(page, `/${path}`)
     await expectText(main).toContain(loaded)
     await expectCount(main.locator("header").getByRole("button")).toBe(0)
-    expect(await main.innerText()).not.toContain(other.name)
+    expect(await main.innerText()).not.toMatch(new RegExp(`${other.name}|nav_invoice`))
   }
 })

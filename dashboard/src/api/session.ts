@@ -25,6 +25,9 @@ export const useSession = () =>
 
 export const useCanAct = (): boolean => ["admin", "operator"].includes(useSession().data?.role ?? "")
 
+/** Whether the reader is kept to some tenants, as a bookkeeper or a client is. */
+export const useIsLimited = (): boolean => ["operator", "viewer"].includes(useSession().data?.role ?? "")
+
 /** Whether this person's role and features let her call a route. */
 export function useCan(): (route: Route) => boolean {
   const routes = useSession().data?.routes

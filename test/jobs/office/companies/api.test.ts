@@ -180,7 +180,9 @@ it.effect("a company that a bookkeeper adds is hers until it leaves her group, a
     yield* Users.add("bea", { role: "operator", groups: ["Bea"], features: ["navapi"] })
     const [owner, bea] = [yield* apiAs(administrator), yield* apiAs("bea")]
     for (const client of [first, second]) nav.addTaxpayer(client)
-    expect(yield* bea.companies.add({ payload: { ...first, group: "Bea" } })).toMatchObject({ company: { group: "Bea" } })
+    expect(yield* bea.companies.add({ payload: { ...first, group: "Bea" } })).toMatchObject({
+      company: { group: "Bea" },
+    })
     yield* bea.companies.add({ payload: second })
     expect(yield* bea.companies.names()).toHaveLength(2)
     yield* owner.companies.edit({ ...ofFirst, payload: { group: "Anna" } })
@@ -223,6 +225,8 @@ it.effect("a rule that concerns thousands of invoices is applied by a job, to th
     const payload = { company: first.taxNumber, label: "rezsi", partner: "99999999" }
     expect(yield* labels.add({ payload })).toMatchObject({ queued: true, relabelled: 0 })
     yield* TestEngine.settle
-    expect(yield* query("select count(*)::integer from office.invoice where labels = '{rezsi}'")).toEqual([{ count: 2001 }])
+    expect(yield* query("select count(*)::integer from office.invoice where labels = '{rezsi}'")).toEqual([
+      { count: 2001 },
+    ])
   }),
 )

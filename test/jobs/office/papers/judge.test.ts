@@ -105,45 +105,42 @@ it("what OCR may have misread needs the invoice's total", () => {
   expect(verdict(`${parties}2027/18\n99 000 Ft`, [neighbour], true)).toBe("2027/18 otherTotal")
 })
 
-it.each(["one", "two"])(
-  "the text of the synthetic set %s gives every right match and no wrong one",
-  (seed) => {
-    const { invoices, papers } = planSet(200, seed)
-    const keyOf = (text: string) => text.toLowerCase().replace(/\W/g, "")
-    for (const paper of papers) {
-      // Columns that are nearly level run together, as they do in a PDF's text.
-      const rows = Array.groupBy(paper.page.texts, ({ y }) => `row ${Math.floor(y / 12)}`)
-      const text = Object.values(rows)
-        .map((row) => row.map(({ text }) => text).join(" "))
-        .join("\n")
-      const clues = cluesIn(text)
-      const spellings = Array.groupBy(
-        clues.spans.map(({ spelling }) => spelling),
-        keyOf,
-      )
-      const candidates = invoices.flatMap((known, id) => {
-        const client = clientOf(known)
-        const partner = client === known.supplier ? known.customer : known.supplier
-        const net = known.lines!.reduce((sum, line) => sum + Number(line.quantity) * Number(line.unitPrice), 0)
-        const found = spellings[keyOf(known.number)]
-        const sides = { ownSide: [client.taxNumber], otherSide: [partner.taxNumber] }
-        return found
-          ? [
-              invoice(known.number, {
-                id,
-                ...sides,
-                supplier: known.supplier.taxNumber,
-                totals: [String(net)],
-                spellings: found,
-              }),
-            ]
-          : []
-      })
-      const matched = judge({ ...clues, ocr: false }, candidates).filter(({ state }) => state === "matched")
-      expect(
-        matched.map(({ id }) => invoices[id]),
-        text,
-      ).toEqual(paper.invoice ? [paper.invoice] : [])
-    }
-  },
-)
+it.each(["one", "two"])("the text of the synthetic set %s gives every right match and no wrong one", (seed) => {
+  const { invoices, papers } = planSet(200, seed)
+  const keyOf = (text: string) => text.toLowerCase().replace(/\W/g, "")
+  for (const paper of papers) {
+    // Columns that are nearly level run together, as they do in a PDF's text.
+    const rows = Array.groupBy(paper.page.texts, ({ y }) => `row ${Math.floor(y / 12)}`)
+    const text = Object.values(rows)
+      .map((row) => row.map(({ text }) => text).join(" "))
+      .join("\n")
+    const clues = cluesIn(text)
+    const spellings = Array.groupBy(
+      clues.spans.map(({ spelling }) => spelling),
+      keyOf,
+    )
+    const candidates = invoices.flatMap((known, id) => {
+      const client = clientOf(known)
+      const partner = client === known.supplier ? known.customer : known.supplier
+      const net = known.lines!.reduce((sum, line) => sum + Number(line.quantity) * Number(line.unitPrice), 0)
+      const found = spellings[keyOf(known.number)]
+      const sides = { ownSide: [client.taxNumber], otherSide: [partner.taxNumber] }
+      return found
+        ? [
+            invoice(known.number, {
+              id,
+              ...sides,
+              supplier: known.supplier.taxNumber,
+              totals: [String(net)],
+              spellings: found,
+            }),
+          ]
+        : []
+    })
+    const matched = judge({ ...clues, ocr: false }, candidates).filter(({ state }) => state === "matched")
+    expect(
+      matched.map(({ id }) => invoices[id]),
+      text,
+    ).toEqual(paper.invoice ? [paper.invoice] : [])
+  }
+})

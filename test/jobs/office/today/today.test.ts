@@ -80,3 +80,22 @@ it.effect("one cause that holds many companies is one line, and a company with n
     expect(nav.requests).toEqual([])
   }),
 )
+
+it.effect("a paper with no invoice is its bookkeeper's matter, and one with no company the administrators'", () =>
+  withWholeOffice(function* ({ nav }) {
+    const client = company(1)
+    yield* enrol(nav, client)
+    const owner = yield* apiAs(administrator)
+    const bea = yield* apiAs({ name: "bea", role: "operator", tenants: [client.taxNumber] })
+    const payload = Buffer.from("Szerződés")
+    const { id } = yield* owner.documents.add({ query: { name: "a.txt", company: client.taxNumber }, payload })
+    yield* owner.documents.add({ query: { name: "b.txt" }, payload })
+    yield* TestEngine.settle
+
+    const hers = { name: client.name, text: { en: "1 document with no invoice" } }
+    expect((yield* bea.today.get({ query: {} })).sections).toMatchObject([{ kind: "unmatchedPapers", items: [hers] }])
+    expect((yield* owner.today.get({ query: {} })).sections).toMatchObject([{ items: [{ company: null }, hers] }])
+    yield* owner.documents.remove({ params: { id } })
+    expect((yield* bea.today.get({ query: {} })).sections).toEqual([])
+  }),
+)

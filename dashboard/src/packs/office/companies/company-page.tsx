@@ -1,7 +1,7 @@
 import { KeyRound } from "lucide-react"
 import { call } from "../../../api/client.ts"
 import { useLive } from "../../../api/live.ts"
-import { useCan } from "../../../api/session.ts"
+import { useCan, useIsLimited } from "../../../api/session.ts"
 import { useLocalize, useText } from "../../../i18n/catalog.ts"
 import { commonText } from "../../../i18n/common.ts"
 import { MINUTE, useFormat } from "../../../i18n/format.ts"
@@ -24,6 +24,8 @@ export function CompanyPage({ id }: { id: string }) {
   const text = useText(companyText)
   const listTitle = useText(companiesTitle)
   const localize = useLocalize()
+  // Job types and ids mean nothing to a bookkeeper, who has the cause and the history above them.
+  const showsJobs = !useIsLimited()
   const test = async ({ name }: Company) => {
     const { ok, localized } = await call("POST /companies/:company/credentials/test", { params: { company: id } })
     // The page goes on showing a refusal, so the toast need not.
@@ -53,7 +55,7 @@ export function CompanyPage({ id }: { id: string }) {
             <div className="stack">
               {company.scheduleId !== null && <SyncHistory scheduleId={company.scheduleId} state={company.state} />}
               <LatestInvoices company={company.id} />
-              <RecentJobs filter={{ tenant: company.id }} hideTenant />
+              {showsJobs && <RecentJobs filter={{ tenant: company.id }} hideTenant />}
             </div>
             <div className="stack">
               <CompanyFacts company={company} />

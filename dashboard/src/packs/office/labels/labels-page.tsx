@@ -3,7 +3,7 @@ import { useState } from "react"
 import { call } from "../../../api/client.ts"
 import { slowly, useLive } from "../../../api/live.ts"
 import type { Answer, Item } from "../../../api/routes.ts"
-import { useCan } from "../../../api/session.ts"
+import { useIsLimited } from "../../../api/session.ts"
 import { useText } from "../../../i18n/catalog.ts"
 import { commonText } from "../../../i18n/common.ts"
 import { href, useAddress } from "../../../lib/address.ts"
@@ -26,8 +26,8 @@ type Rule = Item<"GET /label-rules">
 const everyCompany = "*"
 const rowsAtOnce = 100
 
-/** Rules for all companies are the administrators', as the office's set-up is. */
-const useMayRuleAll = () => useCan()("GET /today/setup")
+/** Rules for all companies are the administrators'. */
+const useMayRuleAll = () => !useIsLimited()
 
 function useOutcome(): (change: Answer<"POST /label-rules">) => string {
   const text = useText(labelText)
