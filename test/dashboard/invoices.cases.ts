@@ -38,6 +38,9 @@ it("a month's VAT opens its invoices, which can be exported, printed, annulled a
 
   await link(vat, /1\s161\s000/).click()
   await page.getByLabel("Sorrend").selectOption("smallestGross")
+  await page.getByLabel("Irat", { exact: true }).selectOption("true")
+  await expectCount(rows(page, "Számla")).toBe(0)
+  await page.getByLabel("Irat", { exact: true }).selectOption("false")
   await expectText(page.getByRole("table").locator("tbody")).toMatch(/^\s*A\/1/)
   await expectCount(rows(page, "Számla")).toBe(2)
   const csv = String(await saved(page, button(page, "CSV-export"))).trim()

@@ -4,6 +4,7 @@ import { FetchHttpClient } from "effect/http"
 import { onTestFinished } from "vitest"
 import { Migrations } from "../../src/index.ts"
 import { NavClient, NavSettings, NavSimulator, officePack, Vault } from "../../src/jobs/office/index.ts"
+import { documentsApi } from "../../src/jobs/office/documents/handlers.ts"
 import { handOverApi } from "../../src/jobs/office/hand-over/handlers.ts"
 import { handOverLayer } from "../../src/jobs/office/hand-over/prepared.ts"
 import { migrations } from "../../src/jobs/office/migrations.ts"
@@ -30,7 +31,7 @@ export async function stageWithPacks() {
   )
   const { layer, bouncing } = makeApp()
   const staged = await stage(Layer.mergeAll(layer, invoices, pluginsPack.layer), {
-    packs: [{ ...officePack, api: [...navApis, handOverApi] }, pluginsPack],
+    packs: [{ ...officePack, api: [...navApis, documentsApi, handOverApi] }, pluginsPack],
   })
   await staged.run(nav.followClock)
   return { ...staged, nav, bouncing }

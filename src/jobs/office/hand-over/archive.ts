@@ -1,10 +1,10 @@
 import { Effect, Stream } from "effect"
 import type { Run } from "../../../index.ts"
-import { documentFile } from "../documents/store.ts"
 import { invoicePages } from "../invoices/invoices.ts"
 import { withKeptXml } from "../invoices/kept-xml.ts"
 import type { Language } from "../invoices/sheet-columns.ts"
 import type { Contents } from "./contents.ts"
+import { contentOf } from "./documents.ts"
 import { documentName, workbookName, xmlName } from "./names.ts"
 import { workbookOf } from "./workbook.ts"
 import { zip } from "./zip.ts"
@@ -31,15 +31,11 @@ const xmlFiles = ({ invoiceIds }: Contents, language: Language, advance: Advance
 const documentFiles = ({ documents }: Contents, language: Language, advance: Advance) =>
   Stream.flatMap(Stream.fromIterable(documents), (document) => {
     advance(1)
-    return documentFile(document.id).pipe(
-      Effect.map(({ content }) => [{ name: documentName(document, language), content: Stream.succeed(content) }]),
-      // It has been removed since the hand-over began.
-      Effect.catchTag("DocumentNotFound", () => Effect.succeed([])),
-      Stream.fromIterableEffect,
-    )
+    const name = documentName(document, language)
+    return Stream.fromIterableEffect(Effect.map(contentOf(document), (content) => (content ? [{ name, content }] : [])))
   })
 
-/** The ZIP of a hand-over. It holds a page of invoices or one document in memory at a time, and no transaction open. */
+/** The ZIP of a hand-over. It holds a page of invoices or a slice of a document in memory at a time, and no transaction open. */
 export const archiveOf = (contents: Contents, language: Language = "en", progress?: Run["progress"]) =>
   Stream.suspend(() => {
     // Each invoice is read for its row, for its lines and for its XML.

@@ -5,21 +5,7 @@ import { findCompany } from "../companies/companies.ts"
 import { idList } from "../invoices/invoices.ts"
 import { selectInvoiceIds } from "../invoices/select.ts"
 import { type Period, vatByRate } from "../invoices/vat.ts"
-
-export interface HandedDocument {
-  readonly id: number
-  readonly name: string
-  readonly arrived: string
-}
-
-const documentsOf = Effect.fnUntraced(function* (companyId: string, { from, to }: Period) {
-  const sql = yield* SqlClient.SqlClient
-  return yield* sql<HandedDocument>`
-    select id::float8, name, to_char(day, 'YYYY-MM-DD') as arrived
-    from office.document d, lateral (select (stored_at at time zone 'Europe/Budapest')::date as day) as arrival
-    where company_id = ${companyId} and day between ${from ?? "-infinity"}::text::date and ${to ?? "infinity"}::text::date
-    order by d.id`
-})
+import { documentsOf } from "./documents.ts"
 
 const lineCountsOf = Effect.fnUntraced(function* (ids: ReadonlyArray<number>) {
   const sql = yield* SqlClient.SqlClient

@@ -35,7 +35,12 @@ const noneKept = () =>
 
 /** Writes the hand-over that its tenant has asked for. */
 export const CompanyExport = Job.make("company_export", {
-  errors: { SqlError: "transient", CompanyNotFound: "permanent", PeriodReversed: "permanent" },
+  errors: {
+    SqlError: "transient",
+    DocumentNotFound: "transient",
+    CompanyNotFound: "permanent",
+    PeriodReversed: "permanent",
+  },
   timeout: "2 hours",
   concurrency: { perInstance: 1 },
 })

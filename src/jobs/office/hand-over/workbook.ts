@@ -12,7 +12,8 @@ import {
 } from "../invoices/sheet-columns.ts"
 import { percent } from "../invoices/decimal.ts"
 import { groupsUpTo } from "../shared/groups.ts"
-import type { Contents, HandedDocument } from "./contents.ts"
+import type { Contents } from "./contents.ts"
+import type { HandedDocument } from "./documents.ts"
 import { documentName, xmlName } from "./names.ts"
 import { sheet, xlsx } from "./xlsx.ts"
 
@@ -83,6 +84,7 @@ const documentColumn = columnsFor<HandedDocument>()
 const documentColumns = [
   documentColumn.text("name", "Név", ({ name }) => name),
   documentColumn.date("arrived", "Érkezett", ({ arrived }) => arrived),
+  documentColumn.text("invoices", "Számlák", ({ invoices }) => invoices),
   documentColumn.text("file", "Fájl", documentName),
 ]
 

@@ -3,7 +3,8 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
 import readWorkbook from "read-excel-file/node"
 import { fromBufferPromise } from "yauzl"
-import { insertDocument } from "../../../../src/jobs/office/documents/store.ts"
+import { addDocument } from "../../../../src/jobs/office/documents/add.ts"
+import { matchDocument } from "../../../../src/jobs/office/documents/decisions.ts"
 import { archiveOf } from "../../../../src/jobs/office/hand-over/archive.ts"
 import { contentsOf } from "../../../../src/jobs/office/hand-over/contents.ts"
 import { handOverLayer, prepare, preparedFile, preparedFor } from "../../../../src/jobs/office/hand-over/prepared.ts"
@@ -52,16 +53,21 @@ describeOnBoth("a hand-over", (database) => {
       yield* synced
       yield* markAnnulled((yield* listInvoices({ number: "void" }))[0]!.id, true)
       const paper = Buffer.from("paper")
-      const { id } = yield* insertDocument({
+      const { id } = yield* addDocument({
         company: own.taxNumber,
         name: "..\\C:/=Szőlő _x0041_.pdf",
         content: paper,
       })
-      yield* insertDocument({ company: other.taxNumber, name: "theirs.pdf", content: paper })
+      yield* addDocument({ company: other.taxNumber, name: "theirs.pdf", content: paper })
+
+      // All of them arrive in March.
+      const late = yield* addDocument({ company: own.taxNumber, name: "late.pdf", content: Buffer.from("late") })
+      yield* matchDocument(late.id, [(yield* listInvoices({ number: "00123" }))[0]!.id])
 
       const { files, names, workbook, rowsOf } = yield* handOver(february)
       expect(names).toEqual([
         "annulled/99999999_void.xml",
+        `documents/${late.id}_late.pdf`,
         "invoices.xlsx",
         "issued/11111111_M-1.xml",
         "received/99999999_.._.._etc.xml",
@@ -88,12 +94,14 @@ describeOnBoth("a hand-over", (database) => {
       expect(rowsOf("Lines").reduce((sum, line) => sum + line["vat_huf"], 0)).toBe(10_800 - 27)
       for (const part of (yield* unzip(workbook)).values()) expect(part.toString()).not.toMatch(/<f[ >]/)
 
-      const allTime = yield* handOver({}, "hu")
+      expect(rowsOf("Documents")).toMatchObject([{ name: "late.pdf", invoices: "00123" }])
+
+      const march = yield* handOver({ from: "2026-03-01" }, "hu")
       const document = `dokumentumok/${id}_.._C___Szőlő _x0041_.pdf`
-      expect(allTime.names.filter((name) => !name.endsWith(".xml"))).toEqual([document, "szamlak.xlsx"])
-      expect(allTime.names).toContain("bejovo/99999999_March.xml")
-      expect(allTime.files.get(document)).toEqual(paper)
-      expect(allTime.rowsOf("Dokumentumok")).toMatchObject([{ Érkezett: new Date("2026-03-02") }])
+      expect(march.names.filter((name) => !name.endsWith(".xml"))).toEqual([document, "szamlak.xlsx"])
+      expect(march.names).toContain("bejovo/99999999_March.xml")
+      expect(march.files.get(document)).toEqual(paper)
+      expect(march.rowsOf("Dokumentumok")).toMatchObject([{ Érkezett: new Date("2026-03-02") }])
       expect((yield* handOver({ to: "2020-01-01" })).names).toEqual(["invoices.xlsx"])
     }),
   )
@@ -101,8 +109,8 @@ describeOnBoth("a hand-over", (database) => {
   it.effect("can be left to a job, one at a time for a company, and is then kept for a week", () =>
     withOffice({ database, manual: true, host: handOverLayer }, function* (nav) {
       yield* enrol(nav, own)
-      const content = randomBytes(600_000)
-      const { id } = yield* insertDocument({ company: own.taxNumber, name: "large.bin", content })
+      const content = randomBytes(2_500_000)
+      const { id } = yield* addDocument({ company: own.taxNumber, name: "large.bin", content })
       const refusal = <A, E extends Error, R>(effect: Effect.Effect<A, E, R>) =>
         Effect.map(Effect.flip(effect), ({ message }) => message)
 

@@ -42,6 +42,7 @@ export function useSelection() {
     direction: oneOf(directions, query.direction),
     kind: keyIn(invoiceText.en.kinds, query.kind),
     flag: keyIn(invoiceText.en.flags, query.flag),
+    document: flagFrom(query.document),
     annulled: flagFrom(query.annulled),
     downloaded: flagFrom(query.downloaded),
     ...(order && orders[order]),
@@ -71,6 +72,7 @@ export function InvoiceFilters() {
       </div>
       <div className="row">
         <SelectFilter name="kind" label={text.kind} all={text.allKinds} options={optionsOf(words.kinds)} />
+        <SelectFilter name="document" label={text.paper} all={text.anyPaper} options={optionsOf(text.papers)} />
         <SelectFilter name="flag" label={text.flag} all={text.anyFlag} options={optionsOf(words.flags)} />
         <SelectFilter
           name="annulled"

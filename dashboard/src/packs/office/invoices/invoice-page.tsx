@@ -11,6 +11,7 @@ import { Card, Facts, Notice, Page } from "../../../ui/layout.tsx"
 import { Loaded } from "../../../ui/loaded.tsx"
 import { Tenant } from "../../../ui/tenant.tsx"
 import { Moment } from "../../../ui/time.tsx"
+import { PapersCard } from "../documents/papers-card.tsx"
 import { type Invoice, Lines, Totals } from "./invoice-amounts.tsx"
 import { Direction, InvoiceTable, Marks } from "./invoice-table.tsx"
 import { invoicesTitle, invoiceText } from "./text.ts"
@@ -43,6 +44,9 @@ export function InvoicePage({ id }: { id: number }) {
           {invoice.downloaded && <Lines invoice={invoice} />}
           <Totals invoice={invoice} />
           <Chain invoice={invoice} />
+          <div className="screen-only">
+            <PapersCard invoice={invoice.id} company={invoice.companyId} />
+          </div>
           <p className="muted small">{text.notTheOriginal}</p>
         </Page>
       )}
