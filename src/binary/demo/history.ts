@@ -13,6 +13,7 @@ import { NavSettings } from "../../jobs/office/nav/client/settings.ts"
 import { Vault } from "../../jobs/office/shared/vault.ts"
 import type { NavSimulator } from "../../jobs/office/simulators/nav.ts"
 import { clients, clientsCsv, reportBetween, someInvoice } from "./cast.ts"
+import { reportLastMonth } from "./last-month.ts"
 
 export const dayMs = 86_400_000
 const invoiceEveryMs = 15_000
@@ -32,6 +33,7 @@ const story = Effect.fnUntraced(function* (nav: NavSimulator, { start, now }: Pe
   yield* Recipients.save({ id: "accountant", administrator: true, tenants: clients.map(({ taxNumber }) => taxNumber) })
   yield* reportBetween(nav, Math.round((now - start) / invoiceEveryMs), start, now)
   yield* reportBetween(nav, 10, now - 12 * dayMs, now - 2 * dayMs)
+  reportLastMonth(nav, at(0))
   nav.report(yield* someInvoice, { at: at(0.1), data: "<InvoiceData><invoiceNumber>" })
 
   yield* startManualSync({ from: daysAgo(12), to: daysAgo(2) })
