@@ -5,6 +5,7 @@ import { Effect } from "effect"
 import { NavSimulator } from "../../../../src/jobs/office/index.ts"
 import { makeProject } from "../../../support/binary.ts"
 import { migratedPostgresUrl, hasPostgres } from "../../../support/databases.ts"
+import { unzip } from "../hand-over/unzip.ts"
 import { company, csvOf, stranger } from "./office.ts"
 
 it.live("an accountant imports companies, syncs, reads and exports from the command line, with no server running", () =>
@@ -70,6 +71,28 @@ it.live("an accountant imports companies, syncs, reads and exports from the comm
       expect(readFileSync(join(project.folder, "out.csv"), "utf8")).toMatch(
         /^\uFEFF.*\r\n10000001;INBOUND;2026\/1;.*\r\n$/,
       )
+
+      const january = ["--from", "2026.01.01.", "--to", "2026-01-31"]
+      const vat = ["invoices", "vat", "--company", first.taxNumber, ...january]
+      expect(await json(...vat)).toMatchObject({
+        rows: [{ direction: "INBOUND", rate: "0.27", netHuf: "10000.00", vatHuf: "2700.00" }],
+      })
+      await run("invoices", "annul", "2026/1")
+      expect((await run(...vat)).stdout).toContain("Left out, as annulled: 1 invoice")
+
+      const handOver = (...flags: Array<string>) => run("companies", "export", first.taxNumber, ...flags)
+      const folders = async () => {
+        const files = await Effect.runPromise(unzip(readFileSync(join(project.folder, "out.zip"))))
+        return [...files.keys()].map((name) => name.split("/")[0])
+      }
+      await handOver(...january, "--output", "out.zip")
+      expect(await folders()).toEqual(["invoices.xlsx", "annulled"])
+      await handOver("--background")
+      const fetchPrepared = () => handOver("--prepared", "--output", "out.zip")
+      expect(await fetchPrepared()).toMatchObject({ code: 1, stderr: expect.stringContaining("has not finished") })
+      await run("tick")
+      await fetchPrepared()
+      expect(await folders()).toEqual(["invoices.xlsx", "annulled", "issued"])
 
       const listed = await run("companies", "list", "--json")
       expect(JSON.parse(listed.stdout)).toMatchObject([
