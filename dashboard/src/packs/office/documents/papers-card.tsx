@@ -22,7 +22,10 @@ export function PapersCard({ invoice, company }: { invoice: number; company: str
             ))}
             {items.length === 0 && (
               <p className="muted">
-                {text.noPapers} <a href={href(["documents"], { company, match: "missing" })}>{text.findPaper}</a>
+                {text.noPapers}{" "}
+                <a className="link" href={href(["documents"], { company, match: "missing" })}>
+                  {text.findPaper}
+                </a>
               </p>
             )}
           </div>

@@ -180,7 +180,7 @@ export const invoiceText = catalog(
     paymentMethods: { TRANSFER: "Átutalás", CASH: "Készpénz", CARD: "Bankkártya", VOUCHER: "Utalvány", OTHER: "Egyéb" },
     settles: "Elszámolt időszak",
     groupMember: "Csoporttag",
-    foreignTaxId: "Közösségi vagy külföldi adószám",
+    foreignTaxId: "Nemzetközi adószám",
     badAccount: (account) => `${account} (hibás ellenőrző szám)`,
     grossUnitPrice: "Bruttó egységár",
     discount: "Engedmény",
