@@ -98,7 +98,7 @@ runScript(async () => {
     }))
     .filter(({ contenders }) => contenders.length > 0)
   if (entries.length === 0) throw new Error("None of those contenders takes part in those scenarios.")
-  if (entries.some(({ contenders }) => contenders.some((name) => name !== "cronqueue"))) requirePeers()
+  if (entries.some(({ contenders }) => contenders.some((name) => !name.startsWith("cronqueue")))) requirePeers()
 
   const server = await startPostgres({ durable: true })
   const setting = await describeSetting(server.url, scale)

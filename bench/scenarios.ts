@@ -1,3 +1,4 @@
+import { withoutEffect } from "./async.ts"
 import { history } from "./history.ts"
 import { invoices } from "./invoices.ts"
 import { heldJobs } from "./isolation/held.ts"
@@ -28,6 +29,7 @@ export const scenarios: readonly Scenario[] = [
   migration,
   // What is built on it
   ...workflows,
+  ...withoutEffect,
   schedules,
   pages,
   startUp,

@@ -23,7 +23,7 @@ const parts: Readonly<Record<string, { readonly output: string; readonly build: 
   library: {
     output: "dist/index.js",
     build: async () => {
-      for (const folder of ["domain", "jobs", "programs", "public", "services", "testing"]) {
+      for (const folder of ["async", "domain", "jobs", "programs", "public", "services", "testing"]) {
         await rm(join(root, "dist", folder), { recursive: true, force: true })
       }
       await node("node_modules/typescript/bin/tsc", "--project", "tsconfig.build.json")

@@ -1,6 +1,7 @@
 /** `rival`: a PostgreSQL queue that cronqueue's targets are set against. The others are for reference. */
 export const contenders = {
   cronqueue: { rival: false, label: "cronqueue", settings: "Its defaults, with history and fairness on" },
+  "cronqueue-async": { rival: false, label: "cronqueue/async", settings: "The same, with payloads checked by Zod" },
   "graphile-tuned": {
     rival: true,
     label: "graphile-worker, tuned",

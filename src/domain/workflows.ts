@@ -52,6 +52,8 @@ export class InvalidWorkflowInput extends Data.TaggedError("InvalidWorkflowInput
   /** The signal's name, where it was a signal. */
   readonly signal?: string | undefined
   readonly problem: string
+  /** The validator's own error, where there is one. */
+  readonly cause?: unknown
 }> {
   override get message() {
     const quoted = (name: string) => JSON.stringify(name.slice(0, 200))

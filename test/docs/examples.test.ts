@@ -28,6 +28,7 @@ import { TestEngine } from "../../src/testing/index.ts"
 import { makeProject } from "../support/binary.ts"
 import { embedded } from "../support/databases.ts"
 import { exported, firstBlock, folder } from "./load.ts"
+import "./async.cases.ts"
 import "../../examples/service/billing.test.ts"
 import "./recipes.cases.ts"
 

@@ -3,13 +3,17 @@ import { cp, mkdtemp, readdir, readFile, rm, stat, writeFile } from "node:fs/pro
 import { tmpdir } from "node:os"
 import { join, relative } from "node:path"
 import { pathToFileURL } from "node:url"
+import { Effect } from "effect"
 import { afterAll, beforeAll, describe, it } from "vitest"
 import manifest from "../../package.json" with { type: "json" }
 import { root } from "../../scripts/bundle.ts"
 import { makeProject } from "../support/binary.ts"
+import { freshPostgresUrl, hasPostgres } from "../support/databases.ts"
 
 // Without the settings that `npm run` hands down, which name this checkout.
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("npm_")))
+const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("npm_")))
+// Prisma would look for updates, and download a program for migrations that generating a client does not need.
+const env = { ...inherited, CHECKPOINT_DISABLE: "1", PRISMA_SCHEMA_ENGINE_BINARY: process.execPath }
 
 const run = (cwd: string, program: string, ...args: Array<string>) =>
   new Promise<string>((resolve, reject) =>
@@ -48,6 +52,39 @@ const install = async (origin: string, address: string) => {
   await run(folder, "npm", "install", "--prefer-offline", "--no-audit", "--no-fund", address, ...others)
 }
 
+/** The Express example and a test of Prisma, in a project that does not name Effect. */
+const installWithoutEffect = async () => {
+  const folder = consumerOf("async")
+  await cp(join(root, "test/release/fixtures/async"), folder, { recursive: true })
+  await cp(join(root, "examples/express"), join(folder, "express"), { recursive: true })
+  const versions = { ...manifest.dependencies, ...manifest.devDependencies }
+  const names = [
+    "express",
+    "zod",
+    "drizzle-orm",
+    "pg",
+    "postgres",
+    "kysely",
+    "@types/express",
+    "@types/pg",
+    "@types/node",
+  ] as const
+  const others = names.map((name) => `${name}@${versions[name]}`)
+  await run(
+    folder,
+    "npm",
+    "install",
+    "--ignore-scripts",
+    "--prefer-offline",
+    "--no-audit",
+    "--no-fund",
+    tarball,
+    ...others,
+  )
+  await run(folder, join(folder, "node_modules/.bin/prisma"), "generate", "--schema", "schema.prisma")
+  await run(folder, tool("tsc"))
+}
+
 const filesIn = async (folder: string) =>
   (await readdir(folder, { recursive: true, withFileTypes: true }))
     .filter((entry) => entry.isFile())
@@ -56,8 +93,10 @@ const filesIn = async (folder: string) =>
     .toSorted()
 
 // The tarball takes dist/ as it has been built, so that other checks can read that meanwhile.
+const packed = run(root, "npm", "pack", "--ignore-scripts", "--pack-destination", work)
 const installed = {
-  pack: run(root, "npm", "pack", "--ignore-scripts", "--pack-destination", work).then(() => install("pack", tarball)),
+  pack: packed.then(() => install("pack", tarball)),
+  async: packed.then(installWithoutEffect),
   git: makeRepository().then((address) => install("git", address)),
 }
 beforeAll(() => Promise.allSettled(Object.values(installed)).then(() => Promise.all(Object.values(installed))))
@@ -84,7 +123,31 @@ describe.concurrent.for(["pack", "git"])("installed from %s", (origin) => {
   })
 })
 
+describe.concurrent("a project without Effect", () => {
+  const folder = consumerOf("async")
+  const test = (...args: Array<string>) => run(folder, process.execPath, "--test-reporter=tap", ...args)
+
+  it("passes the Express example's time-travel test", async ({ expect }) => {
+    expect(await test("out/express/service.test.js")).toContain("# pass 1")
+  })
+
+  it("enqueues and completes jobs in Prisma's transactions", async ({ expect }) => {
+    const passing = (...url: Array<string>) => Effect.promise(() => test("out/prisma.test.js", ...url))
+    const output = hasPostgres ? Effect.flatMap(freshPostgresUrl, passing) : passing()
+    expect(await Effect.runPromise(Effect.scoped(output))).toContain("# pass 1")
+  })
+
+  it("compiles without reading a file of Effect's", async ({ expect }) => {
+    const files = await run(folder, tool("tsc"), "--listFilesOnly")
+    expect(files).toContain("cronqueue/dist/async/index.d.ts")
+    expect(files).not.toMatch(/node_modules\/@?effect\//)
+  })
+})
+
 describe.concurrent("the tarball", () => {
+  it("has the compiler say what to do about a handler's error that has no class", ({ expect }) =>
+    expect(run(consumerOf("pack"), tool("tsc"), "--project", "refused")).rejects.toThrow("Add Down to 'errors'"))
+
   it("passes publint", () => run(work, tool("publint"), "--strict", tarball))
 
   it("passes attw", () => run(work, tool("attw"), "--profile", "esm-only", "--no-definitely-typed", tarball))

@@ -24,9 +24,15 @@ export interface PublishedWorkflow {
   readonly signals: Readonly<Record<string, PublishedSchema | null>> | null
 }
 
+const described = new WeakMap<Schema.Constraint, PublishedSchema>()
+
+/** For a Schema that only calls another library's validator, and so cannot describe itself. */
+export const publishAs = (schema: Schema.Constraint, published: PublishedSchema): void =>
+  void described.set(schema, published)
+
 /** Null for a Schema that JSON Schema cannot describe. Such a value is checked only by the run that gets it. */
 export const publishedSchema = (schema: Schema.Constraint): PublishedSchema | null =>
-  Option.getOrNull(Option.liftThrowable(Schema.toJsonSchemaDocument)(schema))
+  described.get(schema) ?? Option.getOrNull(Option.liftThrowable(Schema.toJsonSchemaDocument)(schema))
 
 export const misfit = ({ message }: { readonly message: string }) =>
   `does not fit its Schema. ${cut(message.replace(/\s*\n\s*/g, " "), 500)}`

@@ -1,0 +1,41 @@
+import { Effect, Layer } from "effect"
+import type { Cronqueue } from "../../services/cronqueue.ts"
+import type { Registry } from "../../services/registry.ts"
+import * as Calendar from "../../services/schedules/calendar.ts"
+import * as Source from "../../services/schedules/source.ts"
+import { layer as workflowEngine } from "../../services/workflows/engine/engine.ts"
+import type { Listing, Part, PartContent } from "../face/part.ts"
+import type { Startable } from "../face/workflow.ts"
+import { workflowLayer } from "./flow.ts"
+import { engineHandlerOf, engineHandlerOfMany } from "./handlers.ts"
+import { engineTypeOf } from "./job-types.ts"
+
+export type App = Layer.Layer<never, unknown, Registry | Cronqueue>
+
+/** The engine checks each row. */
+const listingOf = (rows: Listing<unknown>) =>
+  (typeof rows === "function" ? Effect.tryPromise({ try: async () => rows(), catch: (error) => error }) : rows) as
+    | ReadonlyArray<never>
+    | Effect.Effect<Iterable<never>, unknown>
+
+type Validated = (...values: ReadonlyArray<unknown>) => unknown
+
+const layerOf = (part: Part): App => {
+  const content = part?.["~part"] as PartContent | undefined
+  switch (content?.kind) {
+    case "handler":
+      return engineTypeOf(content.of).toLayer(engineHandlerOf(content.handler as Validated))
+    case "handlerOfMany":
+      return engineTypeOf(content.of).toLayerMany(content.call, engineHandlerOfMany(content.handler as Validated))
+    case "workflow":
+      return Layer.provide(workflowLayer(content.of as Startable, content.handler as Validated), workflowEngine)
+    case "source":
+      return Source.make(content.name, engineTypeOf(content.of), listingOf(content.rows), content.options)
+    case "calendar":
+      return Calendar.make(content.name, listingOf(content.rows), content.options)
+    case undefined:
+      throw new TypeError("work takes a list of what handle, handleMany, source and calendar return.")
+  }
+}
+
+export const appOf = (parts: ReadonlyArray<Part>): App => Layer.mergeAll(Layer.empty, ...parts.map(layerOf))
