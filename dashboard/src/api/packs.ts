@@ -8,6 +8,8 @@ export interface DashboardPack {
   readonly heading?: Catalog<string>
   /** The one link that an administrator sees in place of its sections, until the pack is set up. */
   readonly setUp?: { readonly label: Catalog<string>; readonly href: string }
+  /** Words for the features that its routes ask for. */
+  readonly features?: Readonly<Record<string, Catalog<string>>>
   /** The page of a tenant that has a name. */
   readonly tenantPage?: (tenant: string) => string
   /** Pages at `name/id` that need no sign-in and have no menu, such as the target of a link that is sent out. */

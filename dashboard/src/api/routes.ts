@@ -1,4 +1,4 @@
-import type { Schema } from "effect"
+import type { Redacted, Schema } from "effect"
 import type { HttpApiGroup } from "effect/http-api"
 import type { AlertsApi } from "../../../src/programs/http/api/alerts.ts"
 import type { BatchesApi } from "../../../src/programs/http/api/batches.ts"
@@ -6,9 +6,12 @@ import type { ControlsApi } from "../../../src/programs/http/api/controls.ts"
 import type { DoctorApi } from "../../../src/programs/http/api/doctor.ts"
 import type { JobsApi } from "../../../src/programs/http/api/jobs.ts"
 import type { NotificationsApi } from "../../../src/programs/http/api/notifications.ts"
+import type { GroupsApi, RecipientsApi } from "../../../src/programs/http/api/people.ts"
 import type { SchedulesApi } from "../../../src/programs/http/api/schedules.ts"
+import type { SignInApi } from "../../../src/programs/http/api/sign-in.ts"
 import type { SystemApi } from "../../../src/programs/http/api/system.ts"
 import type { TenantsApi } from "../../../src/programs/http/api/tenants.ts"
+import type { UsersApi } from "../../../src/programs/http/api/users.ts"
 import type { WorkflowsApi } from "../../../src/programs/http/api/workflows.ts"
 
 // Types only: the compiler holds each request to the server's own definitions, and no server code is bundled.
@@ -22,10 +25,14 @@ type Endpoint = HttpApiGroup.Endpoints<
   | typeof BatchesApi
   | typeof ControlsApi
   | typeof DoctorApi
+  | typeof GroupsApi
   | typeof JobsApi
   | typeof NotificationsApi
+  | typeof RecipientsApi
   | typeof SchedulesApi
+  | typeof SignInApi
   | typeof SystemApi
+  | typeof UsersApi
   | typeof TenantsApi
   | typeof WorkflowsApi
 >
@@ -37,7 +44,7 @@ type Endpoints = {
 /** A value as JSON carries it. */
 type Wire<A> = unknown extends A
   ? A
-  : A extends Date
+  : A extends Date | Redacted.Redacted
     ? string
     : A extends Schema.Json | Uint8Array
       ? A

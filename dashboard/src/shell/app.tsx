@@ -10,13 +10,14 @@ import { Toasts } from "../ui/toasts.tsx"
 import { useMenu, useSections } from "./sections.ts"
 import { Shortcuts } from "./shortcuts.tsx"
 import { Sidebar } from "./sidebar.tsx"
-import { SignIn } from "./sign-in.tsx"
+import { SetPassword } from "./sign-in/set-password.tsx"
+import { SignIn } from "./sign-in/sign-in.tsx"
 import { shellText } from "./text.ts"
 import { Warnings } from "./warnings.tsx"
 
 export function App() {
   const [name = "", id = ""] = useAddress().segments
-  const PublicPage = publicPages.get(name)
+  const PublicPage = name === "set-password" ? SetPassword : publicPages.get(name)
   return PublicPage ? <PublicPage id={id} /> : <BehindSignIn />
 }
 

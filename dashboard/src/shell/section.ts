@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-react"
 import { type ComponentType, createElement } from "react"
+import type { Route } from "../api/routes.ts"
 import type { Catalog } from "../i18n/catalog.ts"
 import { idFrom } from "../lib/address.ts"
 import type { Tone } from "../ui/badge.tsx"
@@ -21,6 +22,10 @@ export interface Section {
   /** Pressed after `g`. */
   readonly key: string
   readonly adminOnly?: boolean
+  /** It is only for those who may call this route. */
+  readonly needs?: Route
+  /** It has an address, but no entry in the menu. */
+  readonly unlisted?: boolean
   readonly List: ComponentType
   /** The page at `name/id`. */
   readonly One?: ComponentType<{ id: string }>

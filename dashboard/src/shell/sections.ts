@@ -1,7 +1,19 @@
-import { Bell, CalendarClock, Gauge, Layers, ListChecks, ScrollText, Shapes, Stethoscope, Workflow } from "lucide-react"
+import {
+  Bell,
+  CalendarClock,
+  Gauge,
+  Layers,
+  ListChecks,
+  ScrollText,
+  Shapes,
+  Stethoscope,
+  UserRound,
+  UsersRound,
+  Workflow,
+} from "lucide-react"
 import { slowly, useLive } from "../api/live.ts"
 import { packOfFile, usePacks } from "../api/packs.ts"
-import { useSession } from "../api/session.ts"
+import { useCan, useSession } from "../api/session.ts"
 import { type Catalog, catalog } from "../i18n/catalog.ts"
 import { AuditPage } from "../pages/audit/audit-page.tsx"
 import { BatchPage } from "../pages/batches/batch-page.tsx"
@@ -11,6 +23,9 @@ import { JobPage } from "../pages/jobs/job-page.tsx"
 import { JobsPage } from "../pages/jobs/jobs-page.tsx"
 import { NotificationsPage } from "../pages/notifications/notifications-page.tsx"
 import { OverviewPage } from "../pages/overview/overview-page.tsx"
+import { AccountPage } from "../pages/people/account-page.tsx"
+import { PeoplePage } from "../pages/people/people-page.tsx"
+import { UserPage } from "../pages/people/user-page.tsx"
 import { SchedulePage } from "../pages/schedules/schedule-page.tsx"
 import { SchedulesPage } from "../pages/schedules/schedules-page.tsx"
 import { TenantPage } from "../pages/tenants/tenant-page.tsx"
@@ -33,14 +48,16 @@ const useUnread: Section["useBadge"] = () => ({
 type EngineSection = Omit<Section, "title"> & { readonly name: keyof typeof sectionText.en }
 
 const engineSections: readonly EngineSection[] = [
-  { name: "overview", icon: Gauge, key: "o", List: OverviewPage, useBadge: useProblems },
+  { name: "overview", icon: Gauge, key: "o", List: OverviewPage, useBadge: useProblems, needs: "GET /overview" },
   { name: "jobs", icon: ListChecks, key: "j", List: JobsPage, One: numbered(JobPage) },
   { name: "schedules", icon: CalendarClock, key: "s", List: SchedulesPage, One: numbered(SchedulePage) },
   { name: "batches", icon: Layers, key: "b", List: BatchesPage, One: numbered(BatchPage) },
   { name: "workflows", icon: Workflow, key: "w", List: WorkflowsPage, One: ExecutionPage },
   { name: "tenants", icon: Shapes, key: "y", List: TenantsPage, One: TenantPage },
   { name: "notifications", icon: Bell, key: "n", List: NotificationsPage, useBadge: useUnread },
-  { name: "audit", icon: ScrollText, key: "a", List: AuditPage },
+  { name: "people", icon: UsersRound, key: "u", List: PeoplePage, One: UserPage, needs: "GET /users" },
+  { name: "account", icon: UserRound, key: "", List: AccountPage, unlisted: true },
+  { name: "audit", icon: ScrollText, key: "a", List: AuditPage, needs: "GET /audit" },
   { name: "doctor", icon: Stethoscope, key: "k", List: DoctorPage, adminOnly: true },
 ]
 
@@ -58,7 +75,8 @@ const ofPack = ({ name }: { readonly name: string }): readonly Section[] =>
 
 function useAllowed(): (section: Section) => boolean {
   const isAdmin = useSession().data?.role === "admin"
-  return ({ adminOnly }) => isAdmin || !adminOnly
+  const can = useCan()
+  return ({ adminOnly, needs }) => (isAdmin || !adminOnly) && (needs === undefined || can(needs))
 }
 
 /** Every section that has an address, also those of a pack that is not set up yet. */
@@ -82,7 +100,10 @@ export function useMenu(): readonly MenuGroup[] {
       sections: [...ofEngine, ...packs.filter(({ heading }) => !heading).flatMap(ofPack)],
     },
   ]
-  return groups.map(({ heading, sections }) => ({ heading, sections: sections.filter(allowed) }))
+  return groups.map(({ heading, sections }) => ({
+    heading,
+    sections: sections.filter((section) => allowed(section) && !section.unlisted),
+  }))
 }
 
 export const useListedSections = (): readonly Section[] => useMenu().flatMap(({ sections }) => sections)

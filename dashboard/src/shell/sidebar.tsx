@@ -1,19 +1,20 @@
-import { Eye, Keyboard, LogOut, Menu, Pause, Search } from "lucide-react"
+import { Eye, Keyboard, LogOut, Menu, Pause, Search, UserRound } from "lucide-react"
 import { useEffect, useState } from "react"
 import { credentials } from "../api/credentials.ts"
 import { live, outage, toggleLive } from "../api/live.ts"
-import { signOut, useCanAct } from "../api/session.ts"
+import { signOut, useCanAct, useSession } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
-import { useAddress } from "../lib/address.ts"
+import { href, useAddress } from "../lib/address.ts"
 import { useStore } from "../lib/store.ts"
+import { RequestButton } from "../ui/actions.tsx"
 import { Badge, Dot } from "../ui/badge.tsx"
 import { Button } from "../ui/button.tsx"
 import { Appearance } from "./appearance.tsx"
 import { Brand } from "./brand.tsx"
 import { Navigation } from "./navigation.tsx"
 import { overlay } from "./shortcuts.tsx"
-import { shellText } from "./text.ts"
+import { sectionText, shellText } from "./text.ts"
 
 /** The menu: beside the page on a wide screen, behind a button on a narrow one. */
 export function Sidebar({ current }: { current: string }) {
@@ -69,13 +70,25 @@ function LiveButton() {
 function Account() {
   const text = useText(shellText)
   const { token } = useStore(credentials)
+  const user = useSession().data?.user
+  const { account } = useText(sectionText)
   return (
-    <div className="row spread">
-      <div className="row">
-        <Button label={text.shortcuts} icon={Keyboard} iconOnly variant="quiet" onClick={() => overlay.set("help")} />
-        {token && <Button label={text.signOut} icon={LogOut} iconOnly variant="quiet" onClick={signOut} />}
+    <>
+      {user && (
+        <a className="nav-link account-link" href={href(["account"])} title={account}>
+          <UserRound />
+          <span>{user}</span>
+        </a>
+      )}
+      <div className="row spread">
+        <div className="row">
+          <Button label={text.shortcuts} icon={Keyboard} iconOnly variant="quiet" onClick={() => overlay.set("help")} />
+          {(token || user) && (
+            <RequestButton label={text.signOut} icon={LogOut} iconOnly variant="quiet" action={signOut} />
+          )}
+        </div>
+        {!useCanAct() && <Badge icon={Eye}>{text.readOnly}</Badge>}
       </div>
-      {!useCanAct() && <Badge icon={Eye}>{text.readOnly}</Badge>}
-    </div>
+    </>
   )
 }

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query"
 import { Activity, type ReactNode, type SubmitEvent, useRef, useState } from "react"
 import { refreshAll } from "../api/live.ts"
+import type { Route } from "../api/routes.ts"
 import { useCanAct } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
@@ -55,8 +56,13 @@ export function RequestButton({ action, ...button }: ActionButtonProps) {
   return <Button {...button} busy={busy} onClick={() => run(action)} />
 }
 
-export function ActionButton(props: ActionButtonProps) {
-  return useCanAct() && <RequestButton {...props} />
+interface Guarded {
+  /** Shows it to exactly those who may call this route. Default: to administrators and operators. */
+  readonly route?: Route
+}
+
+export function ActionButton({ route, ...props }: ActionButtonProps & Guarded) {
+  return useCanAct(route) && <RequestButton {...props} />
 }
 
 interface Question {
@@ -105,11 +111,11 @@ function ActionDialog({ title, submitLabel, children, action, onClose, onPutAsid
 }
 
 /** A button that asks first. */
-export function DialogButton({ button, ...question }: Question & { readonly button: ButtonProps }) {
+export function DialogButton({ button, route, ...question }: Question & Guarded & { readonly button: ButtonProps }) {
   const [dialog, setDialog] = useState<"closed" | "open" | "aside">("closed")
   const isStale = useIsStale()
   return (
-    useCanAct() && (
+    useCanAct(route) && (
       <>
         <Button {...button} busy={button.busy || isStale} onClick={() => setDialog("open")} />
         {dialog !== "closed" && (
@@ -122,7 +128,7 @@ export function DialogButton({ button, ...question }: Question & { readonly butt
   )
 }
 
-interface ToggleProps {
+interface ToggleProps extends Guarded {
   readonly label: string
   readonly on: boolean
   readonly action: (on: boolean) => Promise<Toast>
@@ -130,11 +136,11 @@ interface ToggleProps {
   readonly confirm?: { readonly title: string; readonly warning: string; readonly submitLabel: string }
 }
 
-export function Toggle({ label, on, action, confirm }: ToggleProps) {
+export function Toggle({ label, on, action, confirm, route }: ToggleProps) {
   const common = useText(commonText)
   const { run, busy } = useAction()
   const [asking, setAsking] = useState(false)
-  if (!useCanAct()) return <Badge tone={on ? "accent" : "neutral"}>{on ? common.on : common.off}</Badge>
+  if (!useCanAct(route)) return <Badge tone={on ? "accent" : "neutral"}>{on ? common.on : common.off}</Badge>
   const flip = () => action(!on)
   return (
     <>

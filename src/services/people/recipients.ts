@@ -23,6 +23,8 @@ export interface RecipientEntry extends Recipient {
   readonly tenants: ReadonlyArray<string>
   /** The groups whose tenants she may see too. */
   readonly groups?: ReadonlyArray<string>
+  /** She has a role, and is among `Users`. */
+  readonly isUser?: boolean
 }
 
 /** Who is told what. */
@@ -141,7 +143,7 @@ export const remove = (id: string): Effect.Effect<boolean, SqlError, Cronqueue> 
 /** The table's recipients. */
 export const list: Effect.Effect<ReadonlyArray<RecipientEntry>, SqlError, Cronqueue> = Cronqueue.use(
   ({ sql }) => sql<RecipientEntry>`
-    select id, email, locale, administrator,
+    select id, email, locale, administrator, role is not null as "isUser",
       array(select tenant from cronqueue.recipient_tenant where recipient_id = id order by tenant) as tenants,
       array(select group_name from cronqueue.recipient_group where recipient_id = id order by 1) as groups
     from cronqueue.recipient order by id`,

@@ -54,6 +54,7 @@ export function EnqueueButton() {
   }
   return (
     <DialogButton
+      route="POST /jobs"
       button={{ label: text.enqueue, icon: Plus, variant: "primary" }}
       title={text.enqueueTitle}
       submitLabel={text.enqueue}

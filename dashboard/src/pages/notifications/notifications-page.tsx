@@ -2,12 +2,14 @@ import { BellOff, Check, CheckCheck } from "lucide-react"
 import { call } from "../../api/client.ts"
 import { currentData, useLive } from "../../api/live.ts"
 import type { Item } from "../../api/routes.ts"
+import { useSession } from "../../api/session.ts"
 import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
-import { href, useAddress } from "../../lib/address.ts"
+import { href, replaceQuery, useAddress } from "../../lib/address.ts"
 import { sectionText } from "../../shell/text.ts"
 import { ActionButton } from "../../ui/actions.tsx"
 import { Badge, Dot, type Tone } from "../../ui/badge.tsx"
+import { Segments } from "../../ui/button.tsx"
 import { EmptyList } from "../../ui/empty.tsx"
 import { ChoiceFilter } from "../../ui/inputs.tsx"
 import { Page } from "../../ui/layout.tsx"
@@ -27,18 +29,34 @@ const tones = new Map<string, Tone>([
   ["critical", "bad"],
 ])
 
+/** An administrator can look past her own inbox. */
+const useEveryone = () => useAddress().query.whose === "everyone" || undefined
+
 export function NotificationsPage() {
   const text = useText(notificationText)
   const { show, tenant, cursor } = useAddress().query
+  const everyone = useEveryone()
+  const session = useSession().data
   const notifications = useLive(
     "GET /notifications",
-    { query: { unread: show === "unread" || undefined, tenant, cursor } },
+    { query: { unread: show === "unread" || undefined, tenant, everyone, cursor } },
     { everyMs: 4000 },
   )
   return (
     <Page title={useText(sectionText).notifications} subtitle={text.subtitle} actions={<MarkAllRead tenant={tenant} />}>
       <div className="row" role="search">
         <ChoiceFilter name="show" label={text.show} choices={["unread"]} labels={text} />
+        {session?.user && session.role === "admin" && (
+          <Segments
+            label={text.whose}
+            value={everyone ? "everyone" : ""}
+            options={[
+              { value: "", label: text.mine },
+              { value: "everyone", label: text.everyone },
+            ]}
+            onChange={(whose) => replaceQuery({ whose })}
+          />
+        )}
         <TenantFilter />
       </div>
       <PagedCard query={notifications} empty={<EmptyList icon={BellOff} title={text.empty} hint={text.emptyHint} />}>
@@ -50,12 +68,17 @@ export function NotificationsPage() {
 
 function MarkAllRead({ tenant }: { tenant: string | undefined }) {
   const text = useText(notificationText)
-  const unread = currentData(useLive("GET /notifications/unread", { query: { tenant } }, { everyMs: 4000 }))?.unread
+  const everyone = useEveryone()
+  const unread = currentData(
+    useLive("GET /notifications/unread", { query: { tenant, everyone } }, { everyMs: 4000 }),
+  )?.unread
   if (!unread) return null
   const mark = async () => {
-    await call("POST /notifications/read", { body: { tenant } })
+    await call("POST /notifications/read", { body: { tenant, everyone } })
   }
-  return <ActionButton label={text.markAllRead(unread)} icon={CheckCheck} action={mark} />
+  return (
+    <ActionButton route="POST /notifications/read" label={text.markAllRead(unread)} icon={CheckCheck} action={mark} />
+  )
 }
 
 function NotificationList({ notifications }: { notifications: readonly Notification[] }) {
@@ -75,8 +98,9 @@ function NotificationRow({ notification }: { notification: Notification }) {
   const localize = useLocalize()
   const { id, level, title, message, tenant, createdAt, readAt } = notification
   const data = new Map(Object.entries(notification.data ?? {}))
+  const everyone = useEveryone()
   const markRead = async () => {
-    await call("POST /notifications/read", { body: { ids: [id] } })
+    await call("POST /notifications/read", { body: { ids: [id], everyone } })
   }
   const subjects = [
     ["jobId", "jobs", common.openJob],
@@ -111,7 +135,16 @@ function NotificationRow({ notification }: { notification: Notification }) {
           })}
         </p>
       </div>
-      {!readAt && <ActionButton label={text.markRead} icon={Check} iconOnly variant="quiet" action={markRead} />}
+      {!readAt && (
+        <ActionButton
+          route="POST /notifications/read"
+          label={text.markRead}
+          icon={Check}
+          iconOnly
+          variant="quiet"
+          action={markRead}
+        />
+      )}
     </li>
   )
 }

@@ -2,6 +2,7 @@ import { RefreshCw } from "lucide-react"
 import { call } from "../../api/client.ts"
 import { slowly, useLive } from "../../api/live.ts"
 import type { Item } from "../../api/routes.ts"
+import { useCan } from "../../api/session.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { useFormat } from "../../i18n/format.ts"
@@ -23,7 +24,9 @@ export function Sources() {
   const text = useText(scheduleText)
   const common = useText(commonText)
   const format = useFormat()
-  const sources = useLive("GET /sources", {}, slowly).data?.toSorted((a, b) => Number(isIdle(a)) - Number(isIdle(b)))
+  const sources = useLive("GET /sources", {}, { ...slowly, enabled: useCan()("GET /sources") }).data?.toSorted(
+    (a, b) => Number(isIdle(a)) - Number(isIdle(b)),
+  )
   if (!sources?.length) return null
   const read = (name: string) => () =>
     call("POST /sources/:name/refresh", { params: { name } }).then(() => ({ message: text.reading(name) }))

@@ -60,6 +60,7 @@ export function StartButton() {
   }
   return (
     <DialogButton
+      route="POST /workflows"
       button={{ label: text.start, icon: Plus, variant: "primary" }}
       title={text.startTitle}
       submitLabel={text.start}

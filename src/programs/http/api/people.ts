@@ -37,6 +37,7 @@ export const RecipientInfo = Schema.Struct({
   administrator: Schema.Boolean,
   tenants: Schema.Array(Schema.String),
   groups: Schema.optionalKey(Schema.Array(Schema.String)),
+  isUser: Schema.optionalKey(Schema.Boolean),
 }).annotate({ identifier: "Recipient" })
 
 const Email = Schema.String.check(

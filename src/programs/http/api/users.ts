@@ -30,8 +30,8 @@ const link = Schema.String
 const rights = { ...recipientFields, features: Schema.optional(Schema.Array(Name)) }
 const params = { name: Name }
 
-/** A user may manage her own tokens, whatever her role. */
-const ownTokens = scope("shared", { role: "viewer" })
+/** A user may see herself and manage her own tokens, whatever her role. */
+const herself = scope("shared", { role: "viewer" })
 
 export const UsersApi = apiGroup(
   "users",
@@ -44,6 +44,9 @@ export const UsersApi = apiGroup(
   })
     .annotateMerge(scope("admin"))
     .annotateMerge(summary("Add a user. With the dashboard's address before it, `link` lets her set a password")),
+  HttpApiEndpoint.get("get", "/users/:name", { params, success: UserInfo })
+    .annotateMerge(herself)
+    .annotateMerge(summary("Show a user with her rights")),
   HttpApiEndpoint.patch("set", "/users/:name", {
     params,
     payload: Schema.Struct({ role: Schema.optional(Role), ...rights }),
@@ -61,16 +64,16 @@ export const UsersApi = apiGroup(
     .annotateMerge(scope("admin"))
     .annotateMerge(summary("List the features that routes ask for, or that someone has")),
   HttpApiEndpoint.get("tokens", "/users/:name/tokens", { params, success: Schema.Array(PersonalToken) })
-    .annotateMerge(ownTokens)
+    .annotateMerge(herself)
     .annotateMerge(summary("List a user's personal tokens")),
   HttpApiEndpoint.post("createToken", "/users/:name/tokens", {
     params,
     payload: Schema.Struct({ label: Schema.optional(Name) }),
     success: Schema.Struct({ id: Id, token: Schema.String }),
   })
-    .annotateMerge(ownTokens)
+    .annotateMerge(herself)
     .annotateMerge(summary("Make a bearer token with a user's rights. It is shown only once")),
   HttpApiEndpoint.delete("revokeToken", "/users/:name/tokens/:id", { params: { ...params, id: Id } })
-    .annotateMerge(ownTokens)
+    .annotateMerge(herself)
     .annotateMerge(summary("End a personal token")),
 )

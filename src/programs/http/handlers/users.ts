@@ -36,6 +36,8 @@ const requireOwn = Effect.fnUntraced(function* (name: string) {
 
 export const usersApi = implement(UsersApi, {
   list: ({ query }) => Effect.map(Users.list, (all) => pageByName(all, query, ({ name }) => name)),
+  get: ({ params: { name } }) =>
+    Effect.andThen(requireOwn(name), Effect.catchTag(Users.get(name), "UserNotFound", asNotFound)),
   add: ({ payload: { name, ...rights } }) =>
     Effect.gen(function* () {
       const user = yield* Users.add(name, rights)

@@ -51,7 +51,7 @@ function PluginCard({ plugin }: { plugin: Plugin }) {
       <span className="muted small">
         {plugin.id} {plugin.version}
       </span>
-      <Toggle label={name} on={plugin.active} action={turn} />
+      <Toggle route="POST /plugins/:plugin/enable" label={name} on={plugin.active} action={turn} />
     </div>
   )
   return (

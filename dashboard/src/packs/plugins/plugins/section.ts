@@ -17,6 +17,7 @@ export default defineSection({
   icon: Puzzle,
   key: "p",
   order: 10,
+  needs: "GET /plugins",
   List: PluginsPage,
   One: PluginJobPage,
 })
