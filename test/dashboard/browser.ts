@@ -72,7 +72,8 @@ export function useChromium(): void {
   beforeAll(async () => {
     built = await mkdtemp(join(tmpdir(), "cronqueue-dashboard-"))
     await build(built)
-    browser = await chromium.launch({ executablePath, args })
+    // People's browsers keep pages for the Back button, which Playwright would turn off.
+    browser = await chromium.launch({ executablePath, args, ignoreDefaultArgs: ["--disable-back-forward-cache"] })
   })
   afterAll(async () => {
     await browser?.close()

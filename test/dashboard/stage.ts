@@ -20,12 +20,13 @@ const start = new Date("2026-01-05T00:00:00Z")
 export async function stage<A>(
   app: Layer.Layer<A, unknown, Registry | Cronqueue | SqlClient>,
   options: HttpOptions<ServedPack> = {},
+  database = anyDatabase,
 ) {
   type Services = A | TestKit | Cronqueue | SqlClient | HttpServer.HttpServer
   const server = Http.serve({ port: 0, path, access: {}, dashboard: dashboardIn(built), ...options })
   // What the packs' endpoints need is provided by `app`, which the types of the two arguments do not link.
   const runtime = ManagedRuntime.make(
-    Layer.provideMerge(server, TestEngine.layer(app, { database: anyDatabase, start })).pipe(
+    Layer.provideMerge(server, TestEngine.layer(app, { database, start })).pipe(
       Layer.provideMerge(Logger.layer([])),
     ) as Layer.Layer<Services, unknown>,
   )

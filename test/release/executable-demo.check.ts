@@ -1,4 +1,5 @@
 import { expect, it, onTestFinished } from "vitest"
+import { enterDemo } from "../support/demo.ts"
 import { withExecutable } from "./support.ts"
 
 // In a file of its own, so that it runs beside the other checks.
@@ -6,7 +7,9 @@ it("the executable, alone in a folder, runs the demo", async () => {
   const project = await withExecutable()
   onTestFinished(project.remove)
   const demo = project.start(["demo", "--port", "0"])
-  const [, url] = await demo.printed(/dashboard is at (\S+)/)
-  expect(await (await fetch(`${url}/api/v1/invoices?label=utilities`)).text()).toContain("Minta Energia")
+  const { url, owner } = await enterDemo(demo)
+  expect(await (await fetch(`${url}/api/v1/invoices?label=utilities`, { headers: owner })).text()).toContain(
+    "Minta Energia",
+  )
   expect((await demo.stop()).code).toBe(0)
 }, 300_000)

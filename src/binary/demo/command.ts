@@ -7,6 +7,7 @@ import { pluginsPack } from "../../jobs/plugins/index.ts"
 import { officeJobs, officeServices } from "../../jobs/office/pack.ts"
 import { someInvoice } from "./cast.ts"
 import { makeHistory } from "./history.ts"
+import { givePassword, people } from "./people.ts"
 import { getBusy, startSimulators } from "./present.ts"
 
 export const demo = Command.make(
@@ -44,8 +45,11 @@ export const demo = Command.make(
       Effect.provide(Layer.provideMerge(officeServices, settings)),
       Effect.provideContext(context),
     )
-    yield* print({ url }, () => [
+    const password = yield* Effect.provideContext(givePassword, context)
+    yield* print({ url, users: people.map(({ name, rights: { role } }) => ({ name, role, password })) }, () => [
       `The demo's dashboard is at ${url}`,
+      `Sign in with the password ${password} as one of these:`,
+      ...people.map(({ name, about }) => `  ${name.padEnd(12)}${about}`),
       "Nothing real is contacted, and nothing is kept. Stop it with Ctrl-C.",
     ])
     return yield* someInvoice.pipe(Effect.map(nav.report), Effect.delay("4 seconds"), Effect.forever)

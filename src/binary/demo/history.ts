@@ -1,6 +1,6 @@
 import { Effect, Layer, Redacted } from "effect"
 import { SqlClient } from "effect/sql"
-import { Migrations, Recipients } from "../../index.ts"
+import { Migrations } from "../../index.ts"
 import { TestEngine } from "../../testing/index.ts"
 import { dayOf, everyCompany } from "../../jobs/office/companies/cells.ts"
 import { importCompanies } from "../../jobs/office/companies/import.ts"
@@ -14,6 +14,7 @@ import { Vault } from "../../jobs/office/shared/vault.ts"
 import type { NavSimulator } from "../../jobs/office/simulators/nav.ts"
 import { clients, clientsCsv, reportBetween, someInvoice } from "./cast.ts"
 import { reportLastMonth } from "./last-month.ts"
+import { addPeople } from "./people.ts"
 
 export const dayMs = 86_400_000
 const invoiceEveryMs = 15_000
@@ -30,7 +31,7 @@ const story = Effect.fnUntraced(function* (nav: NavSimulator, { start, now }: Pe
   yield* nav.followClock
   clients.forEach(nav.addTaxpayer)
   yield* importCompanies(clientsCsv)
-  yield* Recipients.save({ id: "accountant", administrator: true, tenants: clients.map(({ taxNumber }) => taxNumber) })
+  yield* addPeople
   yield* reportBetween(nav, Math.round((now - start) / invoiceEveryMs), start, now)
   yield* reportBetween(nav, 10, now - 12 * dayMs, now - 2 * dayMs)
   reportLastMonth(nav, at(0))

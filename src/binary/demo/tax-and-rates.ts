@@ -52,6 +52,6 @@ export const askForTaxAndRates = Effect.fnUntraced(function* ({ m2m, mnb }: Simu
   yield* Switches.set("rates", true)
   yield* Effect.forEach(["office", "taxaccount", "missingtaxreturn"], Source.sync)
   for (const type of ["fxrate_sync", "taxaccount", "missingtaxreturn", "nav_tax_debt"]) {
-    for (const { id } of yield* Schedules.list({ type })) yield* Schedules.runNow(id, { by: "accountant" })
+    for (const { id } of yield* Schedules.list({ type })) yield* Schedules.runNow(id, { by: "owner" })
   }
 })
