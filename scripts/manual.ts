@@ -32,5 +32,16 @@ export const blocksIn = (language: string) =>
     })),
   )
 
-/** The TypeScript blocks that stand by themselves. One without imports is a fragment. */
-export const examples = blocksIn("ts").filter(({ code }) => /^import /m.test(code))
+/** A tutorial's block that begins with a file's name, in a comment, is a file for the reader to save. */
+export const fileNameOf = (code: string) => /^(?:\/\/|#) ([\w.-]+\.\w+)\n/.exec(code)?.[1]
+
+/** The tutorials' TypeScript files, in a folder for each page so that they can import each other. */
+export const tutorialFiles = blocksIn("ts").flatMap(({ page, code }) => {
+  const name = fileNameOf(code)
+  return name !== undefined && page.startsWith("docs/tutorials/") ? { path: `${page}/${name}`, code } : []
+})
+
+/** The other TypeScript blocks that stand by themselves. One without imports is a fragment. */
+export const examples = blocksIn("ts").filter(
+  ({ page, code }) => /^import /m.test(code) && !page.startsWith("docs/tutorials/"),
+)

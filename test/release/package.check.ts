@@ -9,6 +9,7 @@ import manifest from "../../package.json" with { type: "json" }
 import { root } from "../../scripts/bundle.ts"
 import { makeProject } from "../support/binary.ts"
 import { freshPostgresUrl, hasPostgres } from "../support/databases.ts"
+import { followTutorial } from "./tutorials.ts"
 
 // Without the settings that `npm run` hands down, which name this checkout.
 const inherited = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("npm_")))
@@ -61,6 +62,7 @@ const installWithoutEffect = async () => {
   const names = [
     "express",
     "zod",
+    "tsx",
     "drizzle-orm",
     "pg",
     "postgres",
@@ -144,6 +146,17 @@ describe.concurrent("a project without Effect", () => {
   })
 })
 
+describe.concurrent("the tutorials", () => {
+  it.for([
+    ["typescript", "async", /^Sent the digest to sales@example.com[^]*State +succeeded[^]*pass 1/m],
+    ["effect", "pack", /statements\/acme[^]*"globex" is paused[^]*2027-02-01 07:00:00-05:00 +ran .* late/],
+    ["any-language", "pack", /"id":1[^]*Enqueued job 2[^]*Enqueued job 3 for nightly/],
+  ] as const)("%s can be followed", async ([name, origin, expected], { expect }) => {
+    const printed = await followTutorial(`docs/tutorials/${name}.md`, join(work, name), consumerOf(origin))
+    expect(printed).toMatch(expected)
+  })
+})
+
 describe.concurrent("the tarball", () => {
   it("has the compiler say what to do about a handler's error that has no class", ({ expect }) =>
     expect(run(consumerOf("pack"), tool("tsc"), "--project", "refused")).rejects.toThrow("Add Down to 'errors'"))
@@ -170,7 +183,15 @@ describe.concurrent("the tarball", () => {
   it("loads no mail, PDF, XML, HTTP or embedded-database code with the main entry point", async ({ expect }) => {
     const loaded = (await run(consumerOf("pack"), process.execPath, "list-imports.js")).trim().split("\n")
     const packages = new Set(loaded.flatMap((url) => /.*node_modules\/((?:@[^/]+\/)?[^/]+)/.exec(url)?.[1] ?? []))
-    expect([...packages].toSorted()).toEqual(["@effect/sql-pg", "croner", "cronqueue", "cronstrue", "effect"])
+    expect([...packages].toSorted()).toEqual([
+      "@effect/sql-pg",
+      "croner",
+      "cronqueue",
+      "cronstrue",
+      "effect",
+      "fastest-levenshtein",
+      "pg-connection-string",
+    ])
     // Effect's Schema itself loads the types of headers and cookies, so only its Http modules count.
     const unwanted = /^node:http|cronqueue\/dist\/(jobs|programs\/(cli|http))\/|effect\/dist\/http(-api\/|\/Http)/
     expect(loaded.filter((url) => unwanted.test(url))).toEqual([])
