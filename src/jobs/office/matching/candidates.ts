@@ -9,24 +9,24 @@ import type { Candidate } from "./judge.ts"
 const jsonOf = (values: Iterable<string>) => JSON.stringify([...new Set(values)])
 const spellingsOf = ({ spans }: Clues) => jsonOf(spans.map(({ spelling }) => spelling))
 
-const hashesOf = Effect.fnUntraced(function* (id: number) {
+const hashesOf = Effect.fnUntraced(function* (id: number, atHand: Uint8Array | undefined) {
   const sql = yield* officeSql
   const [known] = yield* sql<{ hashes: ReadonlyArray<string> }>`
     select to_jsonb(hashes) as hashes from office.document_clue where document_id = ${id}`
   if (known) return known.hashes
-  const { content } = yield* documentFile(id)
+  const content = atHand ?? (yield* documentFile(id)).content
   return ["sha256", "sha3-512"].map((algorithm) => createHash(algorithm).update(content).digest("hex"))
 })
 
 /** Lets searches and later invoices find a document. */
-export const saveClues = Effect.fnUntraced(function* (id: number, clues: Clues) {
+export const saveClues = Effect.fnUntraced(function* (id: number, clues: Clues, content?: Uint8Array) {
   const sql = yield* officeSql
   const values = (json: string) => sql`jsonb_array_elements_text(${json}::jsonb)`
   yield* sql`
     insert into office.document_clue as known
     select id, office.folded(concat_ws(' ', name, text)),
       array(select distinct office.number_key(value) from ${values(spellingsOf(clues))} order by 1),
-      array(select ${values(jsonOf(clues.taxNumbers))}), array(select ${values(jsonOf(yield* hashesOf(id)))})
+      array(select ${values(jsonOf(clues.taxNumbers))}), array(select ${values(jsonOf(yield* hashesOf(id, content)))})
     from office.document where id = ${id} for key share
     on conflict (document_id) do update
     set words = excluded.words, number_keys = excluded.number_keys, tax_numbers = excluded.tax_numbers

@@ -121,7 +121,7 @@ const fieldEnding = String.raw` *(:|(sor)?szama?\b|azonosito|kelte|datuma|alapja
  * "Szállítólevél száma: 12" and "Számla és szállítólevél" are on invoices.
  */
 const headingOf = (words: string) => {
-  const alone = new RegExp(String.raw`^ *(${words})( +\S*\d\S*)? *$`, "m")
+  const alone = new RegExp(String.raw`^ *(${words})( +\S{0,30}\d\S{0,30})? *$`, "m")
   const nearTop = new RegExp(String.raw`(?<!szamla *(es|/|-|,) *)\b(${words})\b(?!${fieldEnding})`)
   return { test: (text: string) => alone.test(text) || nearTop.test(text.slice(0, headLength)) }
 }

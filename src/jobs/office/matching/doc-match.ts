@@ -61,14 +61,14 @@ const outcomeOf = (verdicts: ReadonlyArray<Verdict> | undefined): Words => {
     : { en: "A person has to choose its invoice.", hu: "Kézzel kell kiválasztani a számláját." }
 }
 
-/** Matches a document by the text that it has now, and says what came of it. */
-export const matchByText = Effect.fnUntraced(function* (id: number) {
+/** Matches a document by the text that it has now, and says what came of it. `content` saves loading its bytes again. */
+export const matchByText = Effect.fnUntraced(function* (id: number, content?: Uint8Array) {
   const sql = yield* officeSql
   let { text } = yield* getDocumentWithText(id)
   while (true) {
     const clues = cluesIn(text ?? "")
     // Committed before invoices are looked for. An invoice that is stored meanwhile then either is seen here, or sees these.
-    yield* saveClues(id, clues)
+    yield* saveClues(id, clues, content)
     const outcome = outcomeOf(yield* sql.withTransaction(decide(id, clues)))
     // If another job has read it again meanwhile, this one may have overwritten that job's match.
     const latest = yield* getDocumentWithText(id)

@@ -64,7 +64,17 @@ const openZip: Opener = async (content, mostEntries) => {
 const smallestPhotoBytes = 30_000
 const signatureType = /^application\/(x-)?(pkcs7|pgp)-signature$/
 
+/** The parser holds up the process for each line. A real message of the largest size has about 700,000. */
+const mostMailLines = 2_000_000
+
+const hasTooManyLines = (content: Uint8Array) => {
+  let lines = 0
+  for (let at = content.indexOf(10); at >= 0 && lines <= mostMailLines; at = content.indexOf(10, at + 1)) lines++
+  return lines > mostMailLines
+}
+
 const openMail: Opener = async (content) => {
+  if (hasTooManyLines(content)) throw new RangeError("The message has too many lines.")
   const { default: PostalMime } = await import("postal-mime")
   // A message inside becomes a document too, so that the limits of unpacking hold for it.
   const mail = await PostalMime.parse(content, { forceRfc822Attachments: true, maxNestingDepth: 30 })

@@ -34,7 +34,7 @@ const unreadable = ({ id, name }: DocumentFile, note: Words) =>
     }),
   })
 
-const maxTextLength = 2_000_000
+const maxTextLength = 1_000_000
 
 /** PostgreSQL stores neither NUL nor half a surrogate pair. */
 const storable = (text: string) => text.slice(0, maxTextLength).replace(/[\0\p{Cs}]/gu, "")
@@ -65,7 +65,9 @@ export const readingHandler = <E, R>(
     yield* save(id, reading)
     const { needsOcr, failed, note } = reading
     if (needsOcr) run.followUp(DocOcr.request({ documentId: id }, optionsFor(file)))
-    const outcome = needsOcr ? goesOnToOcr : yield* Effect.catchTag(matchByText(id), "DocumentNotFound", skip)
+    const outcome = needsOcr
+      ? goesOnToOcr
+      : yield* Effect.catchTag(matchByText(id, file.content), "DocumentNotFound", skip)
     if (failed && note) return yield* unreadable(file, note)
     run.report({ summary: note ?? outcome })
   })

@@ -54,6 +54,7 @@ it.effect("archives and messages are opened into documents, and what cannot be i
       [yield* zip(many), "broken", null, "limit of 1000 files or 250 MB"],
       [pair.subarray(0, 70), "broken", null, "The file is damaged"],
       [winmail.subarray(0, 60), "broken", null, "The file is damaged"],
+      [text(`MIME-Version: 1.0${"\n".repeat(2_000_001)}`), "broken", null, "The file is damaged"],
       [text("Rar!\x1a\x07\x00 and more"), "none", null, "Only ZIP archives"],
     ] as const
     for (const [content, textState, files, note] of faults) {

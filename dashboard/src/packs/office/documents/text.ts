@@ -5,7 +5,7 @@ export const documentsTitle = catalog("Documents", "Dokumentumok")
 export const documentText = catalog(
   {
     subtitle: "Papers from mail, clients and uploads, each matched to its invoice.",
-    searchHint: "Search names and text",
+    searchHint: "Name or text",
     document: "Document",
     invoice: "Invoice",
     stored: "Arrived",
@@ -53,7 +53,7 @@ export const documentText = catalog(
   },
   {
     subtitle: "Levélben érkezett, leadott és feltöltött iratok, a számlájukkal párosítva.",
-    searchHint: "Keresés névben, szövegben",
+    searchHint: "Név vagy szöveg",
     document: "Dokumentum",
     invoice: "Számla",
     stored: "Érkezett",
