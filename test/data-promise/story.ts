@@ -13,7 +13,15 @@ import {
   Switches,
   Tenants,
 } from "../../src/index.ts"
-import { CompaniesApi, DocumentsApi, LabelsApi, MailApi, RatesApi, TaxApi } from "../../src/jobs/office/index.ts"
+import {
+  CompaniesApi,
+  DocumentsApi,
+  LabelsApi,
+  MailApi,
+  RatesApi,
+  TaxApi,
+  UploadLinksApi,
+} from "../../src/jobs/office/index.ts"
 import { Plugins } from "../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { makePdf } from "../jobs/office/support/pdf.ts"
@@ -69,6 +77,7 @@ const useOffice = Effect.fnUntraced(function* ({ nav, m2m, mnb }: Outside) {
     payload: { account: "incoming", company: taxNumber, timing: { every: "1 hour" } },
   })
   yield* (yield* ApiClient.for(DocumentsApi)).add({ query: { name: "szerződés.pdf" }, payload: makePdf(["Contract"]) })
+  yield* (yield* ApiClient.for(UploadLinksApi)).add({ payload: { company: taxNumber } })
 })
 
 const usePlugins = Effect.gen(function* () {

@@ -51,6 +51,7 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
       expect(await json("documents", "match", "1", "--none")).toMatchObject({ match: "notNeeded" })
       expect(await json("documents", "list", "--no-invoice")).toEqual([])
       expect(await json("invoices", "list", "--no-document")).toEqual([])
+      expect(await json("upload-links", "list")).toEqual([])
       await json("documents", "save", "1", "copy.pdf")
       expect(await readFile(join(folder, "copy.pdf"))).toEqual(pdf)
       const schedules = await json<Array<{ type: string }>>("schedules", "list")

@@ -3,6 +3,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { scorePapers } from "../../../../bench/papers/score.ts"
 import { zipOf } from "../../../../bench/papers/forms.ts"
+import { Tenants } from "../../../../src/index.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../../../support/databases.ts"
 import { company, enrol } from "../nav/office.ts"
@@ -145,7 +146,7 @@ it.effect("a paper with no company goes to the one that it names, and stays wher
   }),
 )
 
-it.effect("what 0.1.0 stored is opened and matched in the background", () =>
+it.effect("what 0.1.0 stored is opened and matched in the background, and erased with its company", () =>
   withPapers({}, function* (nav) {
     nav.report(toAlfa("2027/1"))
     nav.report(toAlfa("2027/2"))
@@ -158,6 +159,10 @@ it.effect("what 0.1.0 stored is opened and matched in the background", () =>
     expect((yield* missing).invoices).toHaveLength(2)
     yield* TestEngine.advance("2 minutes")
     expect(yield* missing).toEqual({ invoices: [], documents: [] })
+
+    // The archive has no company, and still holds one of Alfa's papers.
+    yield* TestEngine.run(Tenants.erase(alfa.taxNumber))
+    expect(yield* query("select name from office.document")).toEqual([])
   }),
 )
 

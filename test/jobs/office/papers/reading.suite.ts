@@ -1,8 +1,14 @@
 import { crc32, deflateSync } from "node:zlib"
 import { expect, it } from "@effect/vitest"
-import { Array, Effect } from "effect"
+import { Array, Effect, Layer } from "effect"
 import { mailOf, tnefOf, zipOf } from "../../../../bench/papers/forms.ts"
+import { Migrations } from "../../../../src/index.ts"
+import { addDocument } from "../../../../src/jobs/office/documents/add.ts"
+import { getDocument } from "../../../../src/jobs/office/documents/store.ts"
+import { officePack, PdfText } from "../../../../src/jobs/office/index.ts"
+import { readingLayer } from "../../../../src/jobs/office/reading/layer.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
+import { anyDatabase } from "../../../support/databases.ts"
 import { told } from "../support/back-office.ts"
 import { makePdf } from "../support/pdf.ts"
 import { alfa, beta, documents, printed, request, show, skipsOcr, toAlfa, upload, withPapers } from "./support.ts"
@@ -85,6 +91,25 @@ it.effect("without Tesseract a scan says what to install, and a text PDF is stil
     expect(yield* (yield* documents).backfill({ payload: {} })).toMatchObject({ documents: 1 })
   }),
 )
+
+it.effect("a file that takes too long says so at the limit, and others are read meanwhile", () => {
+  const endless = Layer.succeed(PdfText, { extract: () => Effect.never })
+  const app = Layer.provide(readingLayer, [endless, Migrations.layer(officePack.migrations)])
+  return Effect.gen(function* () {
+    const slow = yield* addDocument({ company: null, name: "slow.pdf", content: makePdf(["1"]) })
+    const quick = yield* addDocument({ company: null, name: "quick.xml", content: text("<a>1</a>") })
+    yield* TestEngine.advance("119 seconds")
+    expect(yield* Effect.forEach([slow.id, quick.id], getDocument)).toMatchObject([
+      { textState: "pending" },
+      { textState: "extracted" },
+    ])
+    yield* TestEngine.advance("2 seconds")
+    expect(yield* getDocument(slow.id)).toMatchObject({
+      textState: "broken",
+      note: { en: expect.stringContaining("limit of 2 minutes") },
+    })
+  }).pipe(Effect.provide(TestEngine.layer(app, { database: anyDatabase })))
+})
 
 /** A PNG that claims a size, and has almost no pixels. */
 const pngClaiming = (side: number) => {
