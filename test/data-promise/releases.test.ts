@@ -45,11 +45,16 @@ const carryOn = Effect.fnUntraced(function* ({ nav, m2m, passwords, sent }: Outs
   expect(m2m.requests).toHaveLength(1)
 })
 
-/** A later release may know more reasons why something waits, but has to give all those that were given then. */
+const withRoomForFacts = (reason: { readonly facts: object }) => ({
+  ...reason,
+  facts: expect.objectContaining(reason.facts),
+})
+
+/** A later release may know more reasons why something waits, and more facts, but has to give all those that were given then. */
 const withRoomForReasons = (answer: unknown): unknown => {
   if (!Predicate.isObject(answer)) return answer
   const { why, reasons } = answer
-  if (Array.isArray(reasons)) return { ...answer, reasons: expect.arrayContaining(reasons) }
+  if (Array.isArray(reasons)) return { ...answer, reasons: expect.arrayContaining(reasons.map(withRoomForFacts)) }
   return why === undefined ? answer : { ...answer, why: withRoomForReasons(why) }
 }
 

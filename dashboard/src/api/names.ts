@@ -41,3 +41,15 @@ export function useTypeTitle(): (type: string) => string {
   const localize = useLocalize()
   return (type) => localize(types?.find(({ name }) => name === type)?.title) || type
 }
+
+/** What people call a schedule, by the rule of `schedule_title` in the engine's SQL. */
+export function useScheduleTitle(): (
+  schedule: Pick<Item<"GET /schedules">, "name" | "source" | "key" | "type" | "tenant">,
+) => string {
+  const titleOf = useTypeTitle()
+  return ({ name, source, key, type, tenant }) => {
+    const title = titleOf(type)
+    if (title === type || source === "config" || source === "runtime") return name
+    return key === tenant || key === type ? title : `${title}: ${key}`
+  }
+}

@@ -1,3 +1,4 @@
+import { useTenantName, useTypeTitle } from "../api/names.ts"
 import type { Answer } from "../api/routes.ts"
 import { useLocalize, useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
@@ -24,6 +25,20 @@ export function Reasons({ reasons }: { reasons: readonly Reason[] }) {
   )
 }
 
+/** The facts as a Hungarian sentence has them: names in place of ids, and translations where the server has them. */
+function useHungarianFacts(facts: Reason["facts"]): Reason["facts"] {
+  const { type, tenant, error = null, reason = null, errorInHungarian, reasonInHungarian } = facts
+  const titleOf = useTypeTitle()
+  const tenantName = useTenantName(typeof tenant === "string" ? tenant : undefined)
+  return {
+    ...facts,
+    ...(typeof type === "string" && { type: titleOf(type) }),
+    ...(tenantName && { tenant: tenantName }),
+    error: errorInHungarian ?? error,
+    reason: reasonInHungarian ?? reason,
+  }
+}
+
 /** The server's explanation, with times in the reader's zone. One that has no translation stays in English. */
 export function ReasonText({ reason }: { reason: Reason }) {
   const language = useStore(locale)
@@ -35,14 +50,15 @@ export function ReasonText({ reason }: { reason: Reason }) {
       .replace(instant, format.moment)
       .split(/`([^`]+)`/)
       .map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>))
+  const facts = useHungarianFacts(reason.facts)
   const translate = language === "hu" ? hungarianReasons.get(reason.code) : undefined
-  const [message, worded] = translate?.(reason.facts) ?? [
+  const [message, worded] = translate?.(facts) ?? [
     localize(reason.localized ?? reason.message),
     reason.remedy && localize(reason.localizedRemedy ?? reason.remedy),
   ]
   const own = useRemedy(reason)
   const remedy = own ? own.advice : worded
-  const { scheduleId, name } = reason.facts
+  const { scheduleId, name, nameInHungarian } = reason.facts
   const jobId = reason.facts.jobId ?? (reason.code === "parent_gone" ? null : reason.facts.job)
   return (
     <>
@@ -54,7 +70,7 @@ export function ReasonText({ reason }: { reason: Reason }) {
       )}{" "}
       {scheduleId && (
         <a className="link" href={href(["schedules", scheduleId])}>
-          {name}
+          {(language === "hu" && nameInHungarian) || name}
         </a>
       )}
       {own?.controls && <div className="row remedy">{own.controls}</div>}

@@ -1,6 +1,7 @@
 import { CalendarClock, ListChecks } from "lucide-react"
 import { type KeyboardEvent, useState } from "react"
 import { currentData, rarely, useLive } from "../api/live.ts"
+import { useScheduleTitle } from "../api/names.ts"
 import { useLocalize, useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { href, idFrom } from "../lib/address.ts"
@@ -31,6 +32,7 @@ function usePlaces(search: string): readonly SearchResult[] {
 }
 
 function useEngineResults(search: string): readonly SearchResult[] {
+  const titleOf = useScheduleTitle()
   const common = useText(commonText)
   const { schedule } = useText(scheduleText)
   const schedules = currentData(useLive("GET /schedules", { query: { search, limit: EACH_KIND } }, rarely))
@@ -47,11 +49,11 @@ function useEngineResults(search: string): readonly SearchResult[] {
     }))
   return [
     ...jobsBy("type", types),
-    ...(schedules?.items ?? []).map(({ id, name }) => ({
+    ...(schedules?.items ?? []).map((found) => ({
       icon: CalendarClock,
-      label: name,
+      label: titleOf(found),
       kind: schedule,
-      target: href(["schedules", id]),
+      target: href(["schedules", found.id]),
     })),
     ...jobsBy("tenant", tenants),
   ]

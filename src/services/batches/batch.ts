@@ -1,12 +1,14 @@
 import { Effect, Result } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
+import type { Text } from "../../domain/text.ts"
 import { callWithEvents, Cronqueue } from "../cronqueue.ts"
 
 /** Many jobs with one progress bar. */
 export interface Batch {
   readonly id: number
   readonly name: string
+  readonly title: Text | null
   readonly tenant: string | null
   /** `open` waits for more items. `failed` means that it finished with at least one failed item. */
   readonly state: "open" | "running" | "cancelling" | "succeeded" | "failed" | "cancelled"
@@ -27,7 +29,7 @@ export interface Batch {
 
 /** Makes a `Batch` of a row of `cronqueue.batch_now`. */
 export const batchColumns = (sql: SqlClient) => sql`
-  id::float8 as id, name, nullif(tenant, '') as tenant, state, total, completed, failed, skipped, cancelled,
+  id::float8 as id, name, meta -> 'title' as title, nullif(tenant, '') as tenant, state, total, completed, failed, skipped, cancelled,
   found::float8 as found, meta ->> 'user' as "user", meta ->> 'feature' as feature, created_at as "createdAt",
   finished_at as "finishedAt"`
 

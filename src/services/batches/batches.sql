@@ -16,7 +16,7 @@ from cronqueue.batch b, lateral (
 -- An item takes its batch's user and feature, unless it names its own.
 create or replace function cronqueue.item_meta(p_batch bigint, p_own jsonb) returns jsonb language plpgsql stable as $$
 begin
-  return nullif((select meta - 'notify' from cronqueue.batch where id = p_batch) || coalesce(p_own, '{}'), '{}');
+  return nullif((select meta - '{notify,title}'::text[] from cronqueue.batch where id = p_batch) || coalesce(p_own, '{}'), '{}');
 end $$;
 
 -- Counts new jobs in the batches that their options name. p_ids is negative for duplicates, which join nothing.

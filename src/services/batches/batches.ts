@@ -2,6 +2,7 @@ import { Effect, Stream } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { BatchNotFound, InvalidJob } from "../../domain/errors.ts"
 import { type JobRequest, requestProblem } from "../../domain/job-request.ts"
+import { byLocale, type Text } from "../../domain/text.ts"
 import { callWithEvents, Cronqueue, transaction } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
 import { insertJobs } from "../queue/enqueue/enqueue.ts"
@@ -13,6 +14,8 @@ import { type Batch, batchColumns } from "./batch.ts"
 /** What a batch is, apart from its items. */
 export interface BatchOptions {
   readonly name: string
+  /** What people see in place of the name, by locale. */
+  readonly title?: Text | undefined
   /** Also the tenant of items that name none. */
   readonly tenant?: string | null | undefined
   /** Gets the summary. Items that name no user or feature take the batch's. */
@@ -61,7 +64,7 @@ export const list = (
       order by b.id desc limit ${filter.limit ?? 50}`
   })
 
-const open = Effect.fnUntraced(function* ({ name, tenant, user, feature, notify, followUp }: BatchOptions) {
+const open = Effect.fnUntraced(function* ({ name, title, tenant, user, feature, notify, followUp }: BatchOptions) {
   const { sql, registry } = yield* Cronqueue
   const problem = requestProblem({ type: name, tenant, user, feature, notify })?.replace("its type", "its name")
   if (problem !== undefined) return yield* new InvalidJob({ type: name, problem })
@@ -80,7 +83,7 @@ const open = Effect.fnUntraced(function* ({ name, tenant, user, feature, notify,
   }
   const rows = yield* sql<{ id: number }>`
     insert into cronqueue.batch (name, tenant, state, meta, follow_up)
-    values (${name}, ${tenant ?? ""}, 'open', ${json({ user, feature, notify })}, ${json(stored)})
+    values (${name}, ${tenant ?? ""}, 'open', ${json({ user, feature, notify, title: title && byLocale(title) })}, ${json(stored)})
     returning id::float8 as id`
   return rows[0]!.id
 })

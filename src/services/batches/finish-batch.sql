@@ -1,15 +1,16 @@
 create or replace function cronqueue.notify_of_batch(b cronqueue.batch) returns void language plpgsql as $$
 declare
-  v_batch constant text := cronqueue.subject(b.name, b.tenant);
+  v_batch constant text := cronqueue.subject(coalesce(b.meta #>> '{title,en}', b.name), b.tenant);
+  v_batch_hu constant text := cronqueue.subject(coalesce(b.meta #>> '{title,hu}', b.name), b.tenant);
   -- `skipped` includes the cancelled items, and people are told of the two apart.
   v_skipped constant int := b.skipped - b.cancelled;
 begin
   perform cronqueue.store_notifications(jsonb_build_array(jsonb_build_object(
     'kind', 'batch.finished', 'level', case b.state when 'succeeded' then 'success' else 'warning' end, 'tenant', b.tenant,
     'title', case b.state
-      when 'cancelled' then cronqueue.worded(v_batch || ' was cancelled', v_batch || ': megszakítva')
-      when 'failed' then cronqueue.worded(v_batch || ' finished with failures', v_batch || ': hibákkal fejeződött be')
-      else cronqueue.worded(v_batch || ' is done', v_batch || ': elkészült') end,
+      when 'cancelled' then cronqueue.worded(v_batch || ' was cancelled', v_batch_hu || ': megszakítva')
+      when 'failed' then cronqueue.worded(v_batch || ' finished with failures', v_batch_hu || ': hibákkal fejeződött be')
+      else cronqueue.worded(v_batch || ' is done', v_batch_hu || ': elkészült') end,
     'message', cronqueue.worded(
       format('%s of %s completed, %s failed, %s skipped%s. Found: %s.', b.completed, b.total, b.failed, v_skipped,
         ', ' || nullif(b.cancelled, 0) || ' cancelled', b.found),

@@ -14,6 +14,8 @@ const patienceMs = 30_000
 
 interface Undelivered extends Pick<Notification, "id" | "tenant" | "title" | "message"> {
   readonly audience: Audience
+  /** Of the recipient who has the audience's e-mail address, if one does. */
+  readonly localeOfAddress: string | null
 }
 
 const audienceKey = ({ tenant, audience: { users, administrators } }: Undelivered) =>
@@ -34,10 +36,18 @@ const recipientsOf = ({ tenant, audience: { users, administrators } }: Undeliver
   )
 }
 
-const mailsOf = ({ title, message, audience: { email } }: Undelivered, people: ReadonlyArray<Recipients.Recipient>) => {
+const mailsOf = (
+  { title, message, audience: { email }, localeOfAddress }: Undelivered,
+  people: ReadonlyArray<Recipients.Recipient>,
+) => {
   const addressees =
     typeof email === "string"
-      ? [people.find((person) => person.email === email) ?? { email, locale: people[0]?.locale ?? "en" }]
+      ? [
+          people.find((person) => person.email === email) ?? {
+            email,
+            locale: localeOfAddress ?? people[0]?.locale ?? "en",
+          },
+        ]
       : email
         ? people
         : []
@@ -62,7 +72,10 @@ export const deliverNotifications = Effect.gen(function* () {
 
   for (let after = 0; !(yield* givesUp);) {
     const waiting = yield* sql<Undelivered>`
-      select id::float8 as id, nullif(tenant, '') as tenant, title, message, audience from cronqueue.notification n
+      select id::float8 as id, nullif(tenant, '') as tenant, title, message, audience,
+        (select min(locale) from cronqueue.recipient where jsonb_typeof(audience -> 'email') = 'string'
+          and email = audience ->> 'email') as "localeOfAddress"
+      from cronqueue.notification n
       where delivered_at is null and id > ${after} order by n.id limit ${atOnce}`
     if (waiting.length === 0) break
     after = waiting.at(-1)!.id

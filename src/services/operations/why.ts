@@ -11,6 +11,7 @@ import {
   masterOff,
   outcomesSetAside,
   plural,
+  inHungarian,
   reason,
   startEngine,
   timeText,
@@ -66,7 +67,12 @@ const whyItEnded = (job: JobDetail, at: Date): Reason => {
   if (job.state === "succeeded") return reason("succeeded", `It succeeded at ${when}.`, null, { at })
   if (job.state === "failed") {
     const message = `It failed at ${when} after ${plural(attempts, "attempt")}: ${error}`
-    return reason("failed", message, `Fix the cause, then run ${retry}.`, { at, attempts, error })
+    return reason("failed", message, `Fix the cause, then run ${retry}.`, {
+      at,
+      attempts,
+      error,
+      errorInHungarian: inHungarian(job.localizedError),
+    })
   }
   if (job.state === "expired") {
     const message = `It was due at ${timeText(job.runAt)} and had not started by the end of that day, so it expired.`
@@ -79,6 +85,7 @@ const whyItEnded = (job: JobDetail, at: Date): Reason => {
   return reason(job.state, `It was ${job.state} at ${when}${because}`, `To run it anyway: ${retry}.`, {
     at,
     reason: job.reason,
+    reasonInHungarian: inHungarian(job.localizedReason),
   })
 }
 
@@ -104,11 +111,16 @@ function* whyItRuns(job: JobDetail, fleet: Fleet) {
   yield reason("running", `It is running on worker "${name}" since ${timeText(since)}.`, null, { worker: name, since })
 }
 
-const whyNotDue = ({ runAt: at, attempts, error, runs }: JobDetail): Reason => {
+const whyNotDue = ({ runAt: at, attempts, error, localizedError, runs }: JobDetail): Reason => {
   const outcome = runs.at(-1)?.outcome
   if (outcome === "retried") {
     const message = `Attempt ${attempts} failed, and the next is due at ${timeText(at)}. The error: ${error}`
-    return reason("retrying", message, "It is retried by itself.", { at, attempts, error })
+    return reason("retrying", message, "It is retried by itself.", {
+      at,
+      attempts,
+      error,
+      errorInHungarian: inHungarian(localizedError),
+    })
   }
   return outcome === "snoozed"
     ? reason("snoozed", `Its handler snoozed it until ${timeText(at)}.`, "It runs again by itself then.", { at })

@@ -13,6 +13,9 @@ interface Candidate {
   readonly source: string
   readonly key: string
   readonly type: string
+  /** What a Hungarian reader knows it and its type by. Those who read English are given names that commands take. */
+  readonly title: string
+  readonly typeTitle: string
   readonly timing: Timing
   readonly succeededAt: Date | null
   /** Its last success, or when it was made or was last off if that is later. */
@@ -56,6 +59,8 @@ const readCandidates = (onlyId: number | undefined) =>
           and baseline < (select cronqueue.now()) - coalesce(expected, ${interval(graceMs)})
           and (expected is not null or last_slot > baseline or next_at < (select cronqueue.now())))
       select s.id::float8, source, key, type, timing, succeeded_at as "succeededAt", since, expected is not null as "hasExpectation",
+        cronqueue.subject(cronqueue.schedule_title('hu', s.id), s.tenant) as title,
+        coalesce(cronqueue.title_in('hu', s.type), s.type) as "typeTitle",
         coalesce(failures, 0) as failures, hold.held_by as "heldBy", cronqueue.now() as now,
         case when expected is null then least(next_at, (
           select first_slot from cronqueue.ledger where schedule_id = s.id and first_slot > since
@@ -96,22 +101,22 @@ const isFault = ({ heldBy, hasExpectation }: Candidate) => heldBy === null || ha
 
 const describe = (schedules: Arr.NonEmptyReadonlyArray<Candidate>) => {
   const [first] = schedules
-  const { type, succeededAt, since, heldBy } = first
+  const { type, title, typeTitle, succeededAt, since, heldBy } = first
   const name = scheduleName(first)
   const names = someNames(schedules.map(scheduleName))
   const last = succeededAt && timeText(succeededAt)
   const one = last
     ? {
         en: `The schedule "${name}" has not succeeded since ${last}.`,
-        hu: `A(z) "${name}" ütemezés ${last} óta nem futott le sikeresen.`,
+        hu: `A(z) "${title}" ütemezés ${last} óta nem futott le sikeresen.`,
       }
     : {
         en: `The schedule "${name}" has never succeeded.`,
-        hu: `A(z) "${name}" ütemezés még egyszer sem futott le sikeresen.`,
+        hu: `A(z) "${title}" ütemezés még egyszer sem futott le sikeresen.`,
       }
   const several = {
     en: `${schedules.length} schedules of type "${type}" have stopped succeeding: ${names.en}.`,
-    hu: `${schedules.length} ütemezés (típus: "${type}") régóta nem futott le sikeresen: ${names.hu}.`,
+    hu: `${schedules.length} ütemezés (típus: "${typeTitle}") régóta nem futott le sikeresen: ${someNames(schedules.map((schedule) => schedule.title)).hu}.`,
   }
   const fewestFailures = schedules.reduce((fewest, { failures }) => Math.min(fewest, failures), Infinity)
   const isHeldAlike = heldBy !== null && schedules.every((schedule) => schedule.heldBy === heldBy)
@@ -127,7 +132,7 @@ const describe = (schedules: Arr.NonEmptyReadonlyArray<Candidate>) => {
           en: `The ledger of schedule ${first.id} says what became of its slots. If such a gap is normal, set a longer \`expectWithin\`.`,
           hu: "Az ütemezés oldalán látható, mi lett az időpontjaival. Ha ennyi szünet rendben van, adjon meg hosszabb `expectWithin` értéket.",
         },
-    { type, name, scheduleId: first.id, since, count: schedules.length, fewestFailures },
+    { type, name, nameInHungarian: title, scheduleId: first.id, since, count: schedules.length, fewestFailures },
   )
 }
 

@@ -3,6 +3,7 @@ import type { SqlError } from "effect/sql/SqlError"
 import type { SlotCause } from "../../domain/schedules/causes.ts"
 import type { InvalidSchedule, ScheduleNotFound } from "../../domain/schedules/errors.ts"
 import { OVERDUE, type SlotOutcome } from "../../domain/schedules/plan.ts"
+import type { Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
 import type { JobState } from "../operations/views/jobs.ts"
@@ -20,6 +21,7 @@ export interface LedgerEntry {
   /** Null once the job has been pruned. */
   readonly jobState: JobState | null
   readonly jobError: string | null
+  readonly localizedJobError: Text | null
   readonly note: string | null
   /** A backfill ran the slot. */
   readonly backfilled: boolean
@@ -37,6 +39,7 @@ export const ledgersOf = (ids: ReadonlyArray<number>, limit: number, before?: Da
     ({ sql }) => sql<LedgerEntry & { readonly scheduleId: number }>`
       select wanted::float8 as "scheduleId", first_slot as "from", last_slot as "to", slots::float8, l.outcome,
         shown.id::float8 as "jobId", note, run.details->'error'->>'message' as "jobError",
+        run.details->'error'->'localized' as "localizedJobError",
         coalesce(job.state::text, run.outcome) as "jobState", backfilled, late.seconds as "lateSeconds",
         case when l.outcome <> 'ran' or late.seconds is not null or (members->>'skipped')::int > 0 then cause end as cause,
         (members - 'lastJobId') || jsonb_build_object('failed', coalesce(worst.failed, 0)) as members

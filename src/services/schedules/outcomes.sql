@@ -1,16 +1,22 @@
 -- What a run that has ended means for its schedule.
 
+-- What people call a schedule. A source's keys are often tenants' ids, so its schedules go by their type's title, with
+-- the key where that says more. Without a title it is the name, as scheduleName in domain/schedules/entry.ts has it.
+create or replace function cronqueue.schedule_title(p_locale text, p_id bigint) returns text language sql stable as $$
+  select case when source in ('config', 'runtime') then key
+    when title is null then case when source = key then key else source || '/' || key end
+    when key in (tenant, type) then title
+    else title || ': ' || key end
+  from cronqueue.schedule, cronqueue.title_in(p_locale, type) title where id = p_id
+$$;
+
 create or replace function cronqueue.notify_of_failing_schedule(run cronqueue.ended_run, p_failures int) returns void
 language plpgsql as $$
 declare
-  -- As scheduleName in domain/schedules/entry.ts has it.
-  v_name constant text := (
-    select case when source in ('config', 'runtime', key) then key else source || '/' || key end
-    from cronqueue.schedule where id = run.schedule_id);
-  v_subject constant text := cronqueue.subject(coalesce(cronqueue.title_in('en', run.type), v_name), run.tenant);
-  v_subject_hu constant text := cronqueue.subject(coalesce(cronqueue.title_in('hu', run.type), v_name), run.tenant);
+  v_subject constant text := cronqueue.subject(cronqueue.schedule_title('en', run.schedule_id), run.tenant);
+  v_subject_hu constant text := cronqueue.subject(cronqueue.schedule_title('hu', run.schedule_id), run.tenant);
 begin
-  if v_name is null then return; end if;
+  if v_subject is null then return; end if;
   perform cronqueue.store_notifications(jsonb_build_array(jsonb_build_object(
     'kind', 'schedule.failing', 'level', 'error', 'tenant', run.tenant,
     'title', cronqueue.worded(format('The schedule %s has failed %s times in a row', v_subject, p_failures),

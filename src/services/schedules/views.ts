@@ -108,7 +108,8 @@ export const list = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ReadonlyArray<ScheduleInfo>, SqlError, Cronqueue> {
   const { sql } = yield* Cronqueue
   const { source, type, tenant, state, search, after = 0 } = filter
-  const searched = sql`concat_ws(' ', source || '/' || key, type, tenant, cronqueue.name_of_tenant(tenant), options->>'description')`
+  const searched = sql`concat_ws(' ', source || '/' || key, type, tenant, cronqueue.name_of_tenant(tenant),
+    cronqueue.title_in('en', type), cronqueue.title_in('hu', type), options->>'description')`
   const conditions = [
     sql`id > ${after}`,
     state === undefined ? sql`retired_at is null` : sql`${sql.literal(stateOf)} = ${state}`,

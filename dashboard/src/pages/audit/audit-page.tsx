@@ -1,5 +1,6 @@
 import { ScrollText } from "lucide-react"
 import { useLive } from "../../api/live.ts"
+import { useTenantName } from "../../api/names.ts"
 import type { Item } from "../../api/routes.ts"
 import { labelOf, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
@@ -10,6 +11,7 @@ import { Page, TwoLines } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { Table } from "../../ui/table.tsx"
 import { Moment } from "../../ui/time.tsx"
+import { targetWords } from "./targets.ts"
 import { auditText } from "./text.ts"
 
 export function AuditPage() {
@@ -77,18 +79,20 @@ const sectionsByNoun = new Map([
 function Target({ entry: { action, target, details } }: { entry: Item<"GET /audit"> }) {
   const common = useText(commonText)
   const { id, name, on, ...rest }: Readonly<Record<string, unknown>> = Object.fromEntries(Object.entries(details ?? {}))
+  const words = useText(targetWords)
+  const tenantName = useTenantName(/^(tenant|company|weight|tax|nav)\./.test(action) ? target : null)
   const section = sectionsByNoun.get(action.split(".")[0] ?? "")
   const facts = Object.entries(rest).map(
     ([field, value]) => `${field}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
   )
   return (
-    <TwoLines below={facts.join(", ")}>
+    <TwoLines below={facts.length > 0 && <code>{facts.join(", ")}</code>}>
       {section && (typeof id === "number" || typeof id === "string") ? (
         <a className="link" href={href([section, id])}>
-          {typeof name === "string" && name} #{id}
+          {typeof name === "string" && <code>{name}</code>} #{id}
         </a>
       ) : (
-        target
+        (tenantName ?? words(target))
       )}
       {typeof on === "boolean" && ` → ${on ? common.on : common.off}`}
     </TwoLines>

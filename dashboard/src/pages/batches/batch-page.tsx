@@ -1,7 +1,7 @@
 import { Ban, Layers, Lock, RotateCw } from "lucide-react"
 import { call } from "../../api/client.ts"
 import { useLive } from "../../api/live.ts"
-import { useText } from "../../i18n/catalog.ts"
+import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { millisBetween, useFormat } from "../../i18n/format.ts"
 import { href, oneOf, useAddress } from "../../lib/address.ts"
@@ -23,6 +23,7 @@ import { batchText } from "./text.ts"
 const itemStates = ["running", "failed"] as const
 
 export function BatchPage({ id }: { id: number }) {
+  const localize = useLocalize()
   const text = useText(batchText)
   const common = useText(commonText)
   const sections = useText(sectionText)
@@ -35,7 +36,7 @@ export function BatchPage({ id }: { id: number }) {
     <Loaded query={useLive("GET /batches/:id", { params: { id } }, { everyMs: 1000 })}>
       {(batch) => (
         <Page
-          title={batch.name}
+          title={localize(batch.title ?? batch.name)}
           badge={<State state={batch.state} />}
           subtitle={
             <>

@@ -1,6 +1,6 @@
 import type { Item } from "../../api/routes.ts"
 import { Meter } from "../../charts/meter.tsx"
-import { useText } from "../../i18n/catalog.ts"
+import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { batchText } from "./text.ts"
 
@@ -10,6 +10,7 @@ export const endedItems = ({ completed, failed, skipped }: Batch) => completed +
 
 export function BatchProgress({ batch }: { batch: Batch }) {
   const text = useText(batchText)
+  const localize = useLocalize()
   const format = useFormat()
   const { total, completed, failed, skipped } = batch
   // Rounded down, so that 100% means finished.
@@ -21,7 +22,7 @@ export function BatchProgress({ batch }: { batch: Batch }) {
         <strong>{format.percent(share)}</strong>
       </div>
       <Meter
-        label={batch.name}
+        label={localize(batch.title ?? batch.name)}
         total={total}
         parts={[
           ["good", completed],

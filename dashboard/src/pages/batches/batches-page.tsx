@@ -1,6 +1,6 @@
 import { Layers } from "lucide-react"
 import { useLive } from "../../api/live.ts"
-import { useText } from "../../i18n/catalog.ts"
+import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { href, oneOf, useAddress } from "../../lib/address.ts"
@@ -19,6 +19,7 @@ import { batchText } from "./text.ts"
 const filterStates = ["running", "succeeded", "failed"] as const
 
 export function BatchesPage() {
+  const localize = useLocalize()
   const text = useText(batchText)
   const common = useText(commonText)
   const states = useText(stateText)
@@ -47,10 +48,10 @@ export function BatchesPage() {
               {
                 name: common.name,
                 kind: "main",
-                cell: ({ id, name, tenant }) => (
+                cell: ({ id, name, tenant, ...batch }) => (
                   <TwoLines below={tenant && <Tenant id={tenant} />}>
                     <a href={href(["batches", id])}>
-                      <strong>{name}</strong> <span className="muted">#{id}</span>
+                      <strong>{localize(batch.title ?? name)}</strong> <span className="muted">#{id}</span>
                     </a>
                   </TwoLines>
                 ),

@@ -1,5 +1,6 @@
 import { useEffect, useRef } from "react"
 import { useLive } from "../../api/live.ts"
+import { useTypeTitle } from "../../api/names.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { href } from "../../lib/address.ts"
 import { Card } from "../../ui/layout.tsx"
@@ -27,6 +28,7 @@ const curve = (from: Corner, to: Corner) => {
 
 /** The jobs that this one waits for and that wait for it, from left to right in the order in which they run. */
 export function JobGraph({ id }: { id: number }) {
+  const titleOf = useTypeTitle()
   const text = useText(orderText)
   const graph = useLive("GET /jobs/:id/graph", { params: { id } }).data
   const frame = useRef<HTMLDivElement>(null)
@@ -65,13 +67,17 @@ export function JobGraph({ id }: { id: number }) {
             <a
               key={job.id}
               href={href(["jobs", job.id])}
-              title={job.after.length > 0 ? `${job.type} · ${text.runsAfter(job.after.join(", "))}` : job.type}
+              title={
+                job.after.length > 0
+                  ? `${titleOf(job.type)} · ${text.runsAfter(job.after.join(", "))}`
+                  : titleOf(job.type)
+              }
               aria-current={job.id === id || undefined}
               data-tone={toneOf(job.state)}
               style={{ left: cornerOf(job.id).x, top: cornerOf(job.id).y, width: box.width, height: box.height }}
             >
               <span className="name">
-                <strong>{job.type}</strong> <span className="muted">#{job.id}</span>
+                <strong>{titleOf(job.type)}</strong> <span className="muted">#{job.id}</span>
               </span>
               <State state={job.state} />
             </a>

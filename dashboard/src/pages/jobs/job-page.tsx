@@ -1,6 +1,7 @@
 import { Ban, RotateCw } from "lucide-react"
 import { call } from "../../api/client.ts"
 import { useLive } from "../../api/live.ts"
+import { useTypeTitle } from "../../api/names.ts"
 import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { href } from "../../lib/address.ts"
@@ -16,7 +17,6 @@ import { Tenant } from "../../ui/tenant.tsx"
 import { ExecutionOfJob } from "../workflows/execution.tsx"
 import { workflowText } from "../workflows/text.ts"
 import { useCanRetry } from "./bulk-actions.tsx"
-import { translationsOf } from "./error-text.tsx"
 import { JobFamily } from "./job-family.tsx"
 import { JobGraph } from "./job-graph.tsx"
 import { JobSequence } from "./job-sequence.tsx"
@@ -25,6 +25,7 @@ import { isUnfinished } from "./states.ts"
 import { jobText } from "./text.ts"
 
 export function JobPage({ id }: { id: number }) {
+  const titleOf = useTypeTitle()
   const text = useText(jobText)
   const common = useText(commonText)
   const sections = useText(sectionText)
@@ -33,7 +34,7 @@ export function JobPage({ id }: { id: number }) {
     <Loaded query={useLive("GET /jobs/:id", { params: { id } })}>
       {(job) => (
         <Page
-          title={`${job.type} #${job.id}`}
+          title={`${titleOf(job.type)} #${job.id}`}
           badge={<State state={job.state} />}
           subtitle={!job.error && localize(job.summary)}
           back={{ label: sections.jobs, href: href(["jobs"]) }}
@@ -77,26 +78,21 @@ function JobActions({ job: { id, type, state } }: { job: JobDetail }) {
   )
 }
 
-function Why({ job }: { job: JobDetail }) {
-  const { id, state } = job
-  const localize = useLocalize()
+function Why({ job: { id, state } }: { job: JobDetail }) {
   const text = useText(jobText)
   const why = useLive("GET /jobs/:id/why", { params: { id } }).data
   // The two answers arrive apart, and an explanation of another state would mislead.
   if (why?.state !== state) return null
-  const reasons = why.reasons.map(({ facts, ...reason }) => ({
-    ...reason,
-    facts: typeof facts.error === "string" ? { ...facts, error: localize(translationsOf(facts.error, job)) } : facts,
-  }))
   const title = state === "running" ? text.now : isUnfinished(state) ? text.whyWaiting : text.whyEnded
   return (
     <Notice tone={toneOf(state)} title={title}>
-      <Reasons reasons={reasons} />
+      <Reasons reasons={why.reasons} />
     </Notice>
   )
 }
 
 function JobFacts({ job }: { job: JobDetail }) {
+  const titleOf = useTypeTitle()
   const text = useText(jobText)
   const common = useText(commonText)
   const { workflow } = useText(workflowText)
@@ -108,7 +104,7 @@ function JobFacts({ job }: { job: JobDetail }) {
     )
   const sameType = (
     <a className="link" href={href(["jobs"], { type: job.type })}>
-      {job.type}
+      {titleOf(job.type)}
     </a>
   )
   return (

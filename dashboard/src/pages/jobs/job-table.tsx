@@ -1,3 +1,4 @@
+import { useTypeTitle } from "../../api/names.ts"
 import { stringifyExact } from "../../../../src/domain/json/exact.ts"
 import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
@@ -12,9 +13,10 @@ import type { Job } from "./states.ts"
 import { jobText } from "./text.ts"
 
 export function JobLink({ job }: { job: Pick<Job, "id" | "type"> }) {
+  const titleOf = useTypeTitle()
   return (
     <a href={href(["jobs", job.id])}>
-      <strong>{job.type}</strong> <span className="muted">#{job.id}</span>
+      <strong>{titleOf(job.type)}</strong> <span className="muted">#{job.id}</span>
     </a>
   )
 }

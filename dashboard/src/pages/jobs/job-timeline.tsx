@@ -54,11 +54,12 @@ function EndedRun({ run }: { run: Run }) {
         <p>
           <span className="toned">{localize(error.localized ?? error.message)}</span>{" "}
           <span className="muted small">
-            {[error.tag, error.class && labelOf(text.errorClasses, error.class)].filter(Boolean).join(" · ")}
+            <code>{error.tag}</code>
+            {error.class && ` · ${labelOf(text.errorClasses, error.class)}`}
           </span>
         </p>
       )}
-      {run.reason && <p>{run.reason}</p>}
+      {run.reason && <p>{localize(run.localizedReason ?? run.reason)}</p>}
       {error?.cause && (
         <details>
           <summary>{text.cause}</summary>

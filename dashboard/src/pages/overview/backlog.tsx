@@ -1,6 +1,7 @@
 import { Blocks, CirclePause, CirclePlay } from "lucide-react"
 import { useState } from "react"
 import { call } from "../../api/client.ts"
+import { useTenantName, useTypeTitle } from "../../api/names.ts"
 import type { Answer } from "../../api/routes.ts"
 import { useCanAct } from "../../api/session.ts"
 import { Meter } from "../../charts/meter.tsx"
@@ -15,7 +16,7 @@ import { Empty } from "../../ui/empty.tsx"
 import { Card } from "../../ui/layout.tsx"
 import { stateText } from "../../ui/state.tsx"
 import { Table } from "../../ui/table.tsx"
-import { Tenant, useTenantName } from "../../ui/tenant.tsx"
+import { Tenant } from "../../ui/tenant.tsx"
 import { overviewText } from "./text.ts"
 
 type Overview = Answer<"GET /overview">
@@ -95,6 +96,7 @@ export function TenantBacklog({ tenants }: { tenants: Overview["tenants"] }) {
 }
 
 function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: string; rows: readonly Row[] }) {
+  const titleOf = useTypeTitle()
   const text = useText(overviewText)
   const common = useText(commonText)
   const states = useText(stateText)
@@ -122,7 +124,7 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
                 {kind === "tenant" ? (
                   <Tenant id={row.name} />
                 ) : (
-                  <a href={href(["jobs"], { type: row.name })}>{row.name}</a>
+                  <a href={href(["jobs"], { type: row.name })}>{titleOf(row.name)}</a>
                 )}
               </strong>
               {row.paused && <Badge tone="warn">{text.paused}</Badge>}
@@ -139,7 +141,7 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
               <span className="muted small">{text.idle}</span>
             ) : (
               <Meter
-                label={row.name}
+                label={kind === "type" ? titleOf(row.name) : label}
                 total={largest}
                 parts={[
                   ["busy", row.running],
@@ -174,7 +176,8 @@ function BacklogTable({ kind, label, rows }: { kind: "type" | "tenant"; label: s
 
 function PauseButton({ kind, id, paused }: { kind: "type" | "tenant"; id: string; paused: boolean }) {
   const text = useText(overviewText)
-  const name = useTenantName(kind === "tenant" ? id : null) ?? id
+  const titleOf = useTypeTitle()
+  const name = useTenantName(kind === "tenant" ? id : null) ?? (kind === "type" ? titleOf(id) : id)
   const flip = async () => {
     await call(paused ? "DELETE /pauses/:kind/:name" : "PUT /pauses/:kind/:name", { params: { kind, name: id } })
     return { message: paused ? text.nowResumed(name) : text.nowPaused(name) }

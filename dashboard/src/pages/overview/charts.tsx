@@ -1,5 +1,6 @@
 import type { ReactNode } from "react"
 import { slowly, useLive } from "../../api/live.ts"
+import { useTypeTitle } from "../../api/names.ts"
 import type { Answer } from "../../api/routes.ts"
 import { Legend, type Series, TimeChart } from "../../charts/time-chart.tsx"
 import { useText } from "../../i18n/catalog.ts"
@@ -23,6 +24,7 @@ function useChartQuery() {
 }
 
 export function ChartControls() {
+  const titleOf = useTypeTitle()
   const text = useText(overviewText)
   const common = useText(commonText)
   const { range, type = "" } = useChartQuery()
@@ -36,7 +38,9 @@ export function ChartControls() {
       >
         <option value="">{text.allTypes}</option>
         {useJobTypes().map((name) => (
-          <option key={name}>{name}</option>
+          <option key={name} value={name}>
+            {titleOf(name)}
+          </option>
         ))}
       </select>
       <Segments

@@ -1,7 +1,8 @@
 import { call } from "../../api/client.ts"
+import { useTypeTitle } from "../../api/names.ts"
 import type { Answer } from "../../api/routes.ts"
 import { Meter } from "../../charts/meter.tsx"
-import { labelOf, useText } from "../../i18n/catalog.ts"
+import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { Toggle } from "../../ui/actions.tsx"
 import { Badge } from "../../ui/badge.tsx"
 import { Code } from "../../ui/code.tsx"
@@ -12,6 +13,7 @@ import { overviewText } from "./text.ts"
 type Overview = Answer<"GET /overview">
 
 export function Workers({ workers, crontab }: { workers: Overview["workers"]; crontab: string | undefined }) {
+  const titleOf = useTypeTitle()
   const text = useText(overviewText)
   if (workers.length === 0) {
     return (
@@ -40,8 +42,8 @@ export function Workers({ workers, crontab }: { workers: Overview["workers"]; cr
                 </div>
                 <Meter label={name} total={concurrency} parts={[["busy", used]]} />
                 <p className="muted small">
-                  #{id} · <span title={types.join(", ")}>{text.workerTypes(types.length)}</span> · {text.started}{" "}
-                  <RelativeTime at={startedAt} />
+                  #{id} · <span title={types.map(titleOf).join(", ")}>{text.workerTypes(types.length)}</span> ·{" "}
+                  {text.started} <RelativeTime at={startedAt} />
                 </p>
               </div>
             </li>
@@ -53,6 +55,7 @@ export function Workers({ workers, crontab }: { workers: Overview["workers"]; cr
 }
 
 export function Breakers({ breakers }: { breakers: Overview["breakers"] }) {
+  const localize = useLocalize()
   const text = useText(overviewText)
   if (breakers.length === 0) {
     return (
@@ -64,10 +67,15 @@ export function Breakers({ breakers }: { breakers: Overview["breakers"] }) {
   return (
     <Card title={text.breakers} flush>
       <ul className="items">
-        {breakers.map(({ name, open, failures, probeAt, lastError }) => (
+        {breakers.map(({ name, open, failures, probeAt, lastError, localizedError }) => (
           <li key={name}>
             <div>
-              <TwoLines below={failures > 0 && [text.failuresInRow(failures), lastError].filter(Boolean).join(": ")}>
+              <TwoLines
+                below={
+                  failures > 0 &&
+                  [text.failuresInRow(failures), localize(localizedError ?? lastError)].filter(Boolean).join(": ")
+                }
+              >
                 <strong>{name}</strong>
               </TwoLines>
               {open && probeAt && (
@@ -86,10 +94,11 @@ export function Breakers({ breakers }: { breakers: Overview["breakers"] }) {
 
 export function Switches({ switches }: { switches: Overview["switches"] }) {
   const text = useText(overviewText)
+  const nameOf = (name: string) => labelOf(text.switchNames, name)
   const stopsEverything = { title: text.stopTitle, warning: text.stopWarning, submitLabel: text.stop }
   const set = (name: string) => async (on: boolean) => {
     await call("PUT /switches/:name", { params: { name }, body: { on } })
-    return { message: text.switched(name, on) }
+    return { message: text.switched(nameOf(name), on) }
   }
   return (
     <Card title={text.switches} flush>
@@ -97,10 +106,10 @@ export function Switches({ switches }: { switches: Overview["switches"] }) {
         {switches.map(({ name, on }) => (
           <li key={name}>
             <TwoLines below={Object.hasOwn(text.switchHints, name) && labelOf(text.switchHints, name)}>
-              <strong>{name}</strong>
+              <strong>{nameOf(name)}</strong>
             </TwoLines>
             <Toggle
-              label={name}
+              label={nameOf(name)}
               on={on}
               action={set(name)}
               confirm={name === (on ? "master" : "maintenance") ? stopsEverything : undefined}

@@ -46,6 +46,7 @@ export const overviewText = catalog(
     nextProbe: "Next probe",
     failuresInRow: (count: number) => `${plural(count, "failure")} in a row`,
     switches: "Switches",
+    switchNames: { master: "master", maintenance: "maintenance", nav_sync: "nav_sync", email: "email", rates: "rates" },
     switchHints: {
       master: "Lets jobs run, on every instance",
       maintenance: "Holds all but the maintenance step",
@@ -105,6 +106,13 @@ export const overviewText = catalog(
     nextProbe: "Következő próba:",
     failuresInRow: (count) => `${counted(count, "hiba")} egymás után`,
     switches: "Kapcsolók",
+    switchNames: {
+      master: "Főkapcsoló",
+      maintenance: "Karbantartás",
+      nav_sync: "NAV-szinkron",
+      email: "Levelezés",
+      rates: "Árfolyamok",
+    },
     switchHints: {
       master: "Engedi a futást minden példányon",
       maintenance: "A karbantartáson kívül mindent leállít",

@@ -1,5 +1,6 @@
 import { Play } from "lucide-react"
 import { call } from "../../api/client.ts"
+import { useScheduleTitle, useTenantName } from "../../api/names.ts"
 import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { href } from "../../lib/address.ts"
@@ -21,7 +22,16 @@ export function ScheduleBadges({ schedule: { state, failures, nextAt } }: { sche
   )
 }
 
-export function ScheduleToggle({ schedule: { id, name, paused } }: { schedule: Schedule }) {
+/** Many companies' schedules have one title, so a control's label and its toast name the tenant too. */
+function useFullTitle(schedule: Schedule): string {
+  const title = useScheduleTitle()(schedule)
+  const tenant = useTenantName(schedule.tenant)
+  return tenant ? `${title} (${tenant})` : title
+}
+
+export function ScheduleToggle({ schedule }: { schedule: Schedule }) {
+  const { id, paused } = schedule
+  const name = useFullTitle(schedule)
   const text = useText(scheduleText)
   const turn = async (on: boolean) => {
     await call(on ? "POST /schedules/:id/resume" : "POST /schedules/:id/pause", { params: { id } })
@@ -30,7 +40,9 @@ export function ScheduleToggle({ schedule: { id, name, paused } }: { schedule: S
   return <Toggle label={name} on={!paused} action={turn} />
 }
 
-export function RunNowButton({ schedule: { id, name }, inRow }: { schedule: Schedule; inRow?: boolean }) {
+export function RunNowButton({ schedule, inRow }: { schedule: Schedule; inRow?: boolean }) {
+  const { id } = schedule
+  const name = useFullTitle(schedule)
   const text = useText(scheduleText)
   const common = useText(commonText)
   const queued = useQueuedToast()

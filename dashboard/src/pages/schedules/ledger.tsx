@@ -1,11 +1,10 @@
-import { useText } from "../../i18n/catalog.ts"
+import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { href } from "../../lib/address.ts"
 import { Badge } from "../../ui/badge.tsx"
 import { State } from "../../ui/state.tsx"
 import { Event } from "../../ui/timeline.tsx"
-import { ErrorText } from "../jobs/error-text.tsx"
 import { type LedgerEntry, succeeded, toneOfEntry, useExplanation, useSpan } from "./slots.tsx"
 import { scheduleText } from "./text.ts"
 
@@ -117,15 +116,11 @@ function EntryJob({ entry: { jobId } }: { entry: LedgerEntry }) {
 }
 
 function Explanation({ entry }: { entry: LedgerEntry }) {
-  const { jobId, jobError } = entry
+  const error = useLocalize()(entry.localizedJobError ?? entry.jobError)
   const cause = useExplanation()(entry)
   return (
     <>
-      {jobError && (
-        <p className="toned">
-          <ErrorText message={jobError} jobId={jobId} />
-        </p>
-      )}
+      {error && <p className="toned">{error}</p>}
       {cause && <p className="muted">{cause}</p>}
     </>
   )

@@ -1,4 +1,5 @@
 import { useLive } from "../../api/live.ts"
+import { useScheduleTitle, useTypeTitle } from "../../api/names.ts"
 import type { Answer } from "../../api/routes.ts"
 import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
@@ -31,6 +32,7 @@ export const useSchedule = (id: number) =>
   useLive("GET /schedules/:id", { params: { id }, query: { ledger: LEDGER_PAGE, before: useAddress().query.cursor } })
 
 export function SchedulePage({ id }: { id: number }) {
+  const titleOf = useScheduleTitle()
   const text = useText(scheduleText)
   const common = useText(commonText)
   const sections = useText(sectionText)
@@ -39,7 +41,7 @@ export function SchedulePage({ id }: { id: number }) {
     <Loaded query={useSchedule(id)}>
       {(schedule) => (
         <Page
-          title={schedule.name}
+          title={titleOf(schedule)}
           badge={<ScheduleBadges schedule={schedule} />}
           subtitle={
             <>
@@ -125,6 +127,7 @@ export function SlotsCard({
 }
 
 function ScheduleFacts({ schedule }: { schedule: ScheduleDetail }) {
+  const titleOf = useTypeTitle()
   const text = useText(scheduleText)
   const common = useText(commonText)
   const format = useFormat()
@@ -138,10 +141,10 @@ function ScheduleFacts({ schedule }: { schedule: ScheduleDetail }) {
     <Card title={common.details}>
       <Facts
         facts={[
-          [common.type, schedule.type],
+          [common.type, titleOf(schedule.type)],
           [common.tenant, schedule.tenant && <Tenant id={schedule.tenant} />],
           [text.group, schedule.group],
-          [text.source, schedule.source],
+          [text.source, <code key="source">{schedule.source}</code>],
           [text.expression, "cron" in timing && <code>{timing.cron}</code>],
           [text.rule, "rrule" in timing && <code>{timing.rrule}</code>],
           [text.calendar, timing.calendar?.name],

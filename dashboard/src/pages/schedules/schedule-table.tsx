@@ -1,3 +1,4 @@
+import { useScheduleTitle, useTypeTitle } from "../../api/names.ts"
 import { useLocalize, useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { href } from "../../lib/address.ts"
@@ -16,6 +17,8 @@ import { TimingWords } from "./timing-words.tsx"
 export const RECENT_SLOTS = 14
 
 export function ScheduleTable({ schedules }: { schedules: readonly Schedule[] }) {
+  const typeTitleOf = useTypeTitle()
+  const titleOf = useScheduleTitle()
   const text = useText(scheduleText)
   const common = useText(commonText)
   const states = useText(stateText)
@@ -35,13 +38,14 @@ export function ScheduleTable({ schedules }: { schedules: readonly Schedule[] })
                 schedule.tenant ? (
                   <Tenant id={schedule.tenant} />
                 ) : (
-                  localize(schedule.description) || (schedule.key !== schedule.type && schedule.type)
+                  localize(schedule.description) ||
+                  (titleOf(schedule) === schedule.name && schedule.key !== schedule.type && typeTitleOf(schedule.type))
                 )
               }
             >
               <div className="row">
                 <a href={href(["schedules", schedule.id])}>
-                  <strong>{schedule.name}</strong>
+                  <strong>{titleOf(schedule)}</strong>
                 </a>
                 <ScheduleBadges schedule={schedule} />
               </div>

@@ -1,6 +1,6 @@
 import type { Item } from "../../api/routes.ts"
 import { Legend } from "../../charts/time-chart.tsx"
-import { labelOf, useText } from "../../i18n/catalog.ts"
+import { labelOf, useLocalize, useText } from "../../i18n/catalog.ts"
 import { useFormat } from "../../i18n/format.ts"
 import { href } from "../../lib/address.ts"
 import { slotCauseText } from "../../reasons/slot-causes.ts"
@@ -51,6 +51,7 @@ export function useExplanation(): (entry: LedgerEntry) => string {
 }
 
 function useLooks(ledger: readonly LedgerEntry[]) {
+  const localize = useLocalize()
   const text = useText(scheduleText)
   const states = useText(stateText)
   const span = useSpan()
@@ -58,7 +59,7 @@ function useLooks(ledger: readonly LedgerEntry[]) {
   return ledger.toReversed().map((entry) => {
     const { outcome, jobState, from, to, slots, jobId } = entry
     const label = outcome === "ran" && jobState ? labelOf(states, jobState) : text.outcomes[outcome]
-    const cause = entry.jobError ?? explain(entry)
+    const cause = localize(entry.localizedJobError ?? entry.jobError) || explain(entry)
     const mark = entry.backfilled ? text.backfilled : entry.lateSeconds !== null && text.late
     const tone = toneOfEntry(entry)
     const attributes = {

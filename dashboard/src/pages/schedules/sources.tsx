@@ -1,6 +1,7 @@
 import { RefreshCw } from "lucide-react"
 import { call } from "../../api/client.ts"
 import { slowly, useLive } from "../../api/live.ts"
+import { useTypeTitle } from "../../api/names.ts"
 import type { Item } from "../../api/routes.ts"
 import { useCan } from "../../api/session.ts"
 import { useText } from "../../i18n/catalog.ts"
@@ -24,12 +25,14 @@ export function Sources() {
   const text = useText(scheduleText)
   const common = useText(commonText)
   const format = useFormat()
+  // A source that has one job type is often named after it.
+  const titleOf = useTypeTitle()
   const sources = useLive("GET /sources", {}, { ...slowly, enabled: useCan()("GET /sources") }).data?.toSorted(
     (a, b) => Number(isIdle(a)) - Number(isIdle(b)),
   )
   if (!sources?.length) return null
   const read = (name: string) => () =>
-    call("POST /sources/:name/refresh", { params: { name } }).then(() => ({ message: text.reading(name) }))
+    call("POST /sources/:name/refresh", { params: { name } }).then(() => ({ message: text.reading(titleOf(name)) }))
   return (
     <Card title={text.sources} flush>
       <Table
@@ -48,7 +51,13 @@ export function Sources() {
             name: common.actions,
             kind: "action",
             cell: ({ name }) => (
-              <ActionButton label={text.readNow(name)} icon={RefreshCw} iconOnly variant="quiet" action={read(name)} />
+              <ActionButton
+                label={text.readNow(titleOf(name))}
+                icon={RefreshCw}
+                iconOnly
+                variant="quiet"
+                action={read(name)}
+              />
             ),
           },
         ]}
@@ -59,11 +68,12 @@ export function Sources() {
 
 function SourceState({ source: { name, error, problems, badEntries, declared } }: { source: Source }) {
   const text = useText(scheduleText)
+  const titleOf = useTypeTitle()
   return (
     <>
       <div className="row">
         <a href={href(["schedules"], { source: name })}>
-          <strong>{name}</strong>
+          <strong>{titleOf(name)}</strong>
         </a>
         {error && <State state="failed" />}
         {badEntries > 0 && <Badge tone="warn">{text.badEntries(badEntries)}</Badge>}

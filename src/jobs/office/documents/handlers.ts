@@ -53,7 +53,7 @@ export const documentsApi = implement(DocumentsApi, {
     const added = yield* addDocument({ company, name: query.name, content: payload }).pipe(
       Effect.catchTag("InvalidJob", asInvalid),
     )
-    if (!added.duplicate) yield* audit("document.add", `document ${added.id}`, { name: query.name })
+    if (!added.duplicate) yield* audit("document.add", `document ${added.id}`, { name: query.name, company })
     return added
   }),
   backfill: Effect.fnUntraced(function* ({ payload }) {

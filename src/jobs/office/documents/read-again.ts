@@ -25,6 +25,11 @@ export const backfillText = Effect.fnUntraced(function* (company: string | undef
     order by d.id`
   if (documents.length === 0) return { documents: 0, batchId: null }
   const items = documents.map(readRequest)
-  const batch = yield* Batches.create({ name: "Document text backfill", tenant: company, items })
+  const batch = yield* Batches.create({
+    name: "Document text backfill",
+    title: { en: "Reading documents again", hu: "Dokumentumok újraolvasása" },
+    tenant: company,
+    items,
+  })
   return { documents: documents.length, batchId: batch.id }
 })

@@ -1,7 +1,9 @@
-import type { Activity, OpenFailure } from "../../../index.ts"
+import type { Activity, OpenFailure, Text } from "../../../index.ts"
+import { languageOf } from "../shared/words.ts"
 
 /** One company's week. */
 export interface DigestSection {
+  readonly tenant: string | null
   /** Null for the jobs that belong to no company. */
   readonly company: string | null
   readonly activity: ReadonlyArray<Activity>
@@ -47,13 +49,15 @@ const wording = {
 
 /** The digest as plain text, in Hungarian for a Hungarian locale and otherwise in English. */
 export const digestMail = (locale: string, period: string, sections: ReadonlyArray<DigestSection>) => {
-  const words = /^hu\b/i.test(locale) ? wording.hu : wording.en
-  const label = (type: string) => words.types.get(type) ?? type
+  const language = languageOf(locale)
+  const words = wording[language]
+  const pick = (text: Text | null | undefined) => (typeof text === "string" ? text : text?.[language])
+  const label = ({ type, title }: Activity | OpenFailure) => words.types.get(type) ?? pick(title) ?? type
   const render = ({ company, activity, failures }: DigestSection) => [
     company ?? words.system,
-    ...activity.map((row) => `  ${label(row.type)}: ${words.counts(row)}`),
+    ...activity.map((row) => `  ${label(row)}: ${words.counts(row)}`),
     ...(failures.length > 0 ? [`  ${words.open}:`] : []),
-    ...failures.map(({ type, message, count }) => `    ${label(type)}: ${message}${words.times(count)}`),
+    ...failures.map((row) => `    ${label(row)}: ${pick(row.localized) ?? row.message}${words.times(row.count)}`),
   ]
   const subject = `${words.subject}, ${period}`
   return { subject, text: [subject, ...sections.map((section) => render(section).join("\n"))].join("\n\n") }

@@ -7,6 +7,7 @@ import { hasSmtp } from "./outgoing.ts"
 
 /** Mails each user the week's results and the open failures of their companies. */
 export const TaskDigest = Job.make("taskdigest", {
+  title: { en: "Weekly digest", hu: "Heti összesítő" },
   errors: { LookupFailed: "transient", SqlError: "transient" },
   expiry: "replace",
   notify: { found: false },
@@ -27,6 +28,7 @@ const gather = Effect.fnUntraced(function* (period: { readonly from: Date; reado
 
   for (const tenant of new Set([...activity, ...failures].map((row) => row.tenant))) {
     const section = {
+      tenant,
       company: tenant === null ? null : (names.get(tenant) ?? tenant),
       activity: activity.filter((row) => row.tenant === tenant),
       failures: failures.filter((row) => row.tenant === tenant),
@@ -44,7 +46,15 @@ export const TaskDigestLive = TaskDigest.toLayer(
     // A week that was missed is covered too, but a manual run always looks back a whole week.
     const from = new Date(Math.min(run.window?.from?.getTime() ?? Infinity, to.getTime() - weekMs))
     const mails = (yield* gather({ from, to })).flatMap(({ reader: { email, locale }, sections }) =>
-      email ? [{ to: [email], ...digestMail(locale ?? "en", `${day(from)} – ${day(to)}`, sections) }] : [],
+      email
+        ? [
+            {
+              to: [email],
+              tenants: sections.flatMap(({ tenant }) => tenant ?? []),
+              ...digestMail(locale ?? "en", `${day(from)} – ${day(to)}`, sections),
+            },
+          ]
+        : [],
     )
     const found = mails.length
     run.report({ found, summary: { en: `Digests queued: ${found}.`, hu: `Elkészült összesítők: ${found}.` } })

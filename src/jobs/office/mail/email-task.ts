@@ -11,6 +11,7 @@ import { findTask, moveCursor, noteFailure, type StoredTask, tasksToSchedule } f
 
 /** Reads a mail task's new messages, and stores their attachments as documents. */
 export const EmailTask = Job.make("email_task", {
+  title: { en: "Reading mail", hu: "Levelek beolvasása" },
   payload: Schema.Struct({ task: Schema.String }),
   errors: {
     MailServerDown: "transient",
@@ -84,7 +85,12 @@ const readFolder = Effect.fnUntraced(function* <E, R>(
 const EmailTaskLive = EmailTask.toLayer(
   Effect.fnUntraced(function* (payload, run) {
     const task = yield* findTask(payload.task).pipe(
-      Effect.catchTag("MailTaskNotFound", () => run.skip(`The mail task "${payload.task}" has been removed.`)),
+      Effect.catchTag("MailTaskNotFound", () =>
+        run.skip({
+          en: `The mail task "${payload.task}" has been removed.`,
+          hu: `Ezt a levélfeladatot törölték: ${payload.task}.`,
+        }),
+      ),
     )
     // What an earlier attempt stored is behind the cursor, but its users have not heard of it yet.
     let found = typeof run.checkpoint === "number" ? run.checkpoint : 0

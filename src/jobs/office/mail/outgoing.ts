@@ -7,6 +7,7 @@ import { Smtp, type SmtpSession } from "./smtp.ts"
 
 /** Sends the outbox by SMTP. */
 export const Email = Job.make("email", {
+  title: { en: "Sending mail", hu: "Levelek küldése" },
   errors: {
     MailServerDown: "transient",
     MailLoginRefused: "permanent",
@@ -22,6 +23,7 @@ export const Email = Job.make("email", {
 
 /** Requeues mail that a dead worker was sending, and prunes old mail. */
 export const MailSweep = Job.make("mail_sweep", {
+  title: { en: "Tidying the outbox", hu: "Kimenő levelek rendezése" },
   errors: { SqlError: "transient" },
   expiry: "replace",
   notify: { found: false, failure: "oncePerCause" },
@@ -76,7 +78,12 @@ const EmailLive = Email.toLayer(
     const account = yield* smtpAccount
     if (!account?.from) {
       const message = "No SMTP account is set up. Add one with: cronqueue mail accounts add NAME --protocol smtp"
-      return yield* new JobError({ class: "permanent", code: "NoSmtpAccount", message })
+      return yield* new JobError({
+        class: "permanent",
+        code: "NoSmtpAccount",
+        message,
+        localized: { en: message, hu: "Nincs beállítva küldő fiók. Vegyen fel egyet a Levelezés oldalon." },
+      })
     }
     const { from } = account
     // Not before there is something to send: most minutes there is nothing.

@@ -56,7 +56,11 @@ export const downloadInvoice = Effect.fnUntraced(function* (run: Run, invoiceId:
   const sql = yield* SqlClient.SqlClient
   const client = yield* NavClient
   const invoice = yield* findPending(invoiceId)
-  if (invoice === undefined) return yield* run.skip("The invoice is already downloaded, or is gone.")
+  if (invoice === undefined)
+    return yield* run.skip({
+      en: "The invoice is already downloaded, or is gone.",
+      hu: "A számlát már letöltöttük, vagy azóta törölték.",
+    })
   const { sealed } = invoice
   if (sealed === null) return yield* new CompanyNotReady({ company: invoice.companyId })
 

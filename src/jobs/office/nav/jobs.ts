@@ -33,6 +33,7 @@ type Limits = Pick<JobPolicy, "rate" | "concurrency">
 
 export const syncType = (limits?: Limits) =>
   Job.make("nav_invoice_sync", {
+    title: { en: "Invoice sync", hu: "Számlaszinkron" },
     ...common,
     ...limits,
     payload: Schema.Struct({ window: Schema.optionalKey(Window) }),
@@ -47,6 +48,7 @@ export const syncType = (limits?: Limits) =>
 
 export const windowType = (limits?: Limits) =>
   Job.make("nav_invoice_window", {
+    title: { en: "Invoice sync of a period", hu: "Időszak számláinak lekérése" },
     ...common,
     ...limits,
     payload: Window,
@@ -58,6 +60,7 @@ export const windowType = (limits?: Limits) =>
 
 export const dataType = (limits?: Limits) =>
   Job.make("nav_invoice_data", {
+    title: { en: "Invoice download", hu: "Számla letöltése" },
     ...common,
     ...limits,
     payload: Schema.Struct({ invoiceId: Schema.Int, number: Schema.optionalKey(Schema.String) }),

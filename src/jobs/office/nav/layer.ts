@@ -14,7 +14,7 @@ import { isSynced, logChains, navStatus } from "./status.ts"
 import { syncFromCursors, syncWindow } from "./sync.ts"
 
 /** A company that was turned off while its job waited is no failure. */
-const skip = (run: Run) => (error: CompanyNotReady) => run.skip(error.message)
+const skip = (run: Run) => (error: CompanyNotReady) => run.skip({ ...error.localized, en: error.message })
 
 const handlers = Layer.unwrap(
   Effect.map(Effect.all([navRate, makeFindPending]), ([rate, findPending]) => {

@@ -9,6 +9,7 @@ import { replaceContent, storeInvoice } from "./store-invoice.ts"
 
 /** Reads the kept XML of the invoices that an earlier release stored, for the fields that it did not know. */
 export const InvoiceReread = Job.make("invoice_reread", {
+  title: { en: "Reading invoices again", hu: "Számlák újraolvasása" },
   errors: { SqlError: "transient", InvalidJob: "permanent" },
   priority: -10,
   concurrency: 1,

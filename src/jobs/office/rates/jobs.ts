@@ -6,6 +6,7 @@ import { markHolidays, rangesToFetch, saveRates, updateAverages } from "./store.
 
 /** Stores MNB's exchange rates and fills gaps. */
 export const FxRateSync = Job.make("fxrate_sync", {
+  title: { en: "Exchange rates", hu: "Árfolyamok lekérése" },
   errors: { MnbUnavailable: "transient", MnbReplyUnreadable: "other", SqlError: "transient" },
   expiry: "replace",
   switch: "rates",
@@ -14,6 +15,7 @@ export const FxRateSync = Job.make("fxrate_sync", {
 
 /** Works out the month-to-date and year-to-date averages of the stored rates. */
 export const AvgRateDaily = Job.make("avgrate_daily", {
+  title: { en: "Average rates", hu: "Átlagárfolyamok számítása" },
   errors: { SqlError: "transient" },
   expiry: "replace",
   switch: "rates",

@@ -29,13 +29,24 @@ const options = {
 } as const
 
 /** Stores the tenant's tax account, and notifies on a change. */
-export const TaxAccountCheck = Job.make("taxaccount", { ...options, priority: 20 })
+export const TaxAccountCheck = Job.make("taxaccount", {
+  title: { en: "Tax account", hu: "Adószámla lekérdezése" },
+  ...options,
+  priority: 20,
+})
 
 /** Stores the tenant's missing returns, and notifies on a new one. */
-export const MissingTaxReturn = Job.make("missingtaxreturn", { ...options, priority: 10 })
+export const MissingTaxReturn = Job.make("missingtaxreturn", {
+  title: { en: "Missing returns", hu: "Hiányzó bevallások lekérdezése" },
+  ...options,
+  priority: 10,
+})
 
 /** Stores the tenant's tax debt, and notifies on a change. Without a tenant it starts one job for each company. */
-export const NavTaxDebt = Job.make("nav_tax_debt", options)
+export const NavTaxDebt = Job.make("nav_tax_debt", {
+  title: { en: "Tax debt", hu: "Köztartozás lekérdezése" },
+  ...options,
+})
 
 interface Check<A> {
   readonly kind: TaxKind
@@ -84,7 +95,11 @@ const debt: Check<TaxDebt> = {
 
 const runCheck = Effect.fnUntraced(function* <A>(check: Check<A>, run: Run) {
   const [company] = yield* representedCompanies(run.tenant ?? "")
-  if (!company) return yield* run.skip("The tenant is not an active company that a NAV M2M user represents.")
+  if (!company)
+    return yield* run.skip({
+      en: "The tenant is not an active company that a NAV M2M user represents.",
+      hu: "A cég inaktív, vagy egyik NAV M2M-felhasználó sem képviseli.",
+    })
   const { user, taxNumber, name } = company
   const ask = check.ask(yield* M2mClient)
   const { kind, operation } = check

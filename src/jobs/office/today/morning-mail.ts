@@ -10,6 +10,7 @@ import { readToday } from "./today.ts"
 
 /** Mails each user what Today shows of her companies. Where it shows nothing, she gets no mail. */
 export const MorningMail = Job.make("morning_mail", {
+  title: { en: "Morning mail", hu: "Reggeli levél" },
   errors: { LookupFailed: "transient", SqlError: "transient" },
   expiry: "replace",
   notify: { found: false },

@@ -6,6 +6,7 @@ import { Vault } from "../shared/vault.ts"
 
 /** Checks the engine's and the office's invariants, and reports what is off. It repairs nothing. */
 export const IntegrityCheck = Job.make("integrity_check", {
+  title: { en: "Integrity check", hu: "Adatok épségének ellenőrzése" },
   errors: { SqlError: "transient" },
   expiry: "replace",
   concurrency: 1,
@@ -75,6 +76,20 @@ const findProblems = Effect.fnUntraced(function* (everyDocument: boolean) {
   return [...(yield* Reports.integrity(inForce)), ...(yield* unreadableCredentials)]
 })
 
+/** For the checks that an office can act on. The engine's own are for whoever runs the server. */
+const hungarianFindings = new Map([
+  ["invoice_content", "Letöltött számlák adatai hiányoznak; állítsa vissza őket mentésből"],
+  ["invoice_download", "Vannak számlák, amelyeket nem sikerült letölteni, és már nem próbálkozunk velük"],
+  ["invoice_sync", "Vannak cégek, amelyek számlái két napnál régebben nem frissültek"],
+  ["document_content", "Sérült dokumentumok vannak; állítsa vissza őket mentésből"],
+  ["document_text", "Vannak dokumentumok, amelyek egy napnál régebben várnak beolvasásra"],
+  ["rates", "A legújabb árfolyam egy hétnél régebbi"],
+  ["credentials", "Vannak belépési adatok, amelyek nem fejthetők vissza; adja meg őket újra"],
+])
+
+const inHungarian = ({ check, count }: { readonly check: string; readonly count: number }) =>
+  `${hungarianFindings.get(check) ?? "Ellentmondás van a tárolt adatokban; a részletek a feladat naplójában vannak"} (${count} tétel).`
+
 const topic = "integrity"
 
 export const IntegrityCheckLive = IntegrityCheck.toLayer(
@@ -83,7 +98,13 @@ export const IntegrityCheckLive = IntegrityCheck.toLayer(
     const lines = findings.map(({ message, count, examples }) => `${message} (${count}: ${examples.join(", ")})`)
     const checks = findings.map(({ check }) => check).join(", ")
     for (const line of lines) run.log(line, "warn")
-    run.report({ found: findings.length, summary: findings.length === 0 ? "All is in order." : `Off: ${checks}.` })
+    run.report({
+      found: findings.length,
+      summary:
+        findings.length === 0
+          ? { en: "All is in order.", hu: "Minden rendben." }
+          : { en: `Off: ${checks}.`, hu: `Eltérést találó ellenőrzések: ${findings.length}.` },
+    })
     yield* findings.length === 0
       ? Notifications.resolve(topic)
       : Notifications.send({
@@ -91,7 +112,7 @@ export const IntegrityCheckLive = IntegrityCheck.toLayer(
           level: "error",
           administrators: true,
           title: { en: "The integrity check found problems", hu: "Az integritás-ellenőrzés hibát talált" },
-          message: lines.join("\n"),
+          message: { en: lines.join("\n"), hu: findings.map(inHungarian).join("\n") },
           once: { topic, cause: checks },
         })
     return { findings }

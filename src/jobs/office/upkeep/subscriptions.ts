@@ -5,6 +5,7 @@ import { officeSql } from "../shared/sql.ts"
 
 /** Warns users before their entitlements lapse, and ends those that have. */
 export const SubscriptionLifecycle = Job.make("subscription_lifecycle", {
+  title: { en: "Subscriptions", hu: "Előfizetések ellenőrzése" },
   errors: { SqlError: "transient" },
   expiry: "replace",
   concurrency: 1,

@@ -11,6 +11,7 @@ export const keyOf = (plugin: string, job: string) => `${plugin}/${job}`
 /** Every plugin's jobs share this one type, and with it the limit on runs at once. */
 export const pluginJobType = ({ maxConcurrent }: Settings) =>
   Job.make(jobTypeName, {
+    title: { en: "Plugin job", hu: "Bővítmény feladata" },
     payload: Schema.Struct({ job: Schema.String }),
     errors: { SqlError: "other" },
     attempts: { permanent: 1, transient: 1, other: 1 },

@@ -1,6 +1,6 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
-import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
+import { Id, Instant, LocalizedText, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
 import { bulkBodyLimit, NewJob, Notify } from "./jobs.ts"
@@ -12,6 +12,7 @@ export const BatchState = Schema.Literals(["open", "running", "cancelling", "suc
 export const BatchInfo = Schema.Struct({
   id: Id,
   name: Schema.String,
+  title: Schema.NullOr(LocalizedText),
   tenant: Schema.NullOr(Schema.String),
   state: BatchState,
   total: Schema.Int,

@@ -25,6 +25,7 @@ export const LedgerEntry = Schema.Struct({
   jobId: Schema.NullOr(Id),
   jobState: MaybeText,
   jobError: MaybeText,
+  localizedJobError: Schema.NullOr(LocalizedText),
   note: MaybeText,
   backfilled: Schema.Boolean,
   lateSeconds: Schema.NullOr(Schema.Int),

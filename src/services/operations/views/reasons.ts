@@ -1,4 +1,4 @@
-import { inLocale } from "../../../domain/text.ts"
+import { inLocale, type Text } from "../../../domain/text.ts"
 import type { BreakerInfo, WorkerInfo } from "./overview.ts"
 import type { Reason } from "./why.ts"
 
@@ -32,6 +32,9 @@ export const inMaintenance = reason(
   "Run `cronqueue switch maintenance off`.",
 )
 
+/** For a fact that the dashboard puts into a Hungarian sentence. */
+export const inHungarian = (text: Text | null) => text && inLocale(text, "hu")
+
 export const addHandler = "Start an instance that has a handler for it, or cancel the jobs if the name is a mistake."
 
 export const breakerOpen = ({ name, openedAt, probeAt, lastError, localizedError }: BreakerInfo) =>
@@ -44,7 +47,7 @@ export const breakerOpen = ({ name, openedAt, probeAt, lastError, localizedError
       since: openedAt,
       probeAt,
       error: lastError,
-      errorInHungarian: localizedError && inLocale(localizedError, "hu"),
+      errorInHungarian: inHungarian(localizedError),
     },
   )
 

@@ -134,7 +134,7 @@ export class InvoiceUnreadable extends Data.TaggedError("InvoiceUnreadable")<{
   get localized() {
     return {
       en: `Invoice ${this.number} cannot be read: ${this.reason}. Look it up on the Online Számla site.`,
-      hu: `A(z) ${this.number} számla nem olvasható be (${this.reason}). Nézze meg az Online Számla felületén.`,
+      hu: `A(z) ${this.number} számla adatai hibásak, ezért nem olvasható be. Nézze meg az Online Számla felületén.`,
     }
   }
   override get message() {
