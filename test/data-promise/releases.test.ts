@@ -39,8 +39,15 @@ const carryOn = Effect.fnUntraced(function* ({ nav, m2m, passwords, sent }: Outs
   // Each of these needs a stored credential. The new M2M simulator knows no user, but is asked.
   expect(passwords).toEqual(new Set(["imap-password", "smtp-password"]))
   expect(sent).toContain("Still to be sent")
-  const invoices = yield* (yield* ApiClient.for(InvoicesApi)).list({ query: {} })
+  const invoicesApi = yield* ApiClient.for(InvoicesApi)
+  const invoices = yield* invoicesApi.list({ query: {} })
   expect(invoices.items).toMatchObject(["MIN-2", "MIN-1"].map((number) => ({ number, labels: ["utilities"] })))
+  const year = { company: company.taxNumber, from: "2026-01-01", to: "2026-12-31" }
+  expect(yield* invoicesApi.vat({ query: year })).toMatchObject({
+    toReread: 0,
+    rows: [{ rate: "0.27", invoices: 2 }],
+  })
+  expect((yield* invoicesApi.list({ query: { search: "min-1" } })).items).toHaveLength(1)
   yield* Effect.flip((yield* ApiClient.for(TaxApi)).testUser({ params: { name: "accountant" } }))
   expect(m2m.requests).toHaveLength(1)
 })

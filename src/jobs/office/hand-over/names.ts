@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto"
 import { posix } from "node:path"
 import type { Invoice } from "../invoices/invoice.ts"
-import type { Language } from "../invoices/sheet-columns.ts"
+import type { Language } from "../shared/words.ts"
 
 const folders = {
   en: { OUTBOUND: "issued", INBOUND: "received", annulled: "annulled", unread: "unread", documents: "documents" },

@@ -6,10 +6,10 @@ import {
   invoiceColumns,
   invoiceLineColumns,
   type InvoiceRow,
-  type Language,
   lineRowsOf,
   word,
 } from "../invoices/sheet-columns.ts"
+import type { Language } from "../shared/words.ts"
 import { percent } from "../invoices/decimal.ts"
 import { groupsUpTo } from "../shared/groups.ts"
 import type { Contents } from "./contents.ts"

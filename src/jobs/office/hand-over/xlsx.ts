@@ -1,7 +1,8 @@
 // Writes the least of an .xlsx file that spreadsheets need, as a stream. Text is written into its cell, so there is no
 // table of strings to hold in memory, and no cell can be a formula.
 import { Stream } from "effect"
-import type { Column, Language } from "../invoices/sheet-columns.ts"
+import type { Column } from "../invoices/sheet-columns.ts"
+import type { Language } from "../shared/words.ts"
 import { element, renderXml } from "../shared/xml.ts"
 import { zip, type ZipEntry } from "./zip.ts"
 

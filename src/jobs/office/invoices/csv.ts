@@ -2,14 +2,8 @@ import { Effect, Stream } from "effect"
 import Papa from "papaparse"
 import { pagesWithParts } from "./invoices.ts"
 import { type Selection, selectInvoiceIds } from "./select.ts"
-import {
-  type Column,
-  invoiceColumns,
-  invoiceLineColumns,
-  type InvoiceRow,
-  type Language,
-  lineRowsOf,
-} from "./sheet-columns.ts"
+import { type Column, invoiceColumns, invoiceLineColumns, type InvoiceRow, lineRowsOf } from "./sheet-columns.ts"
+import type { Language } from "../shared/words.ts"
 
 const cell = ({ type, read }: Column<InvoiceRow>, row: InvoiceRow, language: Language) => {
   const value = String(read(row, language) ?? "")

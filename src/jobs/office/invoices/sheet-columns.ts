@@ -1,8 +1,7 @@
 // The columns that the CSV export and the hand-over's workbook share. The CSV's are promised: add new ones at the end.
+import type { Language } from "../shared/words.ts"
 import type { InvoiceLine, InvoiceVatTotal, InvoiceWithParts } from "./invoice.ts"
 import { differences } from "./vat-amounts.ts"
-
-export type Language = "en" | "hu"
 
 export interface Column<Row> {
   readonly header: Readonly<Record<Language, string>>
