@@ -31,6 +31,9 @@ const signatures = {
 const versions = { plain: u16(20), zip64: u16(45) }
 const flags = { sizesFollowData: 1 << 3, utf8Name: 1 << 11 }
 const deflateMethod = 8
+/** Where a ZIP says that it was made on DOS, `unzip` reads its names in a DOS code page, whatever the flag says. */
+const madeOnUnix = u16((3 << 8) | 45)
+const readableFile = u32(0o100644 * 2 ** 16)
 
 /** The flags, method, time and date, which are the same for all files. ZIP has no zones, so it is Budapest's clock. */
 const sharedFields = (at: Date) => {
@@ -46,10 +49,10 @@ const listed = (shared: Buffer, name: Buffer, sizes: Buffer, offset: number) => 
   const isFar = offset >= max32
   const version = isFar ? versions.zip64 : versions.plain
   const extra = Buffer.concat(isFar ? [u16(1), u16(8), u64(offset)] : [])
-  const noCommentOrAttributes = Buffer.alloc(10)
+  const noCommentOrDisk = Buffer.alloc(6)
   const lengths = [u16(name.length), u16(extra.length)]
   const place = u32(Math.min(offset, max32))
-  const fields = [version, version, shared, sizes, ...lengths, noCommentOrAttributes, place]
+  const fields = [madeOnUnix, version, shared, sizes, ...lengths, noCommentOrDisk, readableFile, place]
   return Buffer.concat([signatures.listed, ...fields, name, extra])
 }
 
