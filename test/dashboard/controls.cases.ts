@@ -1,8 +1,11 @@
 import { Layer } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
 import type { Locator } from "playwright-core"
 import { expect, it } from "vitest"
 import { Jobs, Notifications, Schedules, Source, Switches } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
+import { hasPostgres } from "../support/databases.ts"
+import { setReachable } from "../support/postgres-databases.ts"
 import { Backup, makeApp, Send } from "./app.ts"
 import { button, expectCount, expectText, goTo, heading, link, region, rows } from "./browser.ts"
 import { stage } from "./stage.ts"
@@ -99,7 +102,7 @@ it("a list keeps its filters, holds still under the pointer, and says when its r
   await expectText(page.getByRole("main")).toContain("Nothing matches")
 })
 
-it("every page says that nothing runs, or that the server is in trouble, and a remedy is a button", async () => {
+it("every page says that nothing runs, or that the server is away, and a remedy is a button", async () => {
   const { run, open } = await stage(makeApp().layer)
   await run(TestEngine.settle)
   await run(Switches.set("master", false))
@@ -126,6 +129,24 @@ it("every page says that nothing runs, or that the server is in trouble, and a r
   await page.getByRole("alert").waitFor()
   expect(await heading(page).innerText()).not.toContain("Healthy")
   await expectText(button(page, "Pause live updates")).toBe("Offline")
+})
+
+it.skipIf(!hasPostgres)("with the database down and the server up, the page says so and then recovers", async () => {
+  const { run, open } = await stage(makeApp().layer)
+  await run(TestEngine.settle)
+  const [database] = await run(SqlClient.use((sql) => sql<{ name: string }>`select current_database() as name`))
+  const page = await open("/overview")
+  await expectText(heading(page)).toContain("Healthy")
+
+  await setReachable(database!.name, false)
+  await expectText(page.getByRole("alert")).toMatch(/may be out of date[^]+database/i)
+  expect(await heading(page).innerText()).not.toContain("Healthy")
+  await page.getByRole("button", { name: "Pause backup" }).click()
+  await expectText(page.getByRole("status").locator("[data-tone=bad]")).toMatch(/database/i)
+
+  await setReachable(database!.name, true)
+  await expectText(heading(page)).toContain("Healthy")
+  await expectCount(page.getByRole("alert")).toBe(0)
 })
 
 it("timings have their zones, every source is listed with each bad row, and a long filter fits a phone", async () => {

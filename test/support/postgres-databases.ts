@@ -29,6 +29,12 @@ export const createDatabase = async (template = "template1"): Promise<string> =>
   return name
 }
 
+/** Takes one database down, or brings it back, and leaves the server's others alone. */
+export const setReachable = async (name: string, reachable: boolean): Promise<void> => {
+  await server().query(`alter database ${name} allow_connections ${reachable}`)
+  if (!reachable) await server().query("select pg_terminate_backend(pid) from pg_stat_activity where datname = $1", [name])
+}
+
 const drop = (name: string) => server().query(`drop database if exists ${name} with (force)`)
 
 /** Dropping waits for a checkpoint, which the next test need not. `dropLeftovers` gets any that this does not. */
