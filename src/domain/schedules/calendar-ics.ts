@@ -33,6 +33,14 @@ const startsOf = (event: Event, start: number, years: { readonly from: number; r
   return starts
 }
 
+/** ical.js takes "BEGIN:VEVENT " with a space after it for another kind of component, and would find no events. */
+const tidyLines = (text: string) =>
+  text
+    .replaceAll(/(?:\r\n?|\n)[ \t]/g, "")
+    .split(/[\r\n]+/)
+    .map((line) => line.trimEnd())
+    .join("\n")
+
 /** The days of an iCalendar file's whole-day events. Those that recur are followed for some years around `now`. */
 export const daysOfIcs = (text: string, weekend: ReadonlyArray<number>, now: number): ReadonlyArray<CalendarDay> => {
   // A download that broke off must not pass for a shorter calendar.
@@ -41,7 +49,7 @@ export const daysOfIcs = (text: string, weekend: ReadonlyArray<number>, now: num
   }
   const year = new Date(now).getUTCFullYear()
   const years = { from: Date.UTC(year - YEARS_BACK, 0), to: Date.UTC(year + YEARS_AHEAD + 1, 0) }
-  const events = ICAL.Component.fromString(text.trim()).getAllSubcomponents("vevent")
+  const events = ICAL.Component.fromString(tidyLines(text.trim())).getAllSubcomponents("vevent")
   if (events.filter((event) => event.hasProperty("rrule")).length > MAX_RULES) {
     throw new Error(`It has over ${MAX_RULES} events that recur.`)
   }
