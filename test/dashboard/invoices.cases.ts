@@ -47,6 +47,9 @@ it("a month's VAT opens its invoices, which can be exported, printed, annulled a
   expect(csv.split("\n").map((line) => line.split(";")[2])).toEqual(["Számlaszám", "A/1", "A"])
 
   await link(page, "A/1").click()
+  expect(await link(heading(page).filter({ hasText: "A/1" }), "Számlák").getAttribute("href")).toContain(
+    "sort=smallestGross",
+  )
   await link(region(page, "Módosítási lánc"), /^A$/).click()
   await expectText(rows(page, "Tételek")).toMatch(/Virsli.*480\s000.*4\s320\s000/s)
   await page.emulateMedia({ media: "print" })

@@ -74,6 +74,7 @@ it("every page fits a phone, in Hungarian, with long names", async () => {
     ["/companies", "Naprakész"],
     [`/companies/${client.taxNumber}`, "Legutóbbi számlák"],
     ["/invoices", "SZ-2026/7"],
+    [`/invoices?company=${client.taxNumber}`, "SZ-2026/7"],
     ["/invoices/1", "Szolgáltatás"],
     ["/plugins", "Emlékeztetők"],
     ["/plugins/reminders?job=send-due", "Még nem futott"],

@@ -32,7 +32,8 @@ export const createDatabase = async (template = "template1"): Promise<string> =>
 /** Takes one database down, or brings it back, and leaves the server's others alone. */
 export const setReachable = async (name: string, reachable: boolean): Promise<void> => {
   await server().query(`alter database ${name} allow_connections ${reachable}`)
-  if (!reachable) await server().query("select pg_terminate_backend(pid) from pg_stat_activity where datname = $1", [name])
+  if (!reachable)
+    await server().query("select pg_terminate_backend(pid) from pg_stat_activity where datname = $1", [name])
 }
 
 const drop = (name: string) => server().query(`drop database if exists ${name} with (force)`)

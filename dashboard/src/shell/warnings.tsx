@@ -18,20 +18,22 @@ export function Warnings() {
   return (
     <>
       {error && (
-        <div role="alert">
+        <div role="alert" className="screen-only">
           <Notice tone="warn" title={text.outage}>
             {explain(error)}
           </Notice>
         </div>
       )}
       {standstill.length > 0 && (
-        <Notice tone="bad" title={text.standstill}>
-          {standstill.map((reason) => (
-            <div key={reason.code}>
-              <ReasonText reason={reason} />
-            </div>
-          ))}
-        </Notice>
+        <div className="screen-only">
+          <Notice tone="bad" title={text.standstill}>
+            {standstill.map((reason) => (
+              <div key={reason.code}>
+                <ReasonText reason={reason} />
+              </div>
+            ))}
+          </Notice>
+        </div>
       )}
     </>
   )
