@@ -1,7 +1,6 @@
 import type { ReactNode } from "react"
 import { call } from "../api/client.ts"
 import type { Answer, Input, Route } from "../api/routes.ts"
-import { useCan } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { href, useAddress } from "../lib/address.ts"
 import { ActionButton, DialogButton } from "../ui/actions.tsx"
@@ -21,11 +20,10 @@ interface FixProps<R extends Route> {
 function Fix<R extends Route>({ label, route, input, warning }: FixProps<R>) {
   const { done } = useText(remedyText)
   const action = () => call(route, input).then(() => ({ message: done }))
-  if (!useCan()(route)) return null
   return warning === undefined ? (
-    <ActionButton label={label} action={action} />
+    <ActionButton route={route} label={label} action={action} />
   ) : (
-    <DialogButton button={{ label }} title={label} submitLabel={label} action={action}>
+    <DialogButton route={route} button={{ label }} title={label} submitLabel={label} action={action}>
       <p>{warning}</p>
     </DialogButton>
   )
