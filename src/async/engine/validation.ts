@@ -59,10 +59,8 @@ const checkText = (schema: StandardSchema | null | undefined, value: unknown, te
       onFailure: () => misfit,
       onSuccess: () => new Misfit(misfit.issues, changedByJson),
     })
-  return outputOf(schema, JSON.parse(text)).pipe(
-    // Parsed again, because a validator may change what it is given.
-    Effect.mapEager((output): Checked => ({ json: JSON.parse(text), output })),
-    Effect.catchEager((misfit) => Effect.flatMap(withHint(misfit), Effect.fail)),
+  return Effect.catchEager(outputOf(schema, JSON.parse(text)), (misfit) =>
+    Effect.flatMap(withHint(misfit), Effect.fail),
   )
 }
 
@@ -74,10 +72,11 @@ export const check = (
   Result.match(boundedJson(value), {
     onFailure: (problem) => Effect.fail({ problem }),
     onSuccess: (text) =>
-      Effect.mapError(checkText(schema, value, text), (cause) => ({
-        problem: `does not fit its schema. ${cause.message}`,
-        cause,
-      })),
+      Effect.mapBoth(checkText(schema, value, text), {
+        // Parsed again, because the output may be the very value that the validator was given.
+        onSuccess: (output) => ({ json: JSON.parse(text), output }),
+        onFailure: (cause) => ({ problem: `does not fit its schema. ${cause.message}`, cause }),
+      }),
   })
 
 type JsonSchema = Readonly<Record<string, unknown>>
@@ -103,7 +102,7 @@ export const codecOf = (schema: StandardSchema | undefined): JsonCodec<unknown> 
       Result.match(boundedJson(value), {
         // The engine has its own words for a value that it cannot store.
         onFailure: () => Effect.succeed(value),
-        onSuccess: (text) => Effect.mapEager(checkText(schema, value, text), ({ json }) => json),
+        onSuccess: (text) => Effect.mapEager(checkText(schema, value, text), () => value),
       }),
     decode: (json) => outputOf(schema, json),
     fields: () => fieldsOf(schema),
