@@ -128,7 +128,7 @@ it("a step's error can be caught alike in every replay, and a retry goes on from
   expect(done).toEqual(["first"])
 })
 
-it("branches of Promise.all go on beside one that waits, and all that ran is undone when one fails", async () => {
+it("branches of Promise.all go on beside one that waits, and all that ran is undone at a failure or a cancel", async () => {
   const { done, note } = journal()
   const queue = await working([
     order.handle(async ({ id }, flow) => {
@@ -151,7 +151,14 @@ it("branches of Promise.all go on beside one that waits, and all that ran is und
   expect((await queue.runs(order)).map(({ outcome }) => outcome)).toEqual(["snoozed", "snoozed", "succeeded"])
 
   await refusal(queue.result(order, (await queue.start(order, { id: "fails" })).id))
-  expect(done).toEqual(["a1", "a2", "a3", "undo a3", "undo a2", "undo a1"])
+  const undone = ["a1", "a2", "a3", "undo a3", "undo a2", "undo a1"]
+  expect(done.splice(0)).toEqual(undone)
+
+  const cancelled = await queue.start(order, { id: "cancelled" })
+  await queue.settle()
+  await queue.cancel(cancelled.id)
+  await refusal(queue.result(order, cancelled.id))
+  expect(done).toEqual(undone)
 })
 
 it("runs children, and starts from a schedule", async () => {
@@ -184,6 +191,11 @@ it("refuses a step's name that is taken, a step inside a step, and a result that
     const { id } = await queue.start(order, { id: key })
     expect((await refusal(queue.result(order, id))).message).toContain(cause)
   }
+})
+
+it("a limitKey that its payload does not have is refused at start", async () => {
+  const mistyped = workflow("mistyped", { payload: z.object({ account: z.string() }), limitKey: "acount" })
+  expect((await refusal(working([mistyped.handle(async () => {})]))).message).toContain('Did you mean "account"')
 })
 
 it.skipIf(!hasPostgres)("changed code halts an execution, unless the change is marked", async () => {

@@ -1,4 +1,5 @@
 import { Effect, Layer } from "effect"
+import { checkPolicy } from "../../domain/job-definition.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import type { Registry } from "../../services/registry.ts"
 import * as Calendar from "../../services/schedules/calendar.ts"
@@ -27,8 +28,12 @@ const layerOf = (part: Part): App => {
       return engineTypeOf(content.of).toLayer(engineHandlerOf(content.handler as Validated))
     case "handlerOfMany":
       return engineTypeOf(content.of).toLayerMany(content.call, engineHandlerOfMany(content.handler as Validated))
-    case "workflow":
+    case "workflow": {
+      // The engine checks a workflow's options too, but it cannot see the fields of this one's payload.
+      const invalid = checkPolicy(engineTypeOf(content.of))
+      if (invalid !== undefined) throw invalid
       return Layer.provide(workflowLayer(content.of as Startable, content.handler as Validated), workflowEngine)
+    }
     case "source":
       return Source.make(content.name, engineTypeOf(content.of), listingOf(content.rows), content.options)
     case "calendar":

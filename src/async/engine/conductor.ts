@@ -31,6 +31,7 @@ export const conduct = Effect.fnUntraced(function* (start: (ask: (request: Reque
   const asked: Array<Request> = []
   /** Requests that have begun. One that has to wait for a later run stays counted. */
   let unanswered = 0
+  /** How many calls of `listen` are under way. */
   let listeners = 0
   let end: Effect.Effect<unknown, unknown> | undefined
   let wake: (() => void) | undefined
@@ -41,15 +42,18 @@ export const conduct = Effect.fnUntraced(function* (start: (ask: (request: Reque
     for (const request of requests) fork(take(request))
   }
 
-  /** The turn counts as busy meanwhile. Otherwise a wait in another branch would find all quiet, and suspend. */
-  const listen = (after: () => void, then: () => void) =>
+  /**
+   * Resumes the function, and gathers what it asks for next. The turn counts as busy meanwhile, or a wait in another
+   * branch would find all quiet, and suspend.
+   */
+  const listen = (resume: () => void, afterwards?: () => void) =>
     turn.whileBusy(
       Effect.suspend(() => {
         listeners++
-        after()
+        resume()
         return Effect.map(nextTurn, () => {
           listeners--
-          then()
+          afterwards?.()
         })
       }),
     )
@@ -58,6 +62,7 @@ export const conduct = Effect.fnUntraced(function* (start: (ask: (request: Reque
     Effect.flatMap(Effect.exit(effect), (exit) =>
       listen(
         () => answer(exit),
+        // With no other request open, the next ones are left to the workflow's own fiber.
         () => --unanswered > 0 && forkAsked(),
       ),
     )
@@ -80,7 +85,6 @@ export const conduct = Effect.fnUntraced(function* (start: (ask: (request: Reque
         (value) => finish(Effect.succeed(value)),
         (error: unknown) => finish(Effect.fail(error)),
       ),
-    () => {},
   )
   while (true) {
     if (asked.length === 1 && unanswered === 0 && end === undefined) {

@@ -38,7 +38,13 @@ const wasPossible = <E extends { readonly _tag: string }, R>(action: Effect.Effe
 
 /** The engine's own actions pass over an id that no job has. */
 const changedJob = <E>(id: number, action: Effect.Effect<ReadonlyArray<number>, E, Cronqueue>) =>
-  Effect.flatMap(Effect.andThen(getJob(id), action), (ids) => Effect.succeed(ids.includes(id)))
+  Effect.map(Effect.andThen(getJob(id), action), (ids) => ids.includes(id))
+
+const resultOf = (job: Definition, id: number | string) => {
+  if (typeof id === "number") return engineTypeOf(job).await(id)
+  if ("signals" in job) return Executions.result(job as Startable, id)
+  throw new TypeError(`A job's id is a number, and this is ${typeof id}. Convert one from an address with Number().`)
+}
 
 const poolConfigOf = ({ sql }: Pick<Session, "sql">, url: string | undefined): Queue["poolConfig"] => {
   const pglite = pgliteOf(sql)
@@ -61,11 +67,6 @@ export const queueOn = <Services>(
   function get(id: number | string) {
     return session.run<JobInfo | ExecutionInfo>(() => (typeof id === "number" ? getJob(id) : getExecution(id)))
   }
-
-  const resultOf = (job: Definition, id: number | string) =>
-    typeof id === "string" && "signals" in job
-      ? Executions.result(job as Startable, id)
-      : engineTypeOf(job).await(id as number)
 
   return {
     tick: () => wait(() => tick()),
