@@ -149,7 +149,9 @@ effectIt.live.skipIf(!hasPostgres || !mayBeProcessOne)(
           const [pid] = await childrenOf(serve.child.pid)
           await runPlugin(project)
           expect(await runJob(project, "greet")).toMatchObject({ state: "succeeded" })
-          expect(await childrenOf(pid)).toEqual([])
+          // Only the process that ends commands along with the engine is left. A zombie's command line is empty.
+          const left = (await childrenOf(pid)).map((child) => readFile(`/proc/${child}/cmdline`, "utf8"))
+          expect(await Promise.all(left)).toEqual([expect.stringContaining("cronqueue-guardian")])
           await stopMidJob(project, serve, pid)
         } finally {
           await project.remove()
