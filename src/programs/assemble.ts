@@ -8,6 +8,7 @@ import { Cronqueue, type EngineParts } from "../services/cronqueue.ts"
 import { engineClient, requireWorkable } from "../services/database/engine-client.ts"
 import { AutoMigrate, ensure } from "../services/database/migrations.ts"
 import { pgliteOf } from "../services/database/pglite.ts"
+import { skipIfOnlyReading } from "../services/database/read-only.ts"
 import { engine as engineSchema } from "../services/schema/engine.ts"
 import { mistypedEvents, publishHooks } from "../services/notifications/hook.ts"
 import { publishTypes } from "../services/queue/claim/job-types.ts"
@@ -49,8 +50,7 @@ const seal = Effect.gen(function* () {
     ...mistypedEvents(registry),
   ]
   if (fault !== undefined) return yield* fault
-  yield* publishTypes
-  yield* publishHooks("starting")
+  yield* skipIfOnlyReading(Effect.andThen(publishTypes, publishHooks("starting")))
 })
 
 /** Migrates, builds the app, and publishes its types. Starts nothing. `client` is an `engineClient`, if there is one yet. */

@@ -1,6 +1,7 @@
 import { Effect, Layer } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { announce, Cronqueue } from "./cronqueue.ts"
+import { skipIfOnlyReading } from "./database/read-only.ts"
 
 /** A switch and when it was last turned. */
 export interface Switch {
@@ -58,7 +59,7 @@ export const declare = (name: string, initial: boolean): Layer.Layer<never, SqlE
     Cronqueue.use(
       ({ sql }) =>
         sql`insert into cronqueue.switch (name, enabled) values (${name}, ${initial}) on conflict do nothing`,
-    ),
+    ).pipe(skipIfOnlyReading),
   )
 
 const rowOf = (target: PauseTarget) => ("type" in target ? ["type", target.type] : ["tenant", target.tenant])

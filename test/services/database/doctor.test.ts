@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url"
 import { describe, expect, it } from "@effect/vitest"
 import { Clock, Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
@@ -97,6 +98,32 @@ describe.skipIf(!hasPostgres)("the doctor", () => {
         const pooled = yield* examine(withPort(server.url, bouncer.port))
         expect(faultsOf(pooled)).toEqual(["warning pooler_deaf", "problem setting_unsuitable"])
       }),
+  )
+
+  it.live("is not alone in working on a read-only database: so do status and the lists", () =>
+    Effect.gen(function* () {
+      const url = yield* migratedPostgresUrl
+      const config = "handlers: { note: { command: [cat] } }\non: { notification.created: note }"
+      const app = fileURLToPath(new URL("../../../examples/shop/app.ts", import.meta.url))
+      const project = yield* Effect.acquireRelease(
+        Effect.promise(() => makeProject({ "cronqueue.yaml": config }, { DATABASE_URL: url, CRONQUEUE_APP: app })),
+        ({ remove }) => Effect.promise(remove),
+      )
+      const run = (...args: Array<string>) => Effect.promise(() => project.run(...args))
+      yield* run("enqueue", "note")
+      yield* (yield* connectTo(url)).unsafe(`alter database ${nameOf(url)} set default_transaction_read_only = on`)
+
+      expect(yield* run("status", "--json")).toMatchObject({
+        code: 1,
+        stderr: "",
+        stdout: expect.stringContaining('"database_read_only"'),
+      })
+      expect(yield* run("jobs", "list")).toMatchObject({ code: 0, stdout: expect.stringMatching(/note .* ready/) })
+      expect(yield* run("enqueue", "note")).toMatchObject({
+        code: 1,
+        stderr: expect.stringMatching(/did not complete a request.* read-only[^]+refused.* read-only/),
+      })
+    }),
   )
 
   it.live("as a command, exits 1 on a key that opens nothing, and on a database that is not there", () =>

@@ -4,6 +4,7 @@ import { HttpApiClient } from "effect/http-api"
 import type { SqlClient } from "effect/sql"
 import * as Database from "../../../services/database/database.ts"
 import * as Migrations from "../../../services/database/migrations.ts"
+import { MayOnlyRead } from "../../../services/database/read-only.ts"
 import { examineAll } from "../../../services/doctor/doctor.ts"
 import { reportOf, withProblem } from "../../../services/doctor/report.ts"
 import { engine as engineSchema } from "../../../services/schema/engine.ts"
@@ -96,7 +97,10 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
     acquire: Effect.gen(function* () {
       const way = yield* meet(openWith(apps.whole))
       if (way._tag === "Held") return way.client
-      const engine = yield* quietly(startEngine(Engine.manual, way.opened.app, way.opened.database))
+      const engine = yield* startEngine(Engine.manual, way.opened.app, way.opened.database).pipe(
+        quietly,
+        Effect.provideService(MayOnlyRead, true),
+      )
       return yield* Effect.provideContext(clientInProcess, engine)
     }),
   })

@@ -1,5 +1,6 @@
 import { Cause, Formatter, Logger, References } from "effect"
 import { styleText } from "node:util"
+import { messageOf } from "../../../domain/failure.ts"
 import { printable } from "./output.ts"
 import { formatTime } from "./time.ts"
 
@@ -8,7 +9,7 @@ type Style = Parameters<typeof styleText>[0]
 const levelStyles: Readonly<Record<string, Style>> = { Fatal: "red", Error: "red", Warn: "yellow", Info: "green" }
 
 const textOf = (value: unknown): string =>
-  typeof value === "string" ? value : value instanceof Error ? value.message : Formatter.format(value)
+  typeof value === "string" ? value : value instanceof Error ? messageOf(value) : Formatter.format(value)
 
 const entryOf = ({ message, cause, fiber }: Logger.Options<unknown>) => ({
   message: [message].flat().map(textOf).join(" "),

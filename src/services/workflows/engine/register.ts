@@ -4,6 +4,7 @@ import type * as Workflow from "effect/workflow/Workflow"
 import type { JobPolicy } from "../../../domain/job-definition.ts"
 import { messageOfCause } from "../../../domain/failure.ts"
 import { jobTypeOf } from "../../../domain/workflows.ts"
+import { skipIfOnlyReading } from "../../database/read-only.ts"
 import * as Job from "../../queue/job.ts"
 import { Registry } from "../../registry.ts"
 import { publishedSchema, publishWorkflow, WorkflowKind } from "../catalog.ts"
@@ -85,13 +86,11 @@ export const register = Effect.fnUntraced(function* (implementation: Implementat
     payload: withoutServices<object>(workflow.payloadSchema),
   }).toLayer((payload, run) => runExecution(implementation, payload, run))
   yield* Effect.provideService(Layer.build(handler), Registry, registry)
-  yield* Effect.orDie(
-    publishWorkflow({
-      name,
-      payloadSchema: publishedSchema(workflow.payloadSchema),
-      signals: signals
-        ? Object.fromEntries(signals.map((signal) => [signal.name, publishedSchema(signal.successSchema)]))
-        : null,
-    }),
-  )
+  yield* publishWorkflow({
+    name,
+    payloadSchema: publishedSchema(workflow.payloadSchema),
+    signals: signals
+      ? Object.fromEntries(signals.map((signal) => [signal.name, publishedSchema(signal.successSchema)]))
+      : null,
+  }).pipe(skipIfOnlyReading, Effect.orDie)
 })
