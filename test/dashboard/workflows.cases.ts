@@ -41,6 +41,8 @@ it("on a phone and in Hungarian, an execution is cancelled with its compensation
   await run(TestEngine.advance("1 minute"))
   const page = await open("/workflows?state=waiting", { locale: "hu-HU", viewport: { width: 360, height: 740 } })
   const dialog = page.getByRole("dialog")
+  await link(page, /^Order/).waitFor()
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360)
   await link(page, /^Order/).click()
   await expectText(page.getByRole("main")).toContain("Erre a jelzésre vár: shipped.")
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(360)

@@ -19,7 +19,7 @@ const forSignal = ({ id, name, note }: Wait) =>
   reason(
     "awaiting_signal",
     `It is waiting for the signal "${name}".${note === null ? "" : ` One came, and was turned down: ${note}`}`,
-    `Send it with \`cronqueue workflows signal ${id} ${/^[\w./:-]+$/.test(name) ? name : "NAME"}\`.`,
+    `Send it with \`cronqueue workflows signal ${id} ${/^[\w./:-]+$/.test(name) ? name : "NAME"}\`, with \`--value JSON\` if it carries one.`,
     { id, name, note },
   )
 

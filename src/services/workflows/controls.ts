@@ -68,7 +68,7 @@ const signalProblem = Effect.fnUntraced(function* (id: string, workflow: string,
   const problem = decode
     ? yield* Effect.match(decode(value), { onFailure: misfit, onSuccess: () => undefined })
     : problemAgainst(isDeclared ? (declared[name] ?? null) : awaited, value)
-  return problem && `its value ${problem}`
+  return problem && (value === null ? `it needs a value, as null ${problem}` : `its value ${problem}`)
 })
 
 type ControlError = ExecutionNotFound | WrongExecutionState | SqlError

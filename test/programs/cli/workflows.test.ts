@@ -48,6 +48,7 @@ it("starts, explains, signals and shows an execution from a command line that do
   expect(await project.json("workflows", "list", "--search", "%")).toEqual([])
   expect((await project.run("why", id)).stdout).toContain('It is waiting for the signal "shipped".')
   expect(await refusal("signal", id, "shipped", "--value", '{"tracking": 7}')).toContain("its value does not fit")
+  expect(await refusal("signal", id, "shipped")).toContain("it needs a value")
 
   await project.json("workflows", "signal", id, "shipped", "--value", '{"tracking": "T1"}')
   await tick()

@@ -81,7 +81,7 @@ describeOnBoth("an execution", (database) => {
         expect(waitingFor).toHaveLength(2)
         const why = yield* Workflows.why(id)
         expect(why.reasons).toMatchObject([
-          { code: "awaiting_signal", remedy: `Send it with \`cronqueue workflows signal ${id} go\`.` },
+          { code: "awaiting_signal", remedy: expect.stringContaining(`\`cronqueue workflows signal ${id} go\``) },
           { code: "awaiting_timer", facts: { at: "2026-02-04T00:00:00.000Z" } },
         ])
         expect((yield* Jobs.why(jobId)).reasons).toEqual(why.reasons)
