@@ -188,6 +188,35 @@ it.live.skipIf(!hasPostgres)("a statement past its deadline fails, in a transact
   }).pipe(Effect.provide(postgres)),
 )
 
+it.live.skipIf(!hasPostgres)("pruning that takes long does not delay a rescue", () =>
+  Effect.gen(function* () {
+    const sql = yield* SqlClient
+    yield* sql`create function dawdle() returns trigger language plpgsql as $$ begin perform pg_sleep(600); return null; end $$`
+    yield* sql`create trigger dawdle before delete on cronqueue.audit execute function dawdle()`
+    yield* sql`insert into cronqueue.audit (created_at, actor, action, target) values ('2000-01-01', 'ann', 'job.retry', 'job 1')`
+    const pruners = sql`select query_start from pg_stat_activity where datname = current_database() and wait_event = 'PgSleep'`
+    yield* Effect.gen(function* () {
+      yield* until(Effect.map(pruners, (rows) => rows.length === 1))
+      const pruning = yield* pruners
+      yield* Work.enqueue({}, { delay: "1 hour" })
+      yield* sql`
+        with dead as (
+          insert into cronqueue.worker (name, mode, concurrency, types, seen_at, suspect_at)
+          values ('dead', 'serve', 1, '{work}', '2000-01-01', '2000-01-01') returning id)
+        update cronqueue.job set state = 'running', worker_id = dead.id, run = 1, started_at = now() from dead`
+      yield* until(Effect.map(TestEngine.runs(), (runs) => runs.some(({ outcome }) => outcome === "lost")))
+      expect(yield* pruners).toEqual(pruning)
+    }).pipe(
+      Effect.provide(
+        Engine.layer(
+          Work.toLayer(() => Effect.void),
+          { lease: "4 seconds" },
+        ),
+      ),
+    )
+  }).pipe(Effect.provide(postgres)),
+)
+
 it.effect("a reader of events that has stalled makes no other reader miss any", () =>
   scenarioOn(anyDatabase)(
     Work.toLayer(async () => {}),

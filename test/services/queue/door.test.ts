@@ -1,10 +1,10 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Batches, Engine, Hook, Job, JobError, Jobs, Notifications } from "../../../src/index.ts"
+import { Batches, Engine, Hook, Job, JobError, Jobs, Notifications, Schedules } from "../../../src/index.ts"
 import { storeLiveStates } from "../../../src/services/queue/lease/running.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
-import { describeOnBoth } from "../../support/databases.ts"
+import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
 import { describeCore, scenarioOn, secondsAt, times } from "../../support/scenario.ts"
 
 const Work = Job.make("work")
@@ -64,6 +64,24 @@ describeCore("an outcome that cannot be stored", (database) => {
     ),
   )
 })
+
+it.effect("a schedule whose zone this Node lacks keeps no outcome from being stored, and is a problem", () =>
+  scenarioOn(anyDatabase)(
+    Work.toLayer(() => Effect.sleep("10 seconds")),
+    function* () {
+      yield* Schedules.set(Work, { key: "minutely", cron: "* * * * *", payload: {} })
+      yield* TestEngine.advance("65 seconds")
+      expect(yield* states).toEqual(["running"])
+      yield* SqlClient.use((sql) => sql`update cronqueue.schedule set timing = timing || '{"zone": "Mars/Olympus"}'`)
+      yield* Work.enqueue({})
+      yield* TestEngine.advance("2 minutes")
+      expect(yield* states).toEqual(["succeeded", "succeeded"])
+      expect((yield* Engine.status).problems).toMatchObject([
+        { code: "schedule_error", message: expect.stringContaining("Mars/Olympus") },
+      ])
+    },
+  ),
+)
 
 describeOnBoth("a worker", (database) => {
   const scenario = scenarioOn(database)
