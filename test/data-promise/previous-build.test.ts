@@ -1,28 +1,19 @@
-import { execFileSync, fork, spawnSync } from "node:child_process"
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs"
+import { fork } from "node:child_process"
+import { copyFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
-import { root } from "../../scripts/bundle.ts"
 import { Batches, Database, Engine, Job, Notifications } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { freshPostgresUrl, hasPostgres } from "../support/databases.ts"
+import { hasRelease, unpackFromRelease } from "../support/previous-release.ts"
 import { until } from "../support/scenario.ts"
-
-/** The commit of the latest release. */
-const previousRelease = "457eba4"
-
-const hasRelease = spawnSync("git", ["cat-file", "-e", previousRelease], { cwd: root }).status === 0
-if (!hasRelease) console.warn(`Skipping the upgrade under a running worker: this copy lacks commit ${previousRelease}.`)
 
 /** Runs a program in fixtures/ on that release's sources, in a folder from which our packages are found. */
 const startPrevious = (program: string, url: string) =>
   Effect.acquireRelease(
     Effect.sync(() => {
-      mkdirSync(join(root, "build"), { recursive: true })
-      const folder = mkdtempSync(join(root, "build/previous-"))
-      const archive = execFileSync("git", ["archive", previousRelease, "src"], { cwd: root, maxBuffer: 2 ** 26 })
-      execFileSync("tar", ["-x", "-C", folder], { input: archive })
+      const folder = unpackFromRelease("src")
       copyFileSync(join(import.meta.dirname, "fixtures", program), join(folder, program))
       const options = { execArgv: ["--import", "tsx"], env: { DATABASE_URL: url }, silent: true }
       const child = fork(join(folder, program), options)
