@@ -1,3 +1,4 @@
+import { useEffect } from "react"
 import { createStore, useStore } from "../../lib/store.ts"
 import { Code } from "../../ui/code.tsx"
 import { Dialog } from "../../ui/dialog.tsx"
@@ -16,6 +17,7 @@ export const showSecret = (secret: Secret) => shown.set(secret)
 
 export function SecretDialog() {
   const secret = useStore(shown)
+  useEffect(() => () => shown.set(undefined), [])
   return (
     secret && (
       <Dialog title={secret.title} onClose={() => shown.set(undefined)}>
