@@ -19,7 +19,7 @@ export class ErrorReply extends Error {
 export class Refused extends ErrorReply {}
 
 /** The server said that it, or its database, is in trouble. */
-export class ServerFault extends ErrorReply {}
+class ServerFault extends ErrorReply {}
 
 /** The request got no answer, or only a part of one. */
 export class NoAnswer extends Error {}

@@ -2,12 +2,13 @@ import { Array as Arr, Effect, Layer, Option, References } from "effect"
 import { Command, Flag } from "effect/cli"
 import { FetchHttpClient } from "effect/http"
 import * as Database from "../../services/database/database.ts"
+import { slotText } from "../../programs/cli/slot-text.ts"
 import { type Period, simulate as run, type SimulatedSlot } from "./simulation.ts"
 import { CommandFailed, exitAsFailed } from "../../programs/cli/kit/errors.ts"
 import { timeFlag } from "../../programs/cli/kit/flags.ts"
 import { Host } from "../../programs/cli/kit/host.ts"
 import { count, print, progressBar, table } from "../../programs/cli/kit/output.ts"
-import { defaultZone, formatDuration, formatTime, parseTime } from "../../programs/cli/kit/time.ts"
+import { defaultZone, formatTime, parseTime } from "../../programs/cli/kit/time.ts"
 
 /** A longer stretch of one outcome is shown as one line. */
 const LONGEST_SHOWN = 7
@@ -35,15 +36,12 @@ const periodProblem = (whole: Period, outages: ReadonlyArray<Period>) => {
     : undefined
 }
 
-const outcomeText = ({ outcome, lateSeconds }: SimulatedSlot) =>
-  lateSeconds === null ? outcome.replace("_", " ") : `ran ${formatDuration(lateSeconds * 1000)} late`
-
 const scheduleText = (slots: Arr.NonEmptyReadonlyArray<SimulatedSlot>) => {
   const [{ schedule, zone }] = slots
   const totals = Object.entries(Arr.groupBy(slots, ({ outcome }): string => outcome))
   // A change of offset starts a new line, so that clock changes stay in sight.
   const offset = ({ slot }: SimulatedSlot) => formatTime(slot, zone).slice(-6)
-  const lines = Arr.groupWith(slots, (a, b) => outcomeText(a) === outcomeText(b) && offset(a) === offset(b)).flatMap(
+  const lines = Arr.groupWith(slots, (a, b) => slotText(a) === slotText(b) && offset(a) === offset(b)).flatMap(
     (same) => (same.length > LONGEST_SHOWN ? [same] : same.map((slot) => Arr.of(slot))),
   )
   return [
@@ -51,7 +49,7 @@ const scheduleText = (slots: Arr.NonEmptyReadonlyArray<SimulatedSlot>) => {
     table(lines, {
       slot: ([first]) => formatTime(first.slot, zone),
       outcome: (same) =>
-        outcomeText(same[0]) +
+        slotText(same[0]) +
         (same.length > 1 ? ` (${same.length} slots, until ${formatTime(Arr.lastNonEmpty(same).slot, zone)})` : ""),
     }),
     "",

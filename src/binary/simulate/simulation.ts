@@ -42,7 +42,7 @@ export interface SimulatedSlot {
   readonly zone: string
 }
 
-export class TooManySlots extends Data.TaggedError("TooManySlots")<{ readonly slots: number }> {
+class TooManySlots extends Data.TaggedError("TooManySlots")<{ readonly slots: number }> {
   override get message() {
     return `That time holds ${this.slots} slots, and a simulation may have ${MAX_SLOTS}. Choose a shorter one.`
   }

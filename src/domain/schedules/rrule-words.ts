@@ -15,7 +15,7 @@ export const ordinal = (n: number, language: Language): string => {
 }
 
 /** A time on a wall clock, without the time of day where that is the day's start or end. */
-export const wallText = (wall: number): string =>
+const wallText = (wall: number): string =>
   new Date(wall)
     .toISOString()
     .slice(0, 16)

@@ -1,12 +1,11 @@
 import { stringifyExact } from "../../domain/json/exact.ts"
-import type { LocalizedText } from "../../services/operations/views/fields.ts"
+import { inLocale, type Text } from "../../domain/text.ts"
 import type { JobDetail, JobRun, JobSummary, RunLogLine } from "../../services/operations/views/jobs.ts"
 import type { Why } from "../../services/operations/views/why.ts"
 import { details, progressLine } from "./kit/output.ts"
 import { formatDuration, formatTime } from "./kit/time.ts"
 
-export const inEnglish = (text: typeof LocalizedText.Type): string =>
-  typeof text === "string" ? text : (text["en"] ?? Object.values(text)[0] ?? "")
+export const inEnglish = (text: Text): string => inLocale(text, "en")
 
 const indent = (text: string) => text.replaceAll(/^/gm, "  ")
 
@@ -24,7 +23,7 @@ const runText = ({ attempt, outcome, startedAt, finishedAt, error, reason, logs 
   ]
 }
 
-const jsonText = (value: unknown) => (value === null ? null : stringifyExact(value))
+export const jsonCell = (value: unknown) => (value === null ? null : stringifyExact(value))
 
 const progressText = ({ progress }: JobDetail) =>
   progress &&
@@ -55,12 +54,12 @@ export const jobText = (job: JobDetail): ReadonlyArray<string> => [
     After: job.after.join(", ") || null,
     User: job.user,
     Feature: job.feature,
-    Payload: jsonText(job.payload),
-    Checkpoint: jsonText(job.checkpoint),
+    Payload: jsonCell(job.payload),
+    Checkpoint: jsonCell(job.checkpoint),
     Progress: progressText(job),
     Summary: job.summary && inEnglish(job.summary),
     Found: job.found,
-    Result: jsonText(job.result),
+    Result: jsonCell(job.result),
     Reason: job.reason,
     Error: job.error,
   }),

@@ -14,6 +14,7 @@ import { count, details, print, table } from "./kit/output.ts"
 import { allPages } from "./kit/pages.ts"
 import { formatDuration, formatTime } from "./kit/time.ts"
 import { open, schedule, seededApi } from "./named-schedule.ts"
+import { slotText } from "./slot-text.ts"
 
 const source = textArgument("source", "Its name, as `schedules sources` shows it")
 
@@ -49,10 +50,7 @@ const list = Command.make(
   }),
 ).pipe(Command.withDescription("List schedules"))
 
-const outcomeText = ({ outcome, backfilled, lateSeconds }: LedgerEntry) => {
-  if (backfilled) return "backfilled"
-  return lateSeconds === null ? outcome.replace("_", " ") : `ran ${formatDuration(lateSeconds * 1000)} late`
-}
+const outcomeText = (entry: LedgerEntry) => (entry.backfilled ? "backfilled" : slotText(entry))
 
 const noteText = ({ cause, members, note, jobError }: LedgerEntry) => {
   const because = cause && `${causeInWords(cause).replace(/^./, (letter) => letter.toUpperCase())}.`

@@ -9,7 +9,7 @@ import {
 } from "../../services/workflows/views.ts"
 import { WorkflowsApi } from "../http/api/workflows.ts"
 import { jsonFlagValue } from "./job-input.ts"
-import { whyText } from "./job-text.ts"
+import { jsonCell, whyText } from "./job-text.ts"
 import { numberFlag, optional, textArgument, textFlag, toggleFlag } from "./kit/flags.ts"
 import { apiClient } from "./kit/host.ts"
 import { details, print, table } from "./kit/output.ts"
@@ -29,8 +29,6 @@ const waitsText = ({ waitingFor }: ExecutionSummary) =>
       waitingFor.map(({ kind, name, dueAt }) => `${kind} ${name}${dueAt ? ` until ${formatTime(dueAt)}` : ""}`),
     ),
   ].join(", ") || null
-
-const jsonCell = (value: unknown) => (value === null ? null : JSON.stringify(value))
 
 const stepNote = ({ error, childId, state, dueAt, result }: ExecutionStep) =>
   error ?? childId ?? (state === "waiting" && dueAt ? `until ${formatTime(dueAt)}` : jsonCell(result))

@@ -25,7 +25,7 @@ export interface Eraser<R = never> {
   readonly sources?: ReadonlyArray<string> | undefined
 }
 
-export const EraserKind = collectionOf<Eraser>("eraser")
+const EraserKind = collectionOf<Eraser>("eraser")
 
 /** Adds a part to `erase`. It runs once the tenant's jobs have stopped. */
 export const eraser = <R = never>(name: string, part: Eraser<R>): Layer.Layer<never, never, Registry | R> =>

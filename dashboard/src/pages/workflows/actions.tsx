@@ -6,7 +6,7 @@ import { useText } from "../../i18n/catalog.ts"
 import { commonText } from "../../i18n/common.ts"
 import { href } from "../../lib/address.ts"
 import { DialogButton, InvalidInput } from "../../ui/actions.tsx"
-import { Field } from "../../ui/inputs.tsx"
+import { Checkbox, Field } from "../../ui/inputs.tsx"
 import { jobText } from "../jobs/text.ts"
 import type { Execution } from "./execution.tsx"
 import { workflowText } from "./text.ts"
@@ -32,14 +32,6 @@ function JsonField({ label, name }: { label: string; name: string }) {
     <label className="field">
       <span>{label}</span>
       <textarea className="input" name={name} rows={5} spellCheck={false} />
-    </label>
-  )
-}
-
-function Tick({ label, name }: { label: string; name: string }) {
-  return (
-    <label className="tick">
-      <input type="checkbox" name={name} /> {label}
     </label>
   )
 }
@@ -123,7 +115,7 @@ export function ExecutionActions({ execution }: { execution: Execution }) {
           action={retry}
         >
           <p>{text.retryWarning}</p>
-          {halted && <Tick label={text.acceptChanges} name="acceptChanges" />}
+          {halted && <Checkbox label={text.acceptChanges} name="acceptChanges" />}
         </DialogButton>
       )}
       {finishedAt === null && <SignalButton execution={execution} />}
@@ -135,7 +127,7 @@ export function ExecutionActions({ execution }: { execution: Execution }) {
           action={cancel}
         >
           <p>{text.cancelWarning}</p>
-          <Tick label={text.noCompensation} name="noCompensation" />
+          <Checkbox label={text.noCompensation} name="noCompensation" />
         </DialogButton>
       )}
     </>

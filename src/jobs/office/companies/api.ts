@@ -118,7 +118,7 @@ export const CompanyForm = Schema.Struct({
 })
 export type CompanyForm = typeof CompanyForm.Type
 
-export const CredentialsTest = Schema.Struct({ ok: Schema.Boolean, message: Schema.String, localized: Words })
+const CredentialsTest = Schema.Struct({ ok: Schema.Boolean, message: Schema.String, localized: Words })
 
 /** A group, with how many of its companies there are and how many of them have a sync that needs a person. */
 export const CompanyGroup = Schema.Struct({ name: Schema.String, companies: Schema.Int, troubled: Schema.Int })

@@ -52,7 +52,7 @@ export const columns = {
 
 export type Column = keyof typeof columns
 
-export const columnNames = Object.keys(columns) as ReadonlyArray<Column>
+const columnNames = Object.keys(columns) as ReadonlyArray<Column>
 
 /** A title without its letter case, accents, punctuation and remarks in brackets. */
 const simplify = (title: string) =>

@@ -2,8 +2,7 @@ import { Schema } from "effect"
 import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
 import { apiGroup, Id, Instant, Name, scope, summary } from "../../../http.ts"
 import { Day } from "../shared/day.ts"
-
-const Language = Schema.Literals(["en", "hu"])
+import { Language } from "../shared/words.ts"
 
 export const HandOverRequest = Schema.Struct({
   /** The first and the last day of delivery. An end that is left out is open. */

@@ -34,7 +34,7 @@ const noneKept = () =>
   })
 
 /** Writes the hand-over that its tenant has asked for. */
-export const CompanyExport = Job.make("company_export", {
+const CompanyExport = Job.make("company_export", {
   title: { en: "Hand-over", hu: "Átadási csomag készítése" },
   errors: {
     SqlError: "transient",

@@ -3,6 +3,7 @@ import { HttpApiEndpoint, HttpApiSchema } from "effect/http-api"
 import { apiGroup, Id, idPageQuery, Name, pageOf, scope, summary } from "../../../http.ts"
 import { directions } from "../nav/client/protocol.ts"
 import { Day } from "../shared/day.ts"
+import { Language } from "../shared/words.ts"
 import { Invoice, InvoiceDetail, InvoiceFlag, VatTreatment } from "./invoice.ts"
 
 export const invoiceKinds = ["normal", "simplified", "aggregate", "modification", "cancellation"] as const
@@ -44,7 +45,7 @@ export const InvoiceOrder = Schema.Struct({
 export type InvoiceOrder = typeof InvoiceOrder.Type
 
 /** The language of a file's headers and words. Default: `en`. */
-export const FileLanguage = Schema.optional(Schema.Literals(["en", "hu"]))
+const FileLanguage = Schema.optional(Language)
 
 const forints = { netHuf: Schema.String, vatHuf: Schema.String, grossHuf: Schema.String }
 

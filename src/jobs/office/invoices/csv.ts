@@ -1,7 +1,6 @@
-import { Effect, Stream } from "effect"
+import { Stream } from "effect"
 import Papa from "papaparse"
 import { pagesWithParts } from "./invoices.ts"
-import { type Selection, selectInvoiceIds } from "./select.ts"
 import { type Column, invoiceColumns, invoiceLineColumns, type InvoiceRow, lineRowsOf } from "./sheet-columns.ts"
 import type { Language } from "../shared/words.ts"
 
@@ -31,6 +30,3 @@ export const csvOf = (ids: ReadonlyArray<number>, { lines = false, language = "e
   )
   return Stream.concat(Stream.make(`\uFEFF${csv([columns.map(({ header }) => header[language])])}`), pages)
 }
-
-export const exportInvoices = (selection: Selection & CsvOptions = {}) =>
-  Stream.unwrap(Effect.map(selectInvoiceIds(selection), (ids) => csvOf(ids, selection)))

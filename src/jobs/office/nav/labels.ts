@@ -40,7 +40,7 @@ export const applyLabelRules = (sql: SqlClient.SqlClient, which: Statement.Fragm
 const invoicesAtOnce = 2000
 
 /** Applies the rules to all the stored invoices of its tenant. */
-export const Relabel = Job.make("invoice_relabel", {
+const Relabel = Job.make("invoice_relabel", {
   title: { en: "Labelling invoices", hu: "Számlák címkézése" },
   errors: { SqlError: "transient" },
   concurrency: { total: 2, perTenant: 1 },

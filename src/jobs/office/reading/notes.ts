@@ -63,7 +63,7 @@ export const nestedTooDeep = (levels: number): Words => ({
   hu: `${levels} másik csomag vagy levél belsejében van, ennél mélyebbre nem bontjuk ki. ${byHand.hu}`,
 })
 
-export const entryFaults = {
+const entryFaults = {
   encrypted: { en: "needs a password", hu: "jelszó kell hozzá" },
   damaged: { en: "damaged", hu: "sérült" },
   tooLarge: { en: "over 50 MB", hu: "nagyobb 50 MB-nál" },

@@ -4,7 +4,8 @@ import { Schema } from "effect"
 export const Words = Schema.Struct({ en: Schema.String, hu: Schema.String })
 export type Words = typeof Words.Type
 
-export type Language = keyof Words
+export const Language = Schema.Literals(["en", "hu"])
+export type Language = typeof Language.Type
 
 /** Text that is put together in the same way in each language. */
 export const inBoth = (write: (language: Language) => string): Words => ({ en: write("en"), hu: write("hu") })

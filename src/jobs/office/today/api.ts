@@ -27,7 +27,7 @@ export const TodaySection = Schema.Struct({
 export type TodaySection = typeof TodaySection.Type
 
 /** Which parts of the office are set up. `keyFault` says why no credentials can be stored. */
-export const OfficeSetup = Schema.Struct({
+const OfficeSetup = Schema.Struct({
   keyFault: Schema.NullOr(Words),
   companies: Schema.Boolean,
   taxUser: Schema.Boolean,

@@ -29,7 +29,7 @@ export const BatchInfo = Schema.Struct({
 }).annotate({ identifier: "Batch" })
 export type BatchInfo = typeof BatchInfo.Type
 
-export const NewBatch = Schema.Struct({
+const NewBatch = Schema.Struct({
   name: Name,
   items: Schema.optional(Schema.Array(NewJob)),
   /** Keep taking items, enqueued with `batch`, until it is closed. */

@@ -6,7 +6,7 @@ import { pageOf, pageQuery } from "../../../services/operations/views/page.ts"
 import { apiGroup, summary } from "./group.ts"
 import { scope } from "./scope.ts"
 
-export const TenantWeight = Schema.Struct({ tenant: Schema.String, weight: Schema.Int }).annotate({
+const TenantWeight = Schema.Struct({ tenant: Schema.String, weight: Schema.Int }).annotate({
   identifier: "TenantWeight",
 })
 

@@ -5,7 +5,7 @@ import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { apiGroup, summary } from "./group.ts"
 import { scope } from "./scope.ts"
 
-export const NotificationInfo = Schema.Struct({
+const NotificationInfo = Schema.Struct({
   id: Id,
   createdAt: Instant,
   kind: Schema.String,
@@ -20,7 +20,7 @@ export const NotificationInfo = Schema.Struct({
 
 export const MailState = Schema.Literals(["pending", "sending", "sent", "failed"])
 
-export const MailInfo = Schema.Struct({
+const MailInfo = Schema.Struct({
   id: Id,
   createdAt: Instant,
   state: MailState,

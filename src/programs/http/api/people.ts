@@ -5,7 +5,7 @@ import { pageOf, pageQuery } from "../../../services/operations/views/page.ts"
 import { apiGroup, summary } from "./group.ts"
 import { scope } from "./scope.ts"
 
-export const EntitlementInfo = Schema.Struct({
+const EntitlementInfo = Schema.Struct({
   user: Schema.String,
   feature: Schema.String,
   until: Schema.NullOr(Instant),
@@ -30,7 +30,7 @@ export const EntitlementsApi = apiGroup(
     .annotateMerge(summary("End an entitlement")),
 )
 
-export const RecipientInfo = Schema.Struct({
+const RecipientInfo = Schema.Struct({
   id: Schema.String,
   email: Schema.NullOr(Schema.String),
   locale: Schema.String,
@@ -69,7 +69,7 @@ export const RecipientsApi = apiGroup(
     .annotateMerge(summary("Remove a recipient")),
 )
 
-export const GroupInfo = Schema.Struct({ name: Schema.String, tenants: Schema.Array(Schema.String) }).annotate({
+const GroupInfo = Schema.Struct({ name: Schema.String, tenants: Schema.Array(Schema.String) }).annotate({
   identifier: "Group",
 })
 

@@ -14,7 +14,7 @@ import { scope } from "./scope.ts"
 const MaybeText = Schema.NullOr(Schema.String)
 const MaybeInstant = Schema.NullOr(Instant)
 
-export const ScheduleState = Schema.Literals(SCHEDULE_STATES)
+const ScheduleState = Schema.Literals(SCHEDULE_STATES)
 
 /** Neighbouring slots with one outcome. A slot that ran has an entry of its own, with its job. */
 export const LedgerEntry = Schema.Struct({
@@ -51,7 +51,7 @@ export const Backfill = Schema.Struct({
 }).annotate({ identifier: "Backfill" })
 export type Backfill = typeof Backfill.Type
 
-export const ScheduleSummary = Schema.Struct({
+const ScheduleSummary = Schema.Struct({
   id: Id,
   name: Schema.String,
   source: Schema.String,

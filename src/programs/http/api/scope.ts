@@ -20,7 +20,7 @@ export interface ScopeOptions {
 }
 
 /** The annotation that `scope` makes. */
-export class DeclaredScope extends Context.Service<DeclaredScope, ScopeOptions & { readonly kind: ScopeKind }>()(
+class DeclaredScope extends Context.Service<DeclaredScope, ScopeOptions & { readonly kind: ScopeKind }>()(
   "cronqueue/DeclaredScope",
 ) {}
 

@@ -39,7 +39,7 @@ export const passLimits = {
 }
 
 /** An event on this instance's bus: its tag, and its other fields as JSON. */
-export const LiveEvent = Schema.Struct({ event: Schema.String, data: Schema.Json }).annotate({
+const LiveEvent = Schema.Struct({ event: Schema.String, data: Schema.Json }).annotate({
   identifier: "LiveEvent",
 })
 

@@ -9,7 +9,7 @@ const forbidden = (en: string, hu: string) => new Forbidden({ message: en, local
 export const onlyAdministrators = () =>
   forbidden("Only an administrator may do this.", "Ezt csak adminisztrátor teheti meg.")
 
-export const featureMissing = (feature: string) =>
+const featureMissing = (feature: string) =>
   forbidden(
     `This needs the feature "${feature}". Ask an administrator for it.`,
     `Ehhez a(z) „${feature}” jogosultság kell. Kérje egy adminisztrátortól.`,

@@ -2,14 +2,13 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Stream } from "effect"
 import { SqlClient } from "effect/sql"
 import { invoiceOrders } from "../../../../src/jobs/office/invoices/api.ts"
-import { exportInvoices } from "../../../../src/jobs/office/invoices/csv.ts"
 import { listInvoices } from "../../../../src/jobs/office/invoices/invoices.ts"
 import { limitToMember, vatGroupOf } from "../../../../src/jobs/office/invoices/vat-group.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { describeOnBoth } from "../../../support/databases.ts"
 import { company, enrol, stranger, withOffice } from "../nav/office.ts"
 import { fixture } from "../nav/samples.ts"
-import { exportedRows, numbersOf, synced } from "./support.ts"
+import { exportedRows, exportInvoices, numbersOf, synced } from "./support.ts"
 
 const own = { ...company(1), taxNumber: "11111111" }
 

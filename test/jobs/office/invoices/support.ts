@@ -1,8 +1,8 @@
 import { Effect, Stream } from "effect"
 import Papa from "papaparse"
-import { exportInvoices } from "../../../../src/jobs/office/invoices/csv.ts"
+import { csvOf } from "../../../../src/jobs/office/invoices/csv.ts"
 import { listInvoices } from "../../../../src/jobs/office/invoices/invoices.ts"
-import type { Selection } from "../../../../src/jobs/office/invoices/select.ts"
+import { type Selection, selectInvoiceIds } from "../../../../src/jobs/office/invoices/select.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 
 /** Long enough for the first scheduled sync and its downloads. */
@@ -10,6 +10,9 @@ export const synced = TestEngine.advance("11 minutes")
 
 export const numbersOf = (selection: Selection) =>
   Effect.map(listInvoices(selection), (invoices) => invoices.map(({ number }) => number))
+
+export const exportInvoices = (selection: Selection & Parameters<typeof csvOf>[1] = {}) =>
+  Stream.unwrap(Effect.map(selectInvoiceIds(selection), (ids) => csvOf(ids, selection)))
 
 export const exportedRows = (selection: Parameters<typeof exportInvoices>[0]) =>
   Effect.map(

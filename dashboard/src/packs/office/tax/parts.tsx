@@ -5,7 +5,7 @@ import { ActionButton } from "../../../ui/actions.tsx"
 import { useForints } from "../shared/forints.ts"
 import { taxText } from "./text.ts"
 
-export const isZero = (amount: string) => !/[1-9]/.test(amount)
+const isZero = (amount: string) => !/[1-9]/.test(amount)
 
 /** An amount that stands out if it is a debt, and recedes if it is nothing. */
 export function Amount({ amount, isDebt = false }: { amount: string | null | undefined; isDebt?: boolean }) {
