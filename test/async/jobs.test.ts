@@ -149,6 +149,21 @@ it("schedules follow a source and a calendar, and a source that throws changes n
   expect(await queue.schedules.remove("own")).toMatchObject({ state: "retired" })
 })
 
+it("an address that connect would pass over is refused, so that jobs do not go to another database", async () => {
+  const address = "postgres://shop:secret@127.0.0.1:9/shop"
+  for (const options of [address, { connectionString: address }, { databaseURL: address }]) {
+    const { code, message } = await refusal(connect(options as never))
+    expect(code).toBe("InvalidSetting")
+    expect(message).toContain("databaseUrl")
+    expect(message).not.toContain("secret")
+  }
+})
+
+it("a timeout that is no duration is refused at start", async () => {
+  const slow = job("slow", { timeout: "2h" as never })
+  expect((await refusal(working([slow.handle(() => {})]))).message).toContain('The timeout of the job type "slow"')
+})
+
 it.skipIf(!hasPostgres)(
   "a real queue runs, shows progress, cancels, and lets its handlers end when it closes",
   async () => {

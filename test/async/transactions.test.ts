@@ -1,7 +1,7 @@
 import pg from "pg"
 import { describe, expect, it, onTestFinished } from "vitest"
 import { z } from "zod"
-import { connect, job, type Transaction, workflow } from "../../src/async/index.ts"
+import { connect, connectTest, job, source, type Transaction, workflow } from "../../src/async/index.ts"
 import { hasPostgres } from "../support/databases.ts"
 import { type Client, clients } from "./clients.ts"
 import { postgresUrl, refusal, working } from "./support.ts"
@@ -96,6 +96,22 @@ it.for(cases)(
 )
 
 describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
+  it("one pass works off a catch-up whose jobs complete in their own transactions", async () => {
+    const hourly = job("hourly")
+    const queue = await connectTest({ databaseUrl: await postgresUrl(), start: "2027-01-01T00:10:00Z" })
+    const client = clients["pg"]!(queue.poolConfig)
+    onTestFinished(() => client.close().then(queue.close))
+    const parts = [
+      hourly.handle((_, run) => client.transaction((tx) => run.complete(tx))),
+      source("hours", hourly, [{ key: "all", cron: "0 * * * *", catchUp: "all" }]),
+    ]
+    await queue.work(parts, { manual: true })
+    await queue.tick()
+    await queue.advance("5 hours")
+    await queue.tick()
+    expect(await queue.runs(hourly)).toHaveLength(5)
+  })
+
   it("a run that has lost its job cannot complete it, so its writes roll back", async () => {
     const queue = await connect({ databaseUrl: await postgresUrl() })
     const client = clients["pg"]!(queue.poolConfig)

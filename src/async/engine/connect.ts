@@ -7,7 +7,33 @@ import { appOf } from "./app.ts"
 import { queueOn } from "./queue.ts"
 import { Session } from "./session.ts"
 
-export const connect = async ({ databaseUrl, dataDir, ...options }: ConnectOptions): Promise<Queue> => {
+const optionNames = Object.keys({
+  databaseUrl: true,
+  dataDir: true,
+  concurrency: true,
+  zone: true,
+  migrate: true,
+  shutdownGrace: true,
+  retention: true,
+  lease: true,
+  name: true,
+  log: true,
+} satisfies Record<keyof ConnectOptions, true>)
+
+/** An address under another name would be passed over, and the jobs would go to the embedded database. */
+const checkNames = (options: ConnectOptions) => {
+  if (typeof options === "string") {
+    throw new QueueError("InvalidSetting", "connect takes options. Write connect({ databaseUrl }).")
+  }
+  const unknown = Object.keys(options).find((name) => !optionNames.includes(name))
+  if (unknown !== undefined) {
+    throw new QueueError("InvalidSetting", `connect has no option "${unknown}". It has ${optionNames.join(", ")}.`)
+  }
+}
+
+export const connect = async (given: ConnectOptions): Promise<Queue> => {
+  checkNames(given)
+  const { databaseUrl, dataDir, ...options } = given
   if (databaseUrl && dataDir !== undefined) {
     throw new QueueError("InvalidSetting", "databaseUrl and dataDir name two databases. Give one of them.")
   }

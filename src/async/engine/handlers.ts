@@ -5,6 +5,7 @@ import type { JobInCall as EngineJobInCall, Run as EngineRun } from "../../servi
 import { RunFenced } from "../../services/queue/enqueue/add.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import { storeEndings } from "../../services/queue/finish/finish.ts"
+import { startWaitingSlots } from "../../services/schedules/freed.ts"
 import { JobError } from "../face/errors.ts"
 import type { JobInCall, Run } from "../face/job.ts"
 import { withPlainErrors } from "./errors.ts"
@@ -15,8 +16,8 @@ const storeSuccess = Effect.fnUntraced(function* (run: ActiveRun, result: unknow
   const { sql, embedded } = yield* Cronqueue
   const ending = yield* run.success(result)
   if (!embedded) yield* endIfFrozen(sql)
-  const { accepted } = yield* storeEndings([ending], ending.endedAt)
-  return accepted.length === 0 ? yield* new RunFenced({ id: run.id }) : ending
+  const { accepted, freedSchedules } = yield* storeEndings([ending], ending.endedAt)
+  return accepted.length === 0 ? yield* new RunFenced({ id: run.id }) : { ending, freedSchedules }
 })
 
 const stillOwnsItsJob = ({ engine: { sql }, id, fence }: ActiveRun) =>
@@ -39,7 +40,7 @@ class AsyncRun implements Run {
   /** A snooze or a skip, which stands whatever the handler goes on to do. */
   #chosenEnd: Effect.Effect<never> | undefined
   /** What `complete` has written, in a transaction that may yet roll back. */
-  #completion: Ending | undefined
+  #completion: { readonly ending: Ending; readonly freedSchedules: ReadonlyArray<number> } | undefined
 
   constructor(run: EngineRun) {
     // The engine gives every handler an ActiveRun.
@@ -66,7 +67,8 @@ class AsyncRun implements Run {
   async #applyChoice() {
     const run = this.#run
     if (this.#completion !== undefined && !(await run.promise(stillOwnsItsJob(run)))) {
-      run.committed = this.#completion
+      run.committed = this.#completion.ending
+      await run.promise(startWaitingSlots(this.#completion.freedSchedules))
       return "committed"
     }
     return this.#chosenEnd === undefined ? "rolled back" : run.promise(this.#chosenEnd)

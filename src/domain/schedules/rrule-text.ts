@@ -57,6 +57,7 @@ export const badRule = (value: string, reason: string) =>
 /** One line for each property. A shell or an SQL string leaves `\n` as two characters, so those end a line too. */
 export const tidyRule = (text: string): string =>
   text
+    .replaceAll("\\r\\n", "\\n")
     .trim()
     .split(/\s*(?:\\n|\s)\s*(?=(?:DTSTART|RRULE|EXDATE|RDATE|EXRULE)[;:])/i)
     .map((line) => line.replaceAll(/\s*\n[ \t]+|\s*\\n$/g, ""))

@@ -82,7 +82,7 @@ describe("a rule", () => {
     ])
   })
 
-  it.each(["\r\n", "\\n", " ", "\n   "])("may have %j between its lines", (gap) => {
+  it.each(["\r\n", "\\n", "\\r\\n", " ", "\n   "])("may have %j between its lines", (gap) => {
     expect(checked({ rrule: `DTSTART:20270105T090000${gap}RRULE:FREQ=WEEKLY\n` })).toEqual(checked(rule("FREQ=WEEKLY")))
   })
 
