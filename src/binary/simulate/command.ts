@@ -41,8 +41,8 @@ const scheduleText = (slots: Arr.NonEmptyReadonlyArray<SimulatedSlot>) => {
   const totals = Object.entries(Arr.groupBy(slots, ({ outcome }): string => outcome))
   // A change of offset starts a new line, so that clock changes stay in sight.
   const offset = ({ slot }: SimulatedSlot) => formatTime(slot, zone).slice(-6)
-  const lines = Arr.groupWith(slots, (a, b) => slotText(a) === slotText(b) && offset(a) === offset(b)).flatMap(
-    (same) => (same.length > LONGEST_SHOWN ? [same] : same.map((slot) => Arr.of(slot))),
+  const lines = Arr.groupWith(slots, (a, b) => slotText(a) === slotText(b) && offset(a) === offset(b)).flatMap((same) =>
+    same.length > LONGEST_SHOWN ? [same] : same.map((slot) => Arr.of(slot)),
   )
   return [
     `${schedule} (${zone}): ${totals.map(([outcome, found]) => `${found.length} ${outcome.replace("_", " ")}`).join(", ")}`,
