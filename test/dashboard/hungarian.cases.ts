@@ -158,6 +158,7 @@ it("no Hungarian page, notice or mail has English in it, or a job type's name, w
     "#/overview",
     ...troubled.map(({ id }) => `#/jobs/${id}`),
     ...ofRefused,
+    "#/account",
     "#/invoices/1",
     "#/invoices/2",
   ])

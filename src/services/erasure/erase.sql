@@ -27,12 +27,13 @@ begin
 end $$;
 
 -- Whether a text in p_json names the tenant. An id can be an ordinary word, so it counts only as a whole value, as
--- the key in a schedule's name, or in the quotes or brackets that the engine puts around it.
+-- the key in a schedule's name, or in the quotes or brackets that the engine puts around it. A name counts as whole words.
 create or replace function cronqueue.mentions(p_json jsonb, p_tenant text, p_name text) returns boolean language sql immutable as $$
   select exists (
     select from jsonb_path_query(p_json, 'strict $.** ? (@.type() == "string")') item, lateral (select item #>> '{}' as words) plain
     where words = p_tenant or strpos(words, '"' || p_tenant || '"') > 0 or strpos(words, '(' || p_tenant || ')') > 0
-      or right(words, length(p_tenant) + 1) = '/' || p_tenant or strpos(words, p_name) > 0)
+      or right(words, length(p_tenant) + 1) = '/' || p_tenant
+      or words ~ ('(?<![[:alnum:]])' || regexp_replace(p_name, '[][\\.^$*+?(){}|]', '\\\&', 'g') || '(?![[:alnum:]])'))
 $$;
 
 -- Takes the tenant out of rows that are not its own.

@@ -140,6 +140,16 @@ it.effect("an erasure names the source that brings the tenant back, and frees ot
   })
 })
 
+it.effect("a mail that names no tenants goes if it has the erased one's name, and stays if only a word begins so", () =>
+  scenario(app, function* () {
+    yield* Tenants.setName("c1", "C++ (Új) Bt")
+    for (const text of ["For C++ (Új) Bt.", "For C++ (Új) Btk.", "For C Új Bt"])
+      yield* Outbox.add({ to: ["a@example.com"], subject: "News", text })
+    yield* TestEngine.run(Tenants.erase("c1"))
+    expect((yield* Outbox.list({})).map(({ text }) => text)).toEqual(["For C Új Bt", "For C++ (Új) Btk."])
+  }),
+)
+
 it.effect("empty text, which marks the jobs of no tenant, cannot be erased", () =>
   scenario(app, function* () {
     const { id } = yield* Work.enqueue({})
