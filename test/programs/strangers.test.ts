@@ -64,7 +64,7 @@ describe.skipIf(!hasPostgres)("an application's open transaction", () => {
     withEngine(() =>
       Effect.gen(function* () {
         const sql = yield* SqlClient
-        const transaction = yield* leaveOpen(Work.enqueue("late", { runAt: new Date(Date.now() - 60_000) }))
+        const transaction = yield* leaveOpen(Work.enqueue("late", { at: new Date(Date.now() - 60_000) }))
         const isEmpty = Effect.map(
           sql`select 1 from cronqueue.job order by id desc limit 1`,
           (rows) => rows.length === 0,

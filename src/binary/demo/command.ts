@@ -5,6 +5,7 @@ import { Host, numberFlag, optional, print, textFlag } from "../../cli.ts"
 import { Database } from "../../index.ts"
 import { pluginsPack } from "../../jobs/plugins/index.ts"
 import { officeJobs, officeServices } from "../../jobs/office/pack.ts"
+import { AdmitsLocalScripts } from "../../programs/http/endpoint/access.ts"
 import { someInvoice } from "./cast.ts"
 import { makeHistory } from "./history.ts"
 import { givePassword, people } from "./people.ts"
@@ -40,7 +41,7 @@ export const demo = Command.make(
     const office = Layer.provideMerge(officeJobs, Layer.merge(officeServices, simulators.mail.layer))
     const { url, context } = yield* Host.use(({ serve }) =>
       serve({ ...flags, database, app: Layer.provide(Layer.merge(office, pluginsPack.layer), settings) }),
-    )
+    ).pipe(Effect.provideService(AdmitsLocalScripts, true))
     yield* getBusy(simulators, now).pipe(
       Effect.provide(Layer.provideMerge(officeServices, settings)),
       Effect.provideContext(context),

@@ -2,7 +2,7 @@ import { Context, Effect, Function, Layer } from "effect"
 import { HttpRouter, HttpServer, HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import type { Pack } from "../pack.ts"
-import { type Access, accessFromEnvironment, isOpenWithoutUsers } from "./endpoint/access.ts"
+import { type Access, accessFromEnvironment, AdmitsLocalScripts, isOpenWithoutUsers } from "./endpoint/access.ts"
 import { makeRequestConnections } from "./connections.ts"
 import { type DashboardFiles, dashboardRoutes, packagedDashboard } from "./dashboard.ts"
 import { guardLayer } from "./guard.ts"
@@ -72,6 +72,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
 
   const connections = yield* makeRequestConnections
   const endpoints = [...endpointsOf(groups).values()]
+  const admitsLocalScripts = yield* AdmitsLocalScripts
   const usersExist = yield* makeUsersExist(connections.forCredentials, isOpenWithoutUsers(access))
   const router = yield* Layer.mergeAll(
     HttpRouter.add(
@@ -83,7 +84,7 @@ export const makeApp = Effect.fnUntraced(function* <P extends ServedPack>(option
     ...modules.map((module) => Layer.fresh(module.routes)),
   ).pipe(
     Layer.provide([
-      guardLayer({ access, usersExist, features: featuresAskedBy(endpoints) }, connections),
+      guardLayer({ access, usersExist, admitsLocalScripts, features: featuresAskedBy(endpoints) }, connections),
       HttpServer.layerServices,
       Layer.succeed(Mount, {
         path,

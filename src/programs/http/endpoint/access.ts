@@ -86,10 +86,19 @@ const named = (request: Request, credential: string, role: Caller["role"]): Know
   return { role, name: claimed ? `${claimed} (${credential})` : credential }
 }
 
+/**
+ * For the demo alone, whose data is made up. It has users, so that a browser is asked to sign in, but a script on this
+ * machine can call it with no credential.
+ */
+export const AdmitsLocalScripts = Context.Reference<boolean>("cronqueue/AdmitsLocalScripts", {
+  defaultValue: () => false,
+})
+
 /** What decides who gets in. */
 export interface Gate {
   readonly access: Access
   readonly usersExist: UsersExist
+  readonly admitsLocalScripts: boolean
   /** Those that some endpoint asks for. */
   readonly features: ReadonlyArray<string>
 }
@@ -106,7 +115,8 @@ const userWith = Effect.fnUntraced(function* (kind: "session" | "token", secret:
   return caller
 })
 
-const identify = Effect.fnUntraced(function* ({ access, usersExist }: Gate, request: Request, endpoint: Endpoint) {
+const identify = Effect.fnUntraced(function* (gate: Gate, request: Request, endpoint: Endpoint) {
+  const { access, usersExist } = gate
   const audience = audienceOf(endpoint)
   const bearer = bearerOf(request)
   if (matches(bearer, access.adminToken)) return named(request, "admin token", "admin")
@@ -130,7 +140,10 @@ const identify = Effect.fnUntraced(function* ({ access, usersExist }: Gate, requ
   const needsSecret = audience === "cron" && access.cronSecret !== undefined
   if (!isOpenWithoutUsers(access) || needsSecret || refusalWhileOpen(request) !== undefined) return anonymous
   const isClosed = yield* needsNoDatabase(endpoint.path) ? usersExist.lastKnown : usersExist.now
-  return isClosed ? anonymous : { ...named(request, "local", "admin"), isLocal: true }
+  const isBareScript = (request.headers["sec-fetch-site"] ?? bearer ?? session) === undefined
+  return isClosed && !(gate.admitsLocalScripts && isBareScript)
+    ? anonymous
+    : { ...named(request, "local", "admin"), isLocal: true }
 })
 
 const limitedRoles: Partial<Record<Caller["role"], Caller["role"]>> = { admin: "operator", read: "viewer" }

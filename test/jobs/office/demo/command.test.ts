@@ -13,6 +13,9 @@ it("the demo serves a back office with an outage behind it and work under way, s
   const get = async (path: string) =>
     JSON.stringify(await (await fetch(`${url}/api/v1/${path}`, { headers: owner })).json())
 
+  const statusWith = async (headers: Record<string, string>) => (await fetch(`${url}/api/v1/jobs`, { headers })).status
+  expect([await statusWith({}), await statusWith({ "sec-fetch-site": "same-origin" })]).toEqual([200, 401])
+
   expect(await get("companies")).toContain("INVALID_SECURITY_USER")
   expect(await get("notifications?limit=1000")).toContain("NAV is not answering")
   expect(await get("invoices?label=utilities")).toContain("Minta Energia")
