@@ -1,16 +1,12 @@
 import { execFile } from "node:child_process"
-import { existsSync } from "node:fs"
 import { mkdtemp, rm } from "node:fs/promises"
 import { tmpdir } from "node:os"
-import { delimiter, join } from "node:path"
+import { join } from "node:path"
 import { promisify } from "node:util"
 import { Effect, Schedule } from "effect"
 import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core"
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from "vitest"
-
-const executablePath = ["chromium", "chromium-browser", "google-chrome"]
-  .flatMap((name) => (process.env["PATH"] ?? "").split(delimiter).map((folder) => join(folder, name)))
-  .find(existsSync)
+import { chromiumPath } from "../support/chromium.ts"
 
 const PATIENCE_MS = 30_000
 const root = join(import.meta.dirname, "../..")
@@ -67,13 +63,17 @@ const build = (folder: string) =>
 
 /** Builds the dashboard and starts Chromium for the calling file, or skips its tests where there is no Chromium. */
 export function useChromium(): void {
-  beforeEach(({ skip }) => skip(executablePath === undefined, "No chromium on PATH: install it to test the dashboard."))
-  if (executablePath === undefined) return
+  beforeEach(({ skip }) => skip(chromiumPath === undefined, "No chromium on PATH: install it to test the dashboard."))
+  if (chromiumPath === undefined) return
   beforeAll(async () => {
     built = await mkdtemp(join(tmpdir(), "cronqueue-dashboard-"))
     await build(built)
     // People's browsers keep pages for the Back button, which Playwright would turn off.
-    browser = await chromium.launch({ executablePath, args, ignoreDefaultArgs: ["--disable-back-forward-cache"] })
+    browser = await chromium.launch({
+      executablePath: chromiumPath,
+      args,
+      ignoreDefaultArgs: ["--disable-back-forward-cache"],
+    })
   })
   afterAll(async () => {
     await browser?.close()

@@ -18,6 +18,8 @@ const Holder = Schema.Struct({
   /** What the port answers to a greeting, which tells it from a stranger that took it over after a crash. */
   id: Schema.String,
   token: Schema.String,
+  /** Where `serve` has the dashboard, once it listens. */
+  url: Schema.optional(Schema.String),
 })
 export type Holder = typeof Holder.Type
 
@@ -25,14 +27,37 @@ const holderFile = (folder: string) => join(folder, "holder.json")
 
 const isAlive = (pid: number) => Option.isSome(Option.liftThrowable(() => process.kill(pid, 0))())
 
+const readHolder = (folder: string) =>
+  Effect.tryPromise(() => readFile(holderFile(folder), "utf8")).pipe(
+    Effect.flatMap(Schema.decodeEffect(Schema.fromJsonString(Holder))),
+  )
+
+const writeHolder = async (folder: string, holder: Holder) => {
+  const file = holderFile(folder)
+  await writeFile(`${file}.new`, JSON.stringify(holder), { mode: 0o600 })
+  await rename(`${file}.new`, file)
+}
+
+/** Tells other commands where this process has the dashboard, for the links that they print. */
+export const announceUrl = (folder: string, url: string) =>
+  Effect.flatMap(Effect.orDie(readHolder(folder)), (holder) =>
+    Effect.promise(() => writeHolder(folder, { ...holder, url })),
+  )
+
+/** The dashboard's address at the `serve` that holds the folder, if one does. */
+export const announcedUrl = (folder: string) =>
+  Effect.match(readHolder(folder), {
+    onSuccess: ({ pid, url }) => (isAlive(pid) ? url : undefined),
+    onFailure: () => undefined,
+  })
+
 /**
  * A client of the process that holds the folder, if one does and takes calls. The greeting's connection stays open
  * for as long as the scope, and the holder does not leave before it closes.
  */
 export const reachHolder = Effect.fnUntraced(
   function* (folder: string, actor: string) {
-    const text = yield* Effect.tryPromise(() => readFile(holderFile(folder), "utf8"))
-    const holder = yield* Schema.decodeEffect(Schema.fromJsonString(Holder))(text)
+    const holder = yield* readHolder(folder)
     if (!isAlive(holder.pid)) return undefined
     const agent = yield* NodeHttpClient.makeAgent({ keepAlive: true })
     const client = HttpClient.mapRequest(
@@ -73,15 +98,13 @@ export const offerFolder = Effect.fnUntraced(function* <R>(
     )
   }).on("connection", (socket) => guests.add(socket.once("close", () => guests.delete(socket))))
 
-  const file = holderFile(folder)
   const open = async () => {
     await new Promise<void>((resolve, reject) => server.once("error", reject).listen(0, "127.0.0.1", resolve))
     const holder: Holder = { role, pid: process.pid, port: (server.address() as AddressInfo).port, id, token }
-    await writeFile(`${file}.new`, JSON.stringify(holder), { mode: 0o600 })
-    await rename(`${file}.new`, file)
+    await writeHolder(folder, holder)
   }
   const close = Effect.gen(function* () {
-    yield* Effect.promise(() => rm(file, { force: true }))
+    yield* Effect.promise(() => rm(holderFile(folder), { force: true }))
     const deadline = Date.now() + (role === "tick" ? 60_000 : 2000)
     while (guests.size > 0 && Date.now() < deadline) yield* Effect.sleep("20 millis")
     server.close().closeAllConnections()

@@ -21,9 +21,9 @@ import { logsAreReadable } from "../kit/logs.ts"
 import { type AppPaths, makeApps } from "./apps.ts"
 import type { Binary, LoadedPack } from "./binary.ts"
 import { tickCommand } from "./crontab.ts"
-import { type Holder, offerFolder } from "./holder.ts"
+import { announceUrl, type Holder, offerFolder } from "./holder.ts"
 import { actor, meet } from "./meet.ts"
-import { embeddedFolder, engineOptions } from "./settings.ts"
+import { embeddedFolder, engineOptions, serverUrl } from "./settings.ts"
 
 const startEngine = Effect.fnUntraced(function* (
   mode: typeof Engine.manual,
@@ -143,6 +143,10 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
     if (options.database === undefined) yield* Effect.provideContext(offerToOtherCommands("serve"), context)
     const http = Http.serve({ host, port, packs: (yield* httpOptions).packs })
     const server = Context.get(yield* Effect.provideContext(Layer.build(http), context), HttpServer.HttpServer)
+    const folder = options.database === undefined ? embeddedFolder() : undefined
+    if (folder !== undefined && server.address._tag !== "UnixPathAddress") {
+      yield* announceUrl(folder, yield* serverUrl({ host, port: server.address.port }))
+    }
     // From here on, a signal is how it is meant to end.
     process.exitCode ??= 0
     return { url: HttpServer.formatAddress(server.address), context }

@@ -4,6 +4,7 @@ import { resolve } from "node:path"
 import { expectedDuration, parseDuration } from "../../../domain/duration.ts"
 import type { EngineOptions } from "../../../services/settings.ts"
 import { CommandFailed } from "../kit/errors.ts"
+import { announcedUrl } from "./holder.ts"
 
 /** An environment variable, where an empty one counts as unset. */
 const setting = <A>(name: string, expected: string, parse: (text: string) => Option.Option<A>) =>
@@ -54,7 +55,9 @@ export const serverUrl = Effect.fnUntraced(function* (
 
 /** Where people reach the dashboard, with a closing slash. */
 export const publicUrl = Effect.gen(function* () {
-  const url = process.env["CRONQUEUE_PUBLIC_URL"]?.trim() || (yield* serverUrl())
+  const folder = embeddedFolder()
+  const served = folder === undefined ? undefined : yield* announcedUrl(folder)
+  const url = process.env["CRONQUEUE_PUBLIC_URL"]?.trim() || (served ?? (yield* serverUrl()))
   if (/^https?:\/\/[^\s?#]+$/i.test(url)) return url.replace(/\/*$/, "/")
   return yield* new CommandFailed({
     message: `CRONQUEUE_PUBLIC_URL is "${url}". Give the dashboard's address, such as https://queue.example.com.`,
