@@ -36,7 +36,7 @@ import { numbered, type PackSection, type Section } from "./section.ts"
 import { sectionText, shellText } from "./text.ts"
 
 const useProblems: Section["useBadge"] = () => ({
-  count: useLive("GET /status", {}, slowly).data?.problems.length ?? 0,
+  count: useLive("GET /status", { query: { brief: true } }, slowly).data?.problems.length ?? 0,
   tone: "bad",
 })
 

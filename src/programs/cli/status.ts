@@ -10,7 +10,7 @@ export const status = Command.make(
   "status",
   {},
   Effect.fnUntraced(function* () {
-    const report = yield* (yield* apiClient(SystemApi)).status()
+    const report = yield* (yield* apiClient(SystemApi)).status({ query: {} })
     yield* print(report, () => statusText(report).trimEnd())
     if (!report.ok) yield* exitAsFailed
   }),

@@ -23,7 +23,7 @@ type Status = Answer<"GET /status">
 export function OverviewPage() {
   const text = useText(overviewText)
   const overview = useLive("GET /overview", {}, { everyMs: 3000 })
-  const status = useLive("GET /status", {}, slowly).data
+  const status = useLive("GET /status", { query: { brief: true } }, slowly).data
   const standstill = useStandstill()
   const isAway = useStore(outage) !== undefined
   return (

@@ -12,19 +12,19 @@ export class DocumentNotFound extends Data.TaggedError("DocumentNotFound")<{ rea
 }
 
 // The document is `d` in every fragment here.
-const has = (state: string) =>
-  `exists (select from office.document_match m where m.document_id = d.id and m.state = '${state}')`
+const hasSuggestion =
+  "exists (select from office.document_match m where m.document_id = d.id and m.state = 'suggested')"
 const needsInvoice = "(d.needs_invoice and d.copy_of is null and coalesce(d.files, 0) = 0)"
 
-/** The condition for a document that still lacks its invoice. */
-export const lacksInvoice = `${needsInvoice} and not ${has("matched")}`
+/** The condition for a document that still lacks its invoice. The index `document_lacking_invoice` repeats it. */
+export const lacksInvoice = `${needsInvoice} and not d.has_invoice`
 
 const matchConditions: Record<MatchState | "missing", string> = {
-  matched: has("matched"),
+  matched: "d.has_invoice",
   missing: lacksInvoice,
-  suggested: `${lacksInvoice} and ${has("suggested")}`,
-  unmatched: `${lacksInvoice} and not ${has("suggested")}`,
-  notNeeded: `not ${needsInvoice} and not ${has("matched")}`,
+  suggested: `${lacksInvoice} and ${hasSuggestion}`,
+  unmatched: `${lacksInvoice} and not ${hasSuggestion}`,
+  notNeeded: `not ${needsInvoice} and not d.has_invoice`,
 }
 
 // The match state is read from the list of invoices, which costs less than three more subqueries.

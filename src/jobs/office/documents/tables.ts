@@ -76,6 +76,26 @@ create table office.document_match (
 );
 create index document_match_of_invoice on office.document_match (invoice_id, state);
 
+-- Today counts the documents that lack an invoice. They are few among many, so they have an index, which needs a column.
+alter table office.document add has_invoice boolean not null default false;
+create index document_lacking_invoice on office.document (id) include (company_id, matched_at)
+  where needs_invoice and copy_of is null and coalesce(files, 0) = 0 and not has_invoice;
+
+create function office.note_match() returns trigger language plpgsql as $$
+declare
+  changed bigint := coalesce(new.document_id, old.document_id);
+begin
+  -- Locked first, so that the next statement sees a match that someone else has just made.
+  perform from office.document where id = changed for no key update;
+  update office.document set has_invoice = not has_invoice
+  where id = changed
+    and has_invoice <> exists (select from office.document_match where document_id = changed and state = 'matched');
+  return null;
+end $$;
+
+create trigger note_match after insert or update or delete on office.document_match
+  for each row execute function office.note_match();
+
 -- Invoices that are new or have changed, until their papers have been looked for.
 create table office.invoice_news (invoice_id bigint not null);
 

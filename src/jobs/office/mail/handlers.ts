@@ -93,9 +93,13 @@ export const mailApi = implement(MailApi, {
   listTasks: Effect.fnUntraced(function* () {
     const schedules = yield* Schedules.list({ source: EmailTask.name, state: "active" })
     const nextAt = new Map(schedules.map((schedule) => [schedule.key, schedule.nextAt]))
-    return (yield* listTasks).map((task) => ({
+    const tasks = yield* listTasks
+    // Hundreds of tasks share a few timings, and putting one into words is slow.
+    const timings = new Map(tasks.map(({ timing }) => [JSON.stringify(timing), timing]))
+    const inWords = new Map([...timings].map(([key, timing]) => [key, timingInWords(timing)]))
+    return tasks.map((task) => ({
       ...task,
-      runs: timingInWords(task.timing),
+      runs: inWords.get(JSON.stringify(task.timing))!,
       nextAt: nextAt.get(task.name) ?? null,
     }))
   }),

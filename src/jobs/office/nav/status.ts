@@ -2,7 +2,6 @@ import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { Jobs, Switches } from "../../../index.ts"
 import type { Company } from "../companies/api.ts"
-import { listCompanies } from "../companies/companies.ts"
 import { type CompanyHealth, companyHealth } from "../companies/health.ts"
 import { chainsByCompany } from "../companies/state.ts"
 import { navSwitch, navTypeNames } from "./jobs.ts"
@@ -38,16 +37,19 @@ const readState = Effect.gen(function* () {
   const sql = yield* SqlClient.SqlClient
   const { requestsPerSecond } = yield* NavSettings
   const chains = yield* chainsByCompany
-  const companies = (yield* listCompanies()).map((company) => {
-    const chain = chains.get(company.id)
-    return { ...company, seeded: chain !== undefined, nextSyncAt: chain?.state === "active" ? chain.nextAt : null }
-  })
+  const health = yield* companyHealth()
+  const companies = health.map(
+    ({ state: _state, cause: _cause, failure: _failure, syncedTo: _syncedTo, ...company }) => {
+      const chain = chains.get(company.id)
+      return { ...company, seeded: chain !== undefined, nextSyncAt: chain?.state === "active" ? chain.nextAt : null }
+    },
+  )
   const [downloads = { waiting: 0, failed: 0 }] = yield* sql<{ waiting: number; failed: number }>`
     select (count(*) - count(download_error))::integer as waiting, count(download_error)::integer as failed
     from office.invoice where downloaded_at is null`
   const synced = companies.filter(isSynced)
   const on = yield* Switches.isOn(navSwitch)
-  const failing = (yield* companyHealth()).filter(({ state }) => state === "refused" || state === "failing")
+  const failing = health.filter(({ state }) => state === "refused" || state === "failing")
   const requestsNeeded = synced.reduce(
     (sum, { intervalMinutes }) => sum + directions.length / (intervalMinutes * 60),
     0,

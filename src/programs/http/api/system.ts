@@ -48,9 +48,9 @@ export const SystemApi = apiGroup(
   HttpApiEndpoint.get("session", "/session", { success: Session })
     .annotateMerge(scope("shared"))
     .annotateMerge(summary("Say who is calling and what they may do")),
-  HttpApiEndpoint.get("status", "/status", { success: Status })
+  HttpApiEndpoint.get("status", "/status", { query: { brief: Schema.optional(Schema.Boolean) }, success: Status })
     .annotateMerge(scope("admin"))
-    .annotateMerge(summary("Say whether the engine is well")),
+    .annotateMerge(summary("Say whether the engine is well. `brief` leaves out the sections' data")),
   HttpApiEndpoint.get("standstill", "/status/standstill", { success: Schema.Array(Reason) })
     .annotateMerge(scope("shared"))
     .annotateMerge(summary("Say why no job at all can start. It is empty while jobs can")),

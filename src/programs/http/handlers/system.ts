@@ -1,4 +1,4 @@
-import { Effect } from "effect"
+import { Effect, Struct } from "effect"
 import { Cronqueue } from "../../../services/cronqueue.ts"
 import { listAudit } from "../../../services/operations/audit.ts"
 import { listBreakers, listWorkers } from "../../../services/operations/fleet.ts"
@@ -35,7 +35,11 @@ export const systemApi = implement(SystemApi, {
       zone: settings.zone,
     }
   }),
-  status: () => servedStatus,
+  status: ({ query }) =>
+    // A section's data can have a row for each tenant, which the dashboard does not read.
+    Effect.map(servedStatus, (status) =>
+      query.brief ? Struct.assign(status, { sections: status.sections.map(Struct.assign({ data: null })) }) : status,
+    ),
   standstill: () => readStandstill,
   overview: () => readOverview,
   counts: () => countJobs,

@@ -3,7 +3,7 @@ import type { TodayApi } from "../../../../../src/jobs/office/today/api.ts"
 import { rarely, useLive } from "../../../api/live.ts"
 import { defineSection } from "../../../shell/section.ts"
 import { todayTitle } from "./text.ts"
-import { TodayPage } from "./today-page.tsx"
+import { shownAtFirst, TodayPage } from "./today-page.tsx"
 
 declare module "../../../api/routes.ts" {
   interface PackApis {
@@ -19,7 +19,8 @@ export default defineSection({
   order: 10,
   List: TodayPage,
   useBadge() {
-    const sections = useLive("GET /today", { query: { limit: 0 } }, rarely).data?.sections ?? []
+    // The same request as the page's, so that one answer serves both.
+    const sections = useLive("GET /today", { query: { limit: shownAtFirst } }, rarely).data?.sections ?? []
     return { count: sections.reduce((sum, { total }) => sum + total, 0), tone: "warn" }
   },
 })

@@ -15,7 +15,7 @@ import "./today.css"
 import { KeyFault, SetupCard } from "./setup.tsx"
 import { todayText, todayTitle } from "./text.ts"
 
-const shownAtFirst = 10
+export const shownAtFirst = 10
 
 export function TodayPage() {
   const text = useText(todayText)
