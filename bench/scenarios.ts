@@ -12,6 +12,7 @@ import { responsiveness } from "./queue/responsiveness.ts"
 import { throughput } from "./queue/throughput.ts"
 import type { Scenario } from "./scenario.ts"
 import { schedules } from "./schedules.ts"
+import { screens } from "./screens/scenario.ts"
 import { executableStartUp, startUp } from "./start-up.ts"
 import { workflows } from "./workflows/scenarios.ts"
 
@@ -36,4 +37,5 @@ export const scenarios: readonly Scenario[] = [
   executableStartUp,
   ...nav,
   ...invoices,
+  screens,
 ]

@@ -106,6 +106,10 @@ function isolation(results: Results): Target[] {
   ]
 }
 
+const screens = (results: Results): Target[] => [
+  ["The office's slowest screen", figuresOf(results).own("screens", "slowest screen (ms)"), " ms", "at most", 300],
+]
+
 const workflows = (results: Results) =>
   ["awaited", "started"].map((how): Target => {
     const rate = (engine: ContenderName) => medianOf(results, `workflows-${how}`, engine, "rate (workflows/s)")
@@ -122,7 +126,7 @@ function verdict([, value, , bound, must, aim]: Target): string {
 
 /** The project's speed targets, for those that the results cover. */
 export function targetsTable(results: Results): string {
-  const rows = [againstPeers, againstPlainSql, overTime, isolation, workflows]
+  const rows = [againstPeers, againstPlainSql, overTime, isolation, workflows, screens]
     .flatMap((targetsIn) => targetsIn(results))
     .filter(([, value]) => Number.isFinite(value))
     .map((target) => {
