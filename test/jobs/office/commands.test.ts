@@ -37,6 +37,8 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
       const added = await run("mail", "accounts", "add", "out", "--protocol", "smtp", "--user", "a@b.test", ...server)
       expect(added.stdout + added.stderr).not.toContain(smtpSecret)
       expect(await json("mail", "accounts", "test", "out")).toMatchObject({ works: true })
+      const microsoft = await run("mail", "accounts", "add", "in", "--provider", "microsoft", "--user", "a@b.test")
+      expect(microsoft).toMatchObject({ code: 1, stderr: expect.stringContaining("Add the account by OAuth") })
       expect(await json("rates", "sync", "--from", "2025.03.01.")).toEqual({ stored: 1 })
       const { id } = await json("mail", "outbox", "add", "nobody@b.test", "--subject", "Próba", "--text", "Szia")
       const retry = () => run("mail", "outbox", "retry", String(id))

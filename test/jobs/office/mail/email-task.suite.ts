@@ -162,6 +162,10 @@ describe.skipIf(!hasDovecot)("mail tasks", () => {
         state.generation = -1
         yield* TestEngine.advance("4 hours")
         expect((yield* told("anna")).slice(1)).toEqual([expect.stringContaining("OAuth: invalid_grant")])
+        const today = yield* (yield* api.today).get({ query: {} })
+        expect(today.sections.find(({ kind }) => kind === "failedMailTasks")?.items).toMatchObject([
+          { company: alfa, text: { hu: expect.stringContaining("Jelentkezzen be újra") } },
+        ])
       }).pipe(Effect.provide(backOffice())),
     ),
   )
