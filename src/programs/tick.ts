@@ -1,7 +1,7 @@
 import { Cause, type Duration, Effect, Option } from "effect"
 import { type InvalidSetting, PassFailed } from "../domain/errors.ts"
 import { messageOfCause } from "../domain/failure.ts"
-import { countProblem, firstInvalid } from "../domain/job-definition.ts"
+import { countProblem, firstInvalid } from "../domain/setting-checks.ts"
 import { budget, budgetProblem, within } from "../services/budget.ts"
 import { Cronqueue } from "../services/cronqueue.ts"
 import { json } from "../services/database/values.ts"

@@ -1,7 +1,7 @@
 import { hostname } from "node:os"
 import { Context, Duration, Effect, Option, DateTime } from "effect"
 import type { InvalidSetting } from "../domain/errors.ts"
-import { countProblem, durationProblem, firstInvalid } from "../domain/job-definition.ts"
+import { countProblem, durationProblem, firstInvalid } from "../domain/setting-checks.ts"
 
 /** How one instance runs. */
 export interface EngineOptions {

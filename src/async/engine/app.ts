@@ -1,5 +1,5 @@
 import { Effect, Layer } from "effect"
-import { checkPolicy, durationProblem, firstInvalid } from "../../domain/job-definition.ts"
+import { checkPolicy, durationProblem, firstInvalid } from "../../domain/setting-checks.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import type { Registry } from "../../services/registry.ts"
 import * as Calendar from "../../services/schedules/calendar.ts"

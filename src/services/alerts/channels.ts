@@ -1,7 +1,7 @@
 import { Effect, Layer, Predicate, Redacted } from "effect"
 import { InvalidSetting } from "../../domain/errors.ts"
 import { messageOf } from "../../domain/failure.ts"
-import { firstInvalid } from "../../domain/job-definition.ts"
+import { firstInvalid } from "../../domain/setting-checks.ts"
 import { nameProblem, notifyProblem } from "../../domain/job-request.ts"
 import { fingerprint } from "../../domain/schedules/entry.ts"
 import { Registry } from "../registry.ts"

@@ -17,7 +17,8 @@ import { askSecret } from "../shared/ask-secret.ts"
 import type { Words } from "../shared/words.ts"
 import { handOver } from "./hand-over-command.ts"
 import { importFile } from "./import-command.ts"
-import { CompaniesApi, type CompanyState, troubledStates } from "./api.ts"
+import { CompaniesApi } from "./api.ts"
+import { type CompanyState, troubledStates } from "./views.ts"
 
 const companyArgument = textArgument("company", "The company's id or tax number")
 const noCompanies = "No companies. Add them with: cronqueue companies import FILE"

@@ -1,6 +1,6 @@
 import { Effect, Result } from "effect"
 import { saying, type Words } from "../shared/words.ts"
-import type { LineNote } from "./api.ts"
+import type { LineNote } from "./views.ts"
 import { type Column, columns, findColumns } from "./columns.ts"
 import { type CompanyRow, readCompanyRow } from "./company-row.ts"
 import { readCsv } from "./csv.ts"

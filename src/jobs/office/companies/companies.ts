@@ -2,7 +2,7 @@ import { Data, Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { Rights, Source } from "../../../index.ts"
 import { compareNames, hasWordsOf } from "../shared/names.ts"
-import type { Company } from "./api.ts"
+import type { Company } from "./views.ts"
 import { parseTaxNumber } from "./tax-number.ts"
 
 /** No company has this id or tax number. */

@@ -3,7 +3,7 @@ import { Engine, Rights, Schedules, Switches } from "../../../index.ts"
 import type { Failure } from "../shared/failure.ts"
 import { officeSql } from "../shared/sql.ts"
 import type { Words } from "../shared/words.ts"
-import type { Company, CompanyState, SyncState } from "./api.ts"
+import type { Company, CompanyState, SyncState } from "./views.ts"
 import { chooseCompanies, companyColumns, type CompanyFilter, navSourceName, navSwitch } from "./companies.ts"
 
 /** A company, with what a person wants to know of its sync: whether it works and, if not, why. */

@@ -10,7 +10,8 @@ import {
   textFlag,
   toggleFlag,
 } from "../../../cli.ts"
-import { CompaniesApi, type CompanyChange, maxListMegabytes } from "./api.ts"
+import { CompaniesApi, maxListMegabytes } from "./api.ts"
+import type { CompanyChange } from "./views.ts"
 
 const describeChange = ({ line, name, taxNumber, action, fields }: CompanyChange) => {
   const what = fields.map(({ field, from, to }) => {

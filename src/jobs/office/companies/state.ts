@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { Rights, Schedules, Source } from "../../../index.ts"
 import { compareNames } from "../shared/names.ts"
 import { officeSql } from "../shared/sql.ts"
-import { type CompanyGroup, type CompanyState, troubledStates } from "./api.ts"
+import { type CompanyGroup, type CompanyState, troubledStates } from "./views.ts"
 import { navSourceName } from "./companies.ts"
 import { type CompanyHealth, companyHealth } from "./health.ts"
 

@@ -1,6 +1,6 @@
 import { Array, Data, DateTime, Effect, Result } from "effect"
 import { Batches, Engine, Rights, Switches } from "../../../index.ts"
-import type { Company } from "../companies/api.ts"
+import type { Company } from "../companies/views.ts"
 import { dayOf, navZone, readMoment } from "../companies/cells.ts"
 import { findCompany, listCompanies } from "../companies/companies.ts"
 import type { Saying } from "../shared/words.ts"

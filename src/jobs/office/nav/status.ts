@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { Jobs, Switches } from "../../../index.ts"
-import type { Company } from "../companies/api.ts"
+import type { Company } from "../companies/views.ts"
 import { type CompanyHealth, companyHealth } from "../companies/health.ts"
 import { chainsByCompany } from "../companies/state.ts"
 import { navSwitch, navTypeNames } from "./jobs.ts"

@@ -1,5 +1,5 @@
 import { Effect } from "effect"
-import type { Company } from "../companies/api.ts"
+import type { Company } from "../companies/views.ts"
 import { listTaxUsers } from "./users.ts"
 
 /** Why NAV M2M is not asked about a company or, without one, about any. The message ends with the command that helps. */

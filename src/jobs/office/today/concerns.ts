@@ -1,5 +1,5 @@
 import { BigDecimal, Effect } from "effect"
-import type { SyncState } from "../companies/api.ts"
+import type { SyncState } from "../companies/views.ts"
 import type { TaxState } from "../tax/api.ts"
 import { amountDue } from "../tax/values.ts"
 import { describeFailures, describeReturns } from "../tax/wording.ts"
