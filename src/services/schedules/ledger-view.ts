@@ -62,7 +62,7 @@ export const ledgersOf = (ids: ReadonlyArray<number>, limit: number, before?: Da
             case when job.state is not null then cronqueue.now() end) end, made_at) as at offset 0) began
         cross join lateral (
           select case when l.outcome = 'ran' and not backfilled and began.at > first_slot + cronqueue.ms(${OVERDUE}::int)
-            then floor(extract(epoch from began.at - first_slot))::float8 end as seconds) late
+            then round(extract(epoch from began.at - first_slot))::float8 end as seconds) late
       order by wanted, first_slot desc`,
   )
 

@@ -83,6 +83,11 @@ it("simulate shows a clock change and an outage, runs no handler, and only reads
   expect(ended).toMatchObject({ code: 1, stderr: expect.stringMatching(/takes.+read-only/), left: [{ key: "vat" }] })
 })
 
+it("simulate counts a slot's lateness to the end of the outage", async () => {
+  const args = "simulate --from 2027-01-04 --to 2027-01-05 --outage 2027-01-04..2027-01-04T04:30".split(" ")
+  expect((await project.run(...args)).stdout).toMatch(/02:30:00\+01:00 +ran 2h late/)
+})
+
 it("an operator lists, pauses, explains, runs and backfills a schedule by its name", async () => {
   await served.serve(["--manual"])
   const listed = await served.json<Array<{ id: number; name: string }>>("schedules", "list", "--type", "backup")

@@ -100,4 +100,3 @@ export type ImportReport = typeof ImportReport.Type
 /** A group, with how many of its companies there are and how many of them have a sync that needs a person. */
 export const CompanyGroup = Schema.Struct({ name: Schema.String, companies: Schema.Int, troubled: Schema.Int })
 export type CompanyGroup = typeof CompanyGroup.Type
-
