@@ -120,5 +120,7 @@ it("recipients set changes only the fields that are given", async () => {
     locale: "hu",
     administrator: true,
     tenants: ["acme"],
+    groups: [],
+    isUser: false,
   })
 })
