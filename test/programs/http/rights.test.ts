@@ -170,8 +170,8 @@ it.effect(
 
       yield* Users.set("bea", { features: ["plugin.scheduler.manage"] })
       const { json } = yield* call(`${job}/run`, { headers, method: "POST" })
-      expect((yield* Jobs.get(json.id)).state).toBe("ready")
       yield* TestEngine.settle
+      expect((yield* Jobs.get(json.id)).state).toBe("succeeded")
       expect((yield* call(`${job}/runs`, { headers })).json).toHaveLength(1)
       expect((yield* call(api, { headers })).text).toMatch(/"nextAt":"20/)
       expect([yield* statusOf(`${job}/disable`, "POST"), yield* statusOf(`${api}/${id}`, "DELETE")]).toEqual([200, 403])

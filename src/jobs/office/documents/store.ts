@@ -47,8 +47,7 @@ export const listDocuments = Effect.fnUntraced(function* (
   const sql = yield* officeSql
   const { company, textState, search = "", match, invoice, parent, noCompany, before, limit } = filter
   // Folding a text is slow, so matching keeps the result.
-  const words = sql`coalesce(
-    (select words from office.document_clue where document_id = d.id), office.folded(concat_ws(' ', d.name, d.text)))`
+  const words = sql`coalesce(clue.words, office.folded(concat_ws(' ', d.name, d.text)))`
   const conditions = [
     yield* Rights.filter("d.company_id"),
     company !== undefined && sql`d.company_id = ${company}`,
@@ -65,7 +64,9 @@ export const listDocuments = Effect.fnUntraced(function* (
   ].filter((condition) => condition !== false)
   return yield* sql<Document>`
     select ${sql.literal(columns)}
-    from (select * from office.document d where ${sql.and(conditions)} order by d.id desc limit ${limit}) as d,
+    from (
+      select d.* from office.document d left join office.document_clue clue on clue.document_id = d.id
+      where ${sql.and(conditions)} order by d.id desc limit ${limit}) as d,
       ${sql.literal(linkedInvoices)}
     order by d.id desc`.unprepared
 })
