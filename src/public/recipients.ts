@@ -1,1 +1,10 @@
-export { administrators, layer, list, ofTenant, remove, save, withIds } from "../services/people/recipients.ts"
+export {
+  administrators,
+  layer,
+  list,
+  ofTenant,
+  remove,
+  save,
+  toTellOf,
+  withIds,
+} from "../services/people/recipients.ts"

@@ -23,12 +23,7 @@ const audienceKey = ({ tenant, audience: { users, administrators } }: Undelivere
 
 const recipientsOf = ({ tenant, audience: { users, administrators } }: Undelivered) => {
   if (users === undefined) {
-    if (administrators || tenant === null) return Recipients.administrators
-    return Effect.filterOrElse(
-      Recipients.ofTenant(tenant),
-      (people) => people.length > 0,
-      () => Recipients.administrators,
-    )
+    return administrators || tenant === null ? Recipients.administrators : Recipients.toTellOf(tenant)
   }
   // A user whom the directory does not know still has an inbox.
   return Effect.map(Recipients.withIds(users), (known) =>

@@ -9,7 +9,7 @@ export type NotificationLevel = "info" | "success" | "warning" | "error" | "crit
 
 /** Whom a notification is for. */
 export interface Audience {
-  /** These users. Without them it goes to the tenant's users or, where there are none, to the administrators. */
+  /** These users. Without them it goes to the tenant's users and, where none may act, to the administrators. */
   readonly users?: ReadonlyArray<string> | undefined
   /** The administrators, rather than the tenant's users. */
   readonly administrators?: boolean | undefined

@@ -74,6 +74,19 @@ export const ofTenant = (tenant: string): Found => ask((directory) => directory.
 /** Those who hear of the engine's own troubles and of global jobs. */
 export const administrators: Found = ask((directory) => directory.administrators)
 
+/** Those who hear of a tenant's matters: its users, and the administrators too where none of its users may act. */
+export const toTellOf = (tenant: string): Found =>
+  Effect.gen(function* () {
+    const users = yield* ofTenant(tenant)
+    const ids = users.map(({ id }) => id)
+    const viewers = yield* lookUp(
+      "recipients",
+      where((sql) => sql`role = 'viewer' and id = any(${ids}::text[])`),
+    )
+    if (users.length > viewers.length) return users
+    return [...users, ...(yield* administrators).filter(({ id }) => !ids.includes(id))]
+  })
+
 /** Those of these users who are known. */
 export const withIds = (ids: ReadonlyArray<string>): Found => ask((directory) => directory.withIds(ids))
 

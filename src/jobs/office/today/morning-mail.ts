@@ -16,13 +16,11 @@ export const MorningMail = Job.make("morning_mail", {
   notify: { found: false },
 })
 
-/** Each reader's companies. One that has no users is the administrators' concern, as its notifications are. */
+/** Each reader's companies. What belongs to no company is the administrators' concern. */
 const readersOf = Effect.fnUntraced(function* (companies: Iterable<string | null>) {
-  const administrators = yield* Recipients.administrators
   const readers = new Map<string, { readonly reader: Recipient; readonly companies: Set<string | null> }>()
   for (const company of companies) {
-    const users = company === null ? [] : yield* Recipients.ofTenant(company)
-    for (const reader of users.length > 0 ? users : administrators) {
+    for (const reader of yield* company === null ? Recipients.administrators : Recipients.toTellOf(company)) {
       readers.set(reader.id, { reader, companies: (readers.get(reader.id)?.companies ?? new Set()).add(company) })
     }
   }

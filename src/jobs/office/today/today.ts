@@ -1,6 +1,7 @@
 import { Array, Effect } from "effect"
 import { companyHealth } from "../companies/health.ts"
 import { taxStates } from "../tax/results.ts"
+import { representedCompanies } from "../tax/users.ts"
 import type { TodayItem, TodaySection } from "./api.ts"
 import type { Concern, Matter } from "./concern.ts"
 import { syncConcerns, taxConcerns } from "./concerns.ts"
@@ -28,12 +29,18 @@ const toItems = (
   })
 }
 
+/** The results of the companies that NAV is still asked about. Nothing would ever settle another company's last debt. */
+const watchedTaxStates = Effect.gen(function* () {
+  const represented = new Set((yield* representedCompanies()).map(({ id }) => id))
+  return (yield* taxStates()).filter(({ company }) => represented.has(company))
+})
+
 /** Reads all that needs a person, once for any number of readers. */
 export const readToday = Effect.gen(function* () {
   const companies = (yield* companyHealth()).filter(({ active }) => active)
   const names = new Map<string | null, string>(companies.map(({ id, name }) => [id, name]))
   const concerns: ReadonlyArray<Concern> = [
-    ...taxConcerns(yield* taxStates()),
+    ...taxConcerns(yield* watchedTaxStates),
     ...syncConcerns,
     failedMailTasks,
     papersConcern,

@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { Outbox, Recipients, Switches } from "../../../../src/index.ts"
+import { Outbox, Notifications, Recipients, Switches, Users } from "../../../../src/index.ts"
 import { MorningMail } from "../../../../src/jobs/office/index.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { company, enrol } from "../nav/office.ts"
@@ -78,6 +78,36 @@ it.effect("one cause that holds many companies is one line, and a company with n
       { to: ["owner@office.test"], text: expect.stringContaining("6 companies: The NAV sync is switched off") },
     ])
     expect(nav.requests).toEqual([])
+  }),
+)
+
+it.effect("the administrators hear of a debt that only the client would, and it leaves Today with the M2M user", () =>
+  withWholeOffice(function* ({ nav, m2m }) {
+    const [unkept, kept] = [company(1), company(2)]
+    const { today, tax } = yield* apiAs(administrator)
+    yield* enrol(nav, unkept, kept)
+    for (const { id } of yield* Recipients.list) yield* Recipients.remove(id)
+    const [both, onlyKept] = [[unkept.taxNumber, kept.taxNumber], [kept.taxNumber]]
+    yield* Users.add("owner", { role: "admin", email: "owner@office.test" })
+    yield* Users.add("bea", { role: "operator", email: "bea@office.test", tenants: onlyKept })
+    yield* Users.add("client", { role: "viewer", email: "client@office.test", tenants: both })
+    for (const taxNumber of both) m2m.setTaxpayer(taxNumber, { owed: "9000" })
+    yield* tax.addApiKey({ payload: m2m.addApiKey("accountant") })
+    yield* Effect.andThen(tax.check({ payload: {} }), TestEngine.settle)
+    yield* Effect.andThen(MorningMail.enqueue({}), TestEngine.settle)
+
+    const mails = (yield* Outbox.list()).filter(({ subject }) => subject.startsWith("Today"))
+    expect(Object.fromEntries(mails.map(({ to, tenants }) => [to.join(), tenants?.toSorted()]))).toEqual({
+      "owner@office.test": [unkept.taxNumber],
+      "bea@office.test": onlyKept,
+      "client@office.test": both.toSorted(),
+    })
+    const debts = (yield* Notifications.list({ user: "owner" })).filter(({ kind }) => kind === "tax.debt")
+    expect(debts).toMatchObject([{ tenant: unkept.taxNumber }])
+
+    yield* tax.removeUser({ params: { name: "accountant" } })
+    expect((yield* today.get({ query: {} })).sections).toEqual([])
+    expect(yield* tax.list({ query: {} })).toMatchObject([{ account: { owed: "9000" } }, {}])
   }),
 )
 
