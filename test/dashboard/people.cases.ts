@@ -88,6 +88,8 @@ it("the first administrator invites a bookkeeper, who gets only her tenants and 
   await bea.getByLabel("Password", { exact: true }).waitFor()
   await goTo(owner, "/audit")
   await expectText(rows(owner, "Audit log").first()).toMatch(/Removed a user\s+Bea\s+owner/)
+  const added = rows(owner, "Audit log").filter({ hasText: "Added a user" }).first()
+  for (const fact of ["Role: Operator", "Tenants: Dióhéj Kft.", "Groups: north"]) await expectText(added).toContain(fact)
 })
 
 it("after signing out, Back shows the sign-in form and not a cached page, and the session is dead", async () => {

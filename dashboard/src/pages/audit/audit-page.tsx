@@ -11,6 +11,7 @@ import { Page, TwoLines } from "../../ui/layout.tsx"
 import { PagedCard } from "../../ui/paged-card.tsx"
 import { Table } from "../../ui/table.tsx"
 import { Moment } from "../../ui/time.tsx"
+import { Details, factsOf } from "./details.tsx"
 import { targetWords } from "./targets.ts"
 import { auditText } from "./text.ts"
 
@@ -80,14 +81,13 @@ function Target({ entry: { action, target, details } }: { entry: Item<"GET /audi
   const common = useText(commonText)
   const { id, name, on, ...rest }: Readonly<Record<string, unknown>> = Object.fromEntries(Object.entries(details ?? {}))
   const words = useText(targetWords)
-  const tenantName = useTenantName(/^(tenant|company|weight|tax|nav)\./.test(action) ? target : null)
+  const tenantName = useTenantName(/^(tenant|company|invoice|weight|tax|nav)\./.test(action) ? target : null)
   const section = sectionsByNoun.get(action.split(".")[0] ?? "")
-  const facts = Object.entries(rest).map(
-    ([field, value]) => `${field}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
-  )
+  const isLink = section !== undefined && (typeof id === "number" || typeof id === "string")
+  const facts = factsOf(isLink ? rest : { name: name ?? null, ...rest })
   return (
-    <TwoLines below={facts.length > 0 && <code>{facts.join(", ")}</code>}>
-      {section && (typeof id === "number" || typeof id === "string") ? (
+    <TwoLines below={facts.length > 0 && <Details facts={facts} />}>
+      {isLink ? (
         <a className="link" href={href([section, id])}>
           {typeof name === "string" && <code>{name}</code>} #{id}
         </a>

@@ -9,8 +9,7 @@ export const auditText = catalog(
     when: "When",
     allActions: "All actions",
     empty: "Nobody has changed anything yet",
-    emptyHint:
-      "Retry a job or flip a switch, and it is recorded here. Give your name when you sign in to have it shown.",
+    emptyHint: "Retry a job or flip a switch, and it is recorded here.",
     actions: {
       "job.enqueue": "Enqueued",
       "job.retry": "Retried",
@@ -104,8 +103,7 @@ export const auditText = catalog(
     when: "Mikor",
     allActions: "Minden művelet",
     empty: "Még senki sem módosított semmit",
-    emptyHint:
-      "Futtasson újra egy feladatot vagy állítson át egy kapcsolót, és itt megjelenik. Belépéskor a nevét is megadhatja.",
+    emptyHint: "Futtasson újra egy feladatot vagy állítson át egy kapcsolót, és itt megjelenik.",
     actions: {
       "job.enqueue": "Sorba állítás",
       "job.retry": "Újrafuttatás",

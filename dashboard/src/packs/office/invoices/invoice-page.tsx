@@ -12,6 +12,7 @@ import { Loaded } from "../../../ui/loaded.tsx"
 import { Tenant } from "../../../ui/tenant.tsx"
 import { Moment } from "../../../ui/time.tsx"
 import { PapersCard } from "../documents/papers-card.tsx"
+import { officeText } from "../shared/text.ts"
 import { type Invoice, Lines, Totals } from "./invoice-amounts.tsx"
 import { Direction, InvoiceTable, Marks } from "./invoice-table.tsx"
 import { invoicesTitle, invoiceText } from "./text.ts"
@@ -130,7 +131,8 @@ function InvoiceFacts({ invoice }: { invoice: Invoice }) {
   const format = useFormat()
   const day = (date: string | null) => date && format.calendarDate(date)
   const { deliveryFrom, deliveryTo, paymentMethod, exchangeRate, currency } = invoice
-  const rate = currency !== "HUF" && exchangeRate && `${format.quantity(exchangeRate)} HUF/${currency}`
+  const { forints } = useText(officeText)
+  const rate = currency !== "HUF" && exchangeRate && `${forints(format.quantity(exchangeRate))}/${currency}`
   return (
     <Card title={useText(commonText).details}>
       <Facts
