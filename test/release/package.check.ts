@@ -151,6 +151,7 @@ describe.concurrent("the tutorials", () => {
     ["typescript", "async", /^Sent the digest to sales@example.com[^]*State +succeeded[^]*pass 1/m],
     ["effect", "pack", /statements\/acme[^]*"globex" is paused[^]*2027-02-01 07:00:00-05:00 +ran .* late/],
     ["any-language", "pack", /"id":1[^]*Enqueued job 2[^]*Enqueued job 3 for nightly/],
+    ["office", "pack", /anna[^]*http:\/\/127\.0\.0\.1:\d+\/#\/\S+/],
   ] as const)("%s can be followed", async ([name, origin, expected], { expect }) => {
     const printed = await followTutorial(`docs/tutorials/${name}.md`, join(work, name), consumerOf(origin))
     expect(printed).toMatch(expected)
