@@ -1,12 +1,14 @@
 import { readFile } from "node:fs/promises"
+import { Effect, Layer } from "effect"
 import { expect, it } from "vitest"
-import { Jobs, Switches } from "../../src/index.ts"
+import { Job, Jobs, Switches } from "../../src/index.ts"
 import { Plugins } from "../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { company, enrol, stranger } from "../jobs/office/nav/office.ts"
-import { Send } from "./app.ts"
+import { makeApp, Send } from "./app.ts"
 import { button, expectText, goTo, heading, link, region, rows } from "./browser.ts"
 import { reminders, stageWithPacks } from "./office.ts"
+import { stage } from "./stage.ts"
 
 it("a company's page says why its invoices did not arrive, and a manual sync fetches them", async () => {
   const { run, open, nav } = await stageWithPacks()
@@ -100,4 +102,13 @@ it("a plugin's job can be run now, shows what its run reported, and can be turne
   await link(region(page, "Details"), /^#/).click()
   await button(page, "Run now").waitFor()
   expect(await button(page, "Backfill").count()).toBe(0)
+})
+
+it("Overview puts a busy type first where there are too many to show", async () => {
+  const types = Array.from({ length: 9 }, (_, index) => Job.make(`idle_${index}`))
+  const { run, open } = await stage(
+    Layer.mergeAll(makeApp().layer, ...types.map((type) => type.toLayer(() => Effect.void))),
+  )
+  await run(Send.enqueue({ to: "x" }, { delay: "1 day" }))
+  await expectText(rows(await open("/overview"), "Backlog by type").first()).toContain("send_statement")
 })

@@ -71,6 +71,7 @@ it("the first administrator invites a bookkeeper, who gets only her tenants and 
     await link(bea, section).click()
     await expectText(heading(bea)).toContain(section)
     await expectCount(bea.getByRole("progressbar", { name: "Loading…" })).toBe(0)
+    expect(await bea.getByRole("main").innerText(), "she has no terminal").not.toContain("cronqueue ")
   }
   await button(bea, "Mark as read").click()
   await link(bea, "Bea").click()
@@ -89,7 +90,8 @@ it("the first administrator invites a bookkeeper, who gets only her tenants and 
   await goTo(owner, "/audit")
   await expectText(rows(owner, "Audit log").first()).toMatch(/Removed a user\s+Bea\s+owner/)
   const added = rows(owner, "Audit log").filter({ hasText: "Added a user" }).first()
-  for (const fact of ["Role: Operator", "Tenants: Dióhéj Kft.", "Groups: north"]) await expectText(added).toContain(fact)
+  for (const fact of ["Role: Operator", "Tenants: Dióhéj Kft.", "Groups: north"])
+    await expectText(added).toContain(fact)
 })
 
 it("after signing out, Back shows the sign-in form and not a cached page, and the session is dead", async () => {

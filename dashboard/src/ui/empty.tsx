@@ -1,5 +1,6 @@
 import { type LucideIcon, SearchX } from "lucide-react"
 import type { ReactNode } from "react"
+import { useIsLimited } from "../api/session.ts"
 import { useText } from "../i18n/catalog.ts"
 import { commonText } from "../i18n/common.ts"
 import { href, useAddress } from "../lib/address.ts"
@@ -10,17 +11,19 @@ interface Props {
   readonly title: string
   /** What to do next. */
   readonly hint: string
+  /** Code or a command that does what the hint says. A bookkeeper or a client can run neither, and is shown neither. */
   readonly example?: string
   readonly children?: ReactNode
 }
 
 export function Empty({ icon: Icon, title, hint, example, children }: Props) {
+  const hasAdvice = !useIsLimited() || example === undefined
   return (
     <div className="empty" data-tone="accent">
       <Icon />
       <h2>{title}</h2>
-      <p className="muted">{hint}</p>
-      {example && <Code>{example}</Code>}
+      {hasAdvice && <p className="muted">{hint}</p>}
+      {hasAdvice && example && <Code>{example}</Code>}
       {children}
     </div>
   )

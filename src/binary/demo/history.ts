@@ -70,5 +70,6 @@ export const makeHistory = Effect.fnUntraced(function* (nav: NavSimulator, encry
   const engine = TestEngine.layer(app, { database, name: "demo", start: new Date(period.start) })
   yield* Effect.provide(story(nav, period), engine, { local: true })
   yield* Effect.forEach(realClock, ({ source }) => sql.unsafe(source))
+  yield* sql`drop sequence cronqueue.test_clock`
   yield* nav.followClock
 })

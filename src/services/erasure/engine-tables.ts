@@ -31,7 +31,11 @@ export const plainTables: ReadonlyArray<TenantTable> = [
   { table: "cronqueue.sequence_turn", column: "tenant" },
   { table: "cronqueue.rate", column: "key" },
   { table: "cronqueue.tenant_weight", column: "tenant" },
-  { table: "cronqueue.tenant_name", column: "tenant" },
-  { table: "cronqueue.group_member", column: "tenant" },
-  { table: "cronqueue.recipient_tenant", column: "tenant" },
+  { table: "cronqueue.tenant_name", column: "tenant", title: { en: "Its name", hu: "A neve" } },
+  { table: "cronqueue.group_member", column: "tenant", title: { en: "Memberships of groups", hu: "Csoporttagságok" } },
+  {
+    table: "cronqueue.recipient_tenant",
+    column: "tenant",
+    title: { en: "Users' rights to it", hu: "Felhasználók jogai hozzá" },
+  },
 ]

@@ -2,7 +2,7 @@ import { catalog, counted } from "../../i18n/catalog.ts"
 
 export const notificationText = catalog(
   {
-    subtitle: "What was found, and what failed for good. An empty success says nothing.",
+    subtitle: "What was found, and what failed for good. A run that finds nothing is not listed.",
     show: "Show",
     unread: "Unread",
     whose: "Whose",
@@ -17,7 +17,7 @@ export const notificationText = catalog(
       "A job notifies when it fails for good or reports a find. Your own code can too, with Notifications.send.",
   },
   {
-    subtitle: "Ami találatot hozott, és ami végleg meghiúsult. Az üres siker néma.",
+    subtitle: "Ami újat hozott, és ami végleg meghiúsult. Az a futás, amely nem talált semmit, nem szerepel itt.",
     show: "Mutasd",
     unread: "Olvasatlan",
     whose: "Kié",

@@ -44,9 +44,10 @@ const STEADY_ROWS = 8
 export function TypeBacklog({ types }: { types: Overview["types"] }) {
   const text = useText(overviewText)
   const [showAll, setShowAll] = useState(false)
-  const rows = types
-    .map((row) => ({ ...row, name: row.type }))
-    .toSorted((a, b) => Number(b.inUse) - Number(a.inUse) || byName(a, b))
+  // With more, eight idle types would push the busy ones out of sight.
+  const busyFirst = types.filter(({ inUse }) => inUse).length > STEADY_ROWS
+  const rank = (row: Row) => (busyFirst && isActive(row) ? 2 : Number(row.inUse))
+  const rows = types.map((row) => ({ ...row, name: row.type })).toSorted((a, b) => rank(b) - rank(a) || byName(a, b))
   const noneInUse = !rows.some(({ inUse }) => inUse)
   const usual = rows.filter((row, index) => isActive(row) || (index < STEADY_ROWS && (row.inUse || noneInUse)))
   const idle = rows.length - usual.length

@@ -50,7 +50,7 @@ export const documentTable = (documents: ReadonlyArray<Document>) =>
       stored: (d) => d.storedAt,
       invoice: (d) => d.invoices.find(({ state }) => state === "matched")?.number ?? matchStates[d.match],
     },
-    "No documents. Store one with: cronqueue documents add FILE",
+    "No documents found. Store one with: cronqueue documents add FILE",
   )
 
 export const documentText = (document: Document & { readonly text: string | null }) => [

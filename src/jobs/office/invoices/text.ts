@@ -37,7 +37,7 @@ export const invoiceTable = (invoices: ReadonlyArray<Invoice>) =>
       state: stateOf,
       labels: (invoice) => invoice.labels.join(", "),
     },
-    "No invoices. They arrive with each sync, or with: cronqueue nav sync --from DATE --to DATE",
+    "No invoices found. They arrive with each sync, or with: cronqueue nav sync --from DATE --to DATE",
   )
 
 const partnerText = (partner: InvoicePartner | undefined) =>

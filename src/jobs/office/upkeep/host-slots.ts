@@ -25,7 +25,10 @@ const slots = {
   quick_image: everyMinute,
   doc_cache_cleanup: daily("0 4 * * *"),
   drive_path_refresh: { timing: { every: "1 hour" } },
-  expire_shares: everyMinute,
+  expire_shares: {
+    ...everyMinute,
+    policy: { title: { en: "Closing expired links", hu: "Lejárt linkek lezárása" } },
+  },
   backup_chain_guard: everyMinute,
 } satisfies Record<string, Slot>
 

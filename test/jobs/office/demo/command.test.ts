@@ -21,6 +21,7 @@ it("the demo serves a back office with an outage behind it and work under way, s
   expect(await get("invoices?label=utilities")).toContain("Minta Energia")
   await expect.poll(() => get("today"), { timeout: 60_000 }).toMatch(/"1250000".*Áfabevallás.*Gesztenye/)
   expect(await get("batches")).toContain('"state":"running"')
+  expect(await get("doctor")).toMatch(/^(?!.*clock_replaced).*"clock"/)
   expect(await get("plugins")).toMatch(/"nextAt":"20/)
 
   // The demo has every pack's routes, and data behind them, so this is also where they are walked.
