@@ -42,6 +42,8 @@ function describe({ name, passed, seconds, jobs, repeats, recoveries, violations
 }
 
 runScript(async () => {
+  // Each case that runs at once listens for the exit, to stop its servers.
+  process.setMaxListeners(0)
   const { values: flags } = parseArgs({
     options: {
       seeds: { type: "string" },

@@ -7,7 +7,7 @@ import type { World } from "./world.ts"
 
 /** Runs sagas for as long as `faults` lasts, lets them end, and reports what they show. */
 export async function withWorkflows(world: World, seed: string, everyMs: number, faults: () => Promise<void>) {
-  const { url } = world.server
+  const url = world.steadyUrl
   await query(url, "create table chaos.booking (token text not null)")
   const sender = startChild<WorkflowMethods>(new URL("workflow-process.ts", import.meta.url), { inline: true })
   let sagas

@@ -30,6 +30,8 @@ export interface World {
   recover(from: string, since: number, jobIds: readonly number[]): Promise<void>
   /** Waits until an enqueue works, now that a fault of the database has ended, and records how long that took. */
   resume(from: string): Promise<void>
+  /** An address that follows a failover, and has no faults of its own. */
+  readonly steadyUrl: string
   /** Makes the address that the processes have lead to another server. */
   moveTo(server: PostgresServer): void
   /** Runs a change of the server's state once the last one is over. */
@@ -66,6 +68,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
   const bouncer = pgBouncer ? await startPgBouncer(server.port) : undefined
   const through = (proxy: Proxy) => `postgres://postgres@127.0.0.1:${proxy.port}/postgres`
   const producerProxy = await startProxy((bouncer ?? server).port)
+  const steadyProxy = await startProxy(server.port)
   const producer = startChild<ProducerMethods>(new URL("producer-process.ts", import.meta.url), {
     env: { CHAOS_URL: through(producerProxy), CHAOS_JOURNAL: journalFile, CHAOS_SEED: name },
     inline: true,
@@ -86,6 +89,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
     journalFile,
     producer,
     producerProxy,
+    steadyUrl: through(steadyProxy),
     workers,
     async addWorker(options) {
       const place = `worker-${++places}`
@@ -127,6 +131,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
     },
     moveTo(promoted) {
       server = promoted
+      steadyProxy.redirect(server.port)
       if (bouncer) bouncer.redirect(server.port)
       else for (const proxy of [producerProxy, ...workers.map((worker) => worker.proxy)]) proxy.redirect(server.port)
     },
@@ -155,7 +160,7 @@ export async function playCase({ name, pgBouncer, mustCatch, play }: Case, verbo
   await lastChange
   await Promise.all([producer.kill(), ...workers.map((worker) => worker.retire())])
   const evidence = await gatherEvidence(server.url, journal.read())
-  for (const proxy of [producerProxy, ...workers.map((worker) => worker.proxy)]) proxy.close()
+  for (const proxy of [producerProxy, steadyProxy, ...workers.map((worker) => worker.proxy)]) proxy.close()
   bouncer?.stop()
   await server.stop()
 
