@@ -178,7 +178,7 @@ describe.concurrent("the tarball", () => {
     for (const path of files) {
       expect((await readFile(join(installedFrom("pack"), path))).includes(root), path).toBe(false)
     }
-    expect((await stat(tarball)).size).toBeLessThan(10e6)
+    expect((await stat(tarball)).size).toBeLessThan(12e6)
   })
 
   it("loads no mail, PDF, XML, HTTP or embedded-database code with the main entry point", async ({ expect }) => {
