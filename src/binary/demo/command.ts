@@ -8,6 +8,7 @@ import { officeJobs, officeServices } from "../../jobs/office/pack.ts"
 import { AdmitsLocalScripts } from "../../programs/http/endpoint/access.ts"
 import { someInvoice } from "./cast.ts"
 import { makeHistory } from "./history.ts"
+import { monthClose } from "./month-close.ts"
 import { givePassword, people } from "./people.ts"
 import { getBusy, startSimulators } from "./present.ts"
 
@@ -40,7 +41,11 @@ export const demo = Command.make(
 
     const office = Layer.provideMerge(officeJobs, Layer.merge(officeServices, simulators.mail.layer))
     const { url, context } = yield* Host.use(({ serve }) =>
-      serve({ ...flags, database, app: Layer.provide(Layer.merge(office, pluginsPack.layer), settings) }),
+      serve({
+        ...flags,
+        database,
+        app: Layer.provide(Layer.mergeAll(office, pluginsPack.layer, monthClose), settings),
+      }),
     ).pipe(Effect.provideService(AdmitsLocalScripts, true))
     yield* getBusy(simulators, now).pipe(
       Effect.provide(Layer.provideMerge(officeServices, settings)),

@@ -14,7 +14,7 @@ import { Vault } from "../../jobs/office/shared/vault.ts"
 import type { NavSimulator } from "../../jobs/office/simulators/nav.ts"
 import { clients, clientsCsv, reportBetween, someInvoice } from "./cast.ts"
 import { reportLastMonth } from "./last-month.ts"
-import { addPeople } from "./people.ts"
+import { addPeople, byOwner } from "./people.ts"
 
 export const dayMs = 86_400_000
 const invoiceEveryMs = 15_000
@@ -37,7 +37,8 @@ const story = Effect.fnUntraced(function* (nav: NavSimulator, { start, now }: Pe
   reportLastMonth(nav, at(0))
   nav.report(yield* someInvoice, { at: at(0.1), data: "<InvoiceData><invoiceNumber>" })
 
-  yield* startManualSync({ from: daysAgo(12), to: daysAgo(2) })
+  const days = { from: daysAgo(12), to: daysAgo(2) }
+  yield* Effect.andThen(startManualSync(days), byOwner("nav.sync", "all companies", days))
   yield* TestEngine.advanceTo(at(0.35))
   nav.misbehave("down")
   yield* TestEngine.advanceTo(at(0.55))

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto"
 import { Effect, Redacted } from "effect"
 import { Users } from "../../index.ts"
+import { recordAudit } from "../../services/operations/audit.ts"
 import { clients } from "./cast.ts"
 
 /** One of each role, with what a visitor should know of her. */
@@ -18,7 +19,15 @@ export const people = [
   },
 ] as const
 
-export const addPeople = Effect.forEach(people, ({ name, rights }) => Users.add(name, rights), { discard: true })
+/** Notes in the audit log what the story has the owner do. */
+export const byOwner = (action: string, target: string, details?: object) =>
+  recordAudit({ actor: "owner", action, target, details })
+
+export const addPeople = Effect.forEach(
+  people,
+  ({ name, rights }) => Effect.andThen(Users.add(name, rights), byOwner("user.add", name, rights)),
+  { discard: true },
+)
 
 /** Gives them all one password. It is new each time, because the demo can be served to other machines. */
 export const givePassword = Effect.gen(function* () {

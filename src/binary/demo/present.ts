@@ -8,6 +8,7 @@ import { NavSimulator } from "../../jobs/office/simulators/nav.ts"
 import { reportBetween } from "./cast.ts"
 import { dayMs } from "./history.ts"
 import { setUpMail } from "./mail.ts"
+import { closeLastMonth } from "./month-close.ts"
 import { addPapers } from "./papers.ts"
 import { addPlugin } from "./plugin.ts"
 import { askForTaxAndRates } from "./tax-and-rates.ts"
@@ -19,7 +20,7 @@ export const startSimulators = Effect.all({
   mail: startMailSimulator,
 })
 
-/** Gives the running engine something to do: the daily tax and rate jobs, a plugin, and a batch that takes minutes. */
+/** Gives the running engine something to do: the daily tax and rate jobs, a plugin, workflows, and a batch that takes minutes. */
 export const getBusy = Effect.fnUntraced(function* (
   { nav, m2m, mnb, mail }: Effect.Success<typeof startSimulators>,
   now: number,
@@ -29,6 +30,7 @@ export const getBusy = Effect.fnUntraced(function* (
   yield* addPlugin
   yield* setUpMail(mail)
   yield* addPapers
+  yield* closeLastMonth(new Date(now))
 
   nav.misbehave({ delayMs: 400 })
   yield* reportBetween(nav, 600, now - 180 * dayMs, now - 16 * dayMs)

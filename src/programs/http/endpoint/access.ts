@@ -140,7 +140,7 @@ const identify = Effect.fnUntraced(function* (gate: Gate, request: Request, endp
   const needsSecret = audience === "cron" && access.cronSecret !== undefined
   if (!isOpenWithoutUsers(access) || needsSecret || refusalWhileOpen(request) !== undefined) return anonymous
   const isClosed = yield* needsNoDatabase(endpoint.path) ? usersExist.lastKnown : usersExist.now
-  const isBareScript = (request.headers["sec-fetch-site"] ?? bearer ?? session) === undefined
+  const isBareScript = (request.headers["sec-fetch-site"] ?? bearer ?? request.headers["cookie"]) === undefined
   return isClosed && !(gate.admitsLocalScripts && isBareScript)
     ? anonymous
     : { ...named(request, "local", "admin"), isLocal: true }

@@ -22,6 +22,8 @@ it("the demo serves a back office with an outage behind it and work under way, s
   await expect.poll(() => get("today"), { timeout: 60_000 }).toMatch(/"1250000".*Áfabevallás.*Gesztenye/)
   expect(await get("batches")).toContain('"state":"running"')
   expect(await get("doctor")).toMatch(/^(?!.*clock_replaced).*"clock"/)
+  await expect.poll(() => get("workflows"), { timeout: 60_000 }).toMatch(/"succeeded".*"waiting"/)
+  expect(await get("audit")).toContain("user.add")
   expect(await get("plugins")).toMatch(/"nextAt":"20/)
 
   // The demo has every pack's routes, and data behind them, so this is also where they are walked.
