@@ -1,10 +1,11 @@
-import { type Cause, Clock, Effect, Exit } from "effect"
-import type { SqlError } from "effect/sql/SqlError"
+import { Cause, Clock, Effect, Exit } from "effect"
+import { isSqlError, type SqlError } from "effect/sql/SqlError"
 import { messageOfCause } from "../../domain/failure.ts"
 import { limits } from "../../domain/limits.ts"
 import { RUNTIME_SOURCE } from "../../domain/schedules/entry.ts"
 import { cut } from "../../domain/text.ts"
 import { Cronqueue, transaction } from "../cronqueue.ts"
+import { troubleOf } from "../database/errors.ts"
 import { json, numbers } from "../database/values.ts"
 import * as Groups from "../people/groups.ts"
 import { fireSchedules } from "./fire.ts"
@@ -83,6 +84,9 @@ const isolating = (
 ): Effect.Effect<void, SqlError, Cronqueue> =>
   Cronqueue.use(({ sql }) => sql.withTransaction(work(schedules, now))).pipe(
     Effect.catchCause((cause) => {
+      // An outage, such as a full disk, is no schedule's fault. Setting them aside would keep them waiting after it ends.
+      const error = Cause.squash(cause)
+      if (isSqlError(error) && troubleOf(error) === "outage") return Effect.fail(error)
       const [only, another] = schedules
       if (another === undefined) return only === undefined ? Effect.void : setAside(only, cause)
       const half = schedules.length >> 1

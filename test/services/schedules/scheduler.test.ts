@@ -1,5 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
+import { SqlClient } from "effect/sql/SqlClient"
 import { Groups, Job, Notifications, Outbox, Recipients, Schedules, Step, Switches } from "../../../src/index.ts"
 import { TestEngine, type TestEngineOptions } from "../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
@@ -223,6 +224,20 @@ it.effect("a schedule that cannot fire stops no other, and fires once it can", (
       Groups.layer(() => members),
     ),
   )
+})
+
+it.effect("a slot that met a full disk fires within seconds of there being room", () => {
+  const world = makeWorld([quarterly()])
+  return Effect.gen(function* () {
+    const sql = yield* SqlClient
+    yield* sql`create function public.full_disk() returns trigger language plpgsql as $$ begin raise disk_full; end $$`
+    yield* sql`create trigger full_disk before insert on cronqueue.job execute function public.full_disk()`
+    yield* TestEngine.advanceTo("2027-01-11T10:15:02Z")
+    expect(world.runs).toEqual([])
+    yield* sql`drop trigger full_disk on cronqueue.job`
+    yield* TestEngine.advance("10 seconds")
+    expect(world.runs).toMatchObject([{ slot: "11 10:15" }])
+  }).pipe(on(world))
 })
 
 it.effect("groups whose directory hangs hold up other schedules only for seconds", () => {
