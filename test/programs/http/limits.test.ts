@@ -64,15 +64,15 @@ it.effect("a fault late in a long list names its job, and nothing is stored", ()
   }).pipe(served),
 )
 
-it.effect("a page of jobs ends early once its payloads pass 8 MB, and the next goes on from there", () =>
+it.effect("a page of jobs ends early once its payloads pass 4 MB, and the next goes on from there", () =>
   Effect.gen(function* () {
-    const payloads = ["small", ...Array<string>(10).fill("x".repeat(1_000_000)), "small"]
+    const payloads = ["small", ...Array<string>(6).fill("x".repeat(1_000_000)), "small"]
     yield* Jobs.enqueueMany(payloads.map((payload) => ({ type: "work", payload })))
     const url = yield* startServer({ access: {} })
     const page = (query: string) =>
       Effect.map(call(`${url}/api/v1/jobs?${query}`), ({ json }) => [json.items.length, json.nextCursor])
-    expect(yield* page("limit=1000")).toEqual([10, "3"])
+    expect(yield* page("limit=1000")).toEqual([6, "3"])
     expect(yield* page("cursor=3")).toEqual([2, null])
-    expect(yield* page("brief=true")).toEqual([12, null])
+    expect(yield* page("brief=true")).toEqual([8, null])
   }).pipe(served),
 )

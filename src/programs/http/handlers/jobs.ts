@@ -50,8 +50,8 @@ const cancel: Action = {
   refusal: ({ state }) => `cannot be cancelled: it has already ended as ${state}.`,
 }
 
-/** A thousand payloads of 1 MB would not fit in memory. */
-const pageBytes = 8 * 1024 * 1024
+/** A thousand payloads of 1 MB would not fit in memory, and writing out many megabytes holds up every other request. */
+const pageBytes = 4 * 1024 * 1024
 
 const keyTakenInHungarian = "Nem futtatható újra, amíg egy másik befejezetlen feladatnak ugyanez a kulcsa."
 
