@@ -77,7 +77,8 @@ const readTable = (
   const rows = new Map<string, CompanyRow>()
   const problems: Array<LineNote> = []
   // Pasting two sheets together repeats the header.
-  for (const row of body.filter(({ cells }) => cells.join() !== header.cells.join())) {
+  const headerText = header.cells.join()
+  for (const row of body.filter(({ cells }) => cells.join() !== headerText)) {
     const result = readRow(row, header, (column) => places.get(column)?.[0])
     if (Result.isFailure(result)) {
       problems.push(noteOn(row.line, result.failure))
