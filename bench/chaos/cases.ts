@@ -171,7 +171,7 @@ const stall = (
     await world.producer.call.enqueue("plain", 3, 0, 0)
     const since = now()
     const reports = () => entriesOf(world.journal.read(), "status").filter(({ at }) => at > since)
-    const ended = await until(() => isOver(reports()), 1.5 * rules.stallMs, 1000)
+    const ended = await until(() => isOver(reports()), 2.5 * rules.stallMs, 1000)
     await hold(world, false)
     if (!ended) throw new Error(`Status did not say what it should. Last it said ${JSON.stringify(reports().at(-1))}.`)
   },
@@ -196,7 +196,11 @@ const unreported: Case = {
   ...stall(
     "unreported",
     ({ producer }, on) => (on ? producer.call.pause("plain") : producer.call.resume("plain")),
-    (reports) => reports.some(({ epochMs }) => epochMs - reports[0]!.epochMs >= rules.stallMs),
+    (reports) => {
+      // Until the worker has started, status rightly says that there is none.
+      const allOk = reports.slice(reports.findLastIndex(({ ok }) => !ok) + 1)
+      return allOk.some(({ epochMs }) => epochMs - allOk[0]!.epochMs >= rules.stallMs)
+    },
   ),
   mustCatch: /stood still .* while status said OK/,
 }
