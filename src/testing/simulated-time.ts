@@ -58,3 +58,9 @@ export const replaceDatabaseClock = Effect.fnUntraced(function* (sql: SqlClient,
     yield* clock.setTime(time)
   })
 })
+
+/** Call it before a test engine replaces the database's clock. It gives the Effect that puts the real one back. */
+export const rememberRealClock = (sql: SqlClient) =>
+  Effect.map(sql<{ source: string }>`select pg_get_functiondef('cronqueue.now'::regproc) as source`, ([real]) =>
+    Effect.andThen(sql.unsafe(real!.source), sql`drop sequence cronqueue.test_clock`),
+  )

@@ -9,6 +9,7 @@ import manifest from "../../package.json" with { type: "json" }
 import { Database, Jobs, Migrations, Schedules } from "../../src/index.ts"
 import { dumpAsSql } from "../../src/services/database/move/definitions.ts"
 import { pgliteOf } from "../../src/services/database/pglite.ts"
+import { rememberRealClock } from "../../src/testing/simulated-time.ts"
 import { company, engineOn, read, startOutside, storyEnd, storyStart } from "./app.ts"
 import { releasesFolder, stepHashes } from "./releases.ts"
 import { story } from "./story.ts"
@@ -42,15 +43,14 @@ const record = Effect.gen(function* () {
   const sql = yield* SqlClient.SqlClient
   const outside = yield* startOutside
   yield* Migrations.run(Migrations.engine)
-  const realClock = yield* sql<{ source: string }>`select pg_get_functiondef('cronqueue.now'::regproc) as source`
+  const restoreClock = yield* rememberRealClock(sql)
 
   // The engine ends as in a crash, with one job running. Its worker is then revoked, as another instance would do.
   yield* Effect.provide(story(outside), engineOn(outside, { start: storyStart, recording: true }))
   yield* sql`delete from cronqueue.worker`
   const answers = yield* Effect.provide(readEverything, engineOn(outside, { start: storyEnd, manual: true }))
 
-  for (const { source } of realClock) yield* sql.unsafe(source)
-  yield* sql`drop sequence cronqueue.test_clock`
+  yield* restoreClock
   const tables = yield* sql<{ name: string }>`select relid::regclass::text as name from pg_stat_user_tables order by 1`
   const empty = yield* Effect.filter(tables, ({ name }) =>
     Effect.map(sql.unsafe(`select 1 from ${name} limit 1`), (rows) => rows.length === 0),

@@ -2,6 +2,7 @@ import { Effect, Layer, Redacted } from "effect"
 import { SqlClient } from "effect/sql"
 import { Migrations } from "../../index.ts"
 import { TestEngine } from "../../testing/index.ts"
+import { rememberRealClock } from "../../testing/simulated-time.ts"
 import { dayOf, everyCompany } from "../../jobs/office/companies/cells.ts"
 import { importCompanies } from "../../jobs/office/companies/import.ts"
 import { migrations } from "../../jobs/office/migrations.ts"
@@ -58,7 +59,7 @@ export const makeHistory = Effect.fnUntraced(function* (nav: NavSimulator, encry
   const sql = yield* SqlClient.SqlClient
   yield* Migrations.run(Migrations.engine)
   // The test engine replaces the database's clock, and the demo goes on in real time.
-  const realClock = yield* sql<{ source: string }>`select pg_get_functiondef('cronqueue.now'::regproc) as source`
+  const restoreClock = yield* rememberRealClock(sql)
   const app = navJobs.pipe(
     Layer.provideMerge(NavClient.layer),
     Layer.provideMerge([
@@ -70,7 +71,6 @@ export const makeHistory = Effect.fnUntraced(function* (nav: NavSimulator, encry
   const database = Layer.succeed(SqlClient.SqlClient, sql)
   const engine = TestEngine.layer(app, { database, name: "demo", start: new Date(period.start) })
   yield* Effect.provide(story(nav, period), engine, { local: true })
-  yield* Effect.forEach(realClock, ({ source }) => sql.unsafe(source))
-  yield* sql`drop sequence cronqueue.test_clock`
+  yield* restoreClock
   yield* nav.followClock
 })

@@ -4,10 +4,13 @@ import { clients } from "./cast.ts"
 const wholesaler = { name: "Kóstoló Nagyker Kft.", taxNumber: "91000040" }
 const buyer = { name: "Mintabolt Bt.", taxNumber: "91000057" }
 
+/** A day of the month that is `months` away from that of `at`. Day 0 is the last of the month before it. */
+export const dayInMonth = (at: Date, months: number, date: number) =>
+  new Date(Date.UTC(at.getUTCFullYear(), at.getUTCMonth() + months, date)).toISOString().slice(0, 10)
+
 /** Gives each client a last month for its VAT page: several rates, a discount, a modification and a flag. */
 export const reportLastMonth = (nav: NavSimulator, at: Date) => {
-  const day = (date: number) =>
-    new Date(Date.UTC(at.getUTCFullYear(), at.getUTCMonth() - 1, date)).toISOString().slice(0, 10)
+  const day = (date: number) => dayInMonth(at, -1, date)
   for (const [index, client] of clients.entries()) {
     const received = { supplier: wholesaler, customer: client }
     const number = `KN-${index + 1}00`

@@ -3,6 +3,7 @@ import { Activity, DurableDeferred, Workflow } from "effect/workflow"
 import { vatByRate } from "../../jobs/office/invoices/vat.ts"
 import { Workflows } from "../../workflow.ts"
 import { clients } from "./cast.ts"
+import { dayInMonth } from "./last-month.ts"
 
 const Approved = DurableDeferred.make("approved")
 
@@ -24,9 +25,7 @@ export const monthClose = MonthClose.toLayer(
 
 /** Starts last month's close for each client, and approves the last client's. */
 export const closeLastMonth = Effect.fnUntraced(function* (now: Date) {
-  const day = (month: number, date: number) =>
-    new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + month, date)).toISOString().slice(0, 10)
-  const period = { from: day(-1, 1), to: day(0, 0) }
+  const period = { from: dayInMonth(now, -1, 1), to: dayInMonth(now, 0, 0) }
   for (const client of clients) {
     const tenant = client.taxNumber
     const { id } = yield* Workflows.start(MonthClose._tag, { company: tenant, ...period }, { tenant })

@@ -1,6 +1,7 @@
 // The columns that the CSV export and the hand-over's workbook share. The CSV's are promised: add new ones at the end.
 import type { Language } from "../shared/words.ts"
 import type { InvoiceLine, InvoiceVatTotal, InvoiceWithParts } from "./invoice.ts"
+import { hungarianUnits } from "./units.ts"
 import { differences } from "./vat-amounts.ts"
 
 export interface Column<Row> {
@@ -40,21 +41,7 @@ const hungarianWords = new Map(
     SECOND_HAND: "használt cikk",
     ARTWORK: "műalkotás",
     ANTIQUES: "gyűjteménydarab, régiség",
-    PIECE: "db",
-    KILOGRAM: "kg",
-    TON: "t",
-    KWH: "kWh",
-    DAY: "nap",
-    HOUR: "óra",
-    MINUTE: "perc",
-    MONTH: "hónap",
-    LITER: "l",
-    KILOMETER: "km",
-    CUBIC_METER: "m³",
-    METER: "m",
-    LINEAR_METER: "fm",
-    CARTON: "karton",
-    PACK: "csomag",
+    ...hungarianUnits,
     cashAccounting: "pénzforgalmi",
     advance: "előleg",
     periodicSettlement: "időszakos elszámolás",

@@ -1,3 +1,4 @@
+import { hungarianUnits } from "../../../../../src/jobs/office/invoices/units.ts"
 import { catalog } from "../../../i18n/catalog.ts"
 
 export const invoicesTitle = catalog("Invoices", "Számlák")
@@ -113,23 +114,7 @@ export const invoiceText = catalog(
     notDownloaded: "Nincs letöltve",
     notDownloadedHint: "Egyelőre csak a NAV kivonata ismert. A letöltés a sorára vár.",
     downloadFailedHint: "A beérkezése napjára indított kézi szinkron azonnal újra megpróbálja.",
-    units: {
-      PIECE: "db",
-      KILOGRAM: "kg",
-      TON: "t",
-      KWH: "kWh",
-      DAY: "nap",
-      HOUR: "óra",
-      MINUTE: "perc",
-      MONTH: "hónap",
-      LITER: "l",
-      KILOMETER: "km",
-      CUBIC_METER: "m³",
-      METER: "m",
-      LINEAR_METER: "fm",
-      CARTON: "karton",
-      PACK: "csomag",
-    },
+    units: hungarianUnits,
     privatePerson: "Magánszemély",
     issued: "Kelt",
     delivered: "Teljesítés",

@@ -1,4 +1,3 @@
-import { Pencil, Plus } from "lucide-react"
 import { useState } from "react"
 import { call, ErrorReply } from "../../../api/client.ts"
 import { useText } from "../../../i18n/catalog.ts"
@@ -13,7 +12,7 @@ import { useCompanyChoices } from "../shared/filters.tsx"
 import { officeText } from "../shared/text.ts"
 import { accountText } from "./account-text.ts"
 import { redirectUri, signInAtProvider } from "./consent.tsx"
-import { type Account, NameField, useIsAdministrator, useNewName } from "./parts.tsx"
+import { type Account, formButton, NameField, useIsAdministrator, useNewName } from "./parts.tsx"
 import { mailText } from "./text.ts"
 
 const providers = ["gmail", "microsoft"] as const
@@ -64,12 +63,7 @@ export function AccountButton({ account, others }: { account?: Account; others: 
 
   const title = account ? mail.edit(account.name) : text.add
   return (
-    <DialogButton
-      button={account ? { label: title, icon: Pencil, iconOnly: true, variant: "quiet" } : { label: title, icon: Plus }}
-      title={title}
-      submitLabel={office.save}
-      action={save}
-    >
+    <DialogButton button={formButton(title, account)} title={title} submitLabel={office.save} action={save}>
       <AccountFields account={account} />
     </DialogButton>
   )

@@ -1,4 +1,4 @@
-import { Trash2 } from "lucide-react"
+import { Pencil, Plus, Trash2 } from "lucide-react"
 import { useState } from "react"
 import type { Item } from "../../../api/routes.ts"
 import { useSession } from "../../../api/session.ts"
@@ -71,3 +71,7 @@ export function useFound<Row>(all: readonly Row[], wordsOf: (row: Row) => readon
     ),
   }
 }
+
+/** The button that opens a form: a quiet pencil to edit a row, and a labelled one to add where there is none. */
+export const formButton = (label: string, edited: Account | Task | undefined) =>
+  edited ? ({ label, icon: Pencil, iconOnly: true, variant: "quiet" } as const) : { label, icon: Plus }

@@ -1,4 +1,3 @@
-import { Pencil, Plus } from "lucide-react"
 import { useState } from "react"
 import { call } from "../../../api/client.ts"
 import { useLocalize, useText } from "../../../i18n/catalog.ts"
@@ -8,7 +7,7 @@ import { Fieldset, SelectField } from "../../../ui/choices.tsx"
 import { Field } from "../../../ui/inputs.tsx"
 import { useCompanyChoices } from "../shared/filters.tsx"
 import { officeText } from "../shared/text.ts"
-import { type Account, NameField, type Task, useNewName } from "./parts.tsx"
+import { type Account, formButton, NameField, type Task, useNewName } from "./parts.tsx"
 import { taskText } from "./task-text.ts"
 import { mailText } from "./text.ts"
 
@@ -63,12 +62,7 @@ export function TaskButton({ task, inboxes, others }: Props) {
   }
   const title = task ? mail.edit(task.name) : text.add
   return (
-    <DialogButton
-      button={task ? { label: title, icon: Pencil, iconOnly: true, variant: "quiet" } : { label: title, icon: Plus }}
-      title={title}
-      submitLabel={office.save}
-      action={save}
-    >
+    <DialogButton button={formButton(title, task)} title={title} submitLabel={office.save} action={save}>
       {!task && <NameField example={text.nameExample} />}
       <SourceFields task={task} inboxes={inboxes} />
       <Fieldset legend={text.filter} hint={text.filterHint}>
