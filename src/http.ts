@@ -1,12 +1,12 @@
 // `cronqueue/http`: the API and the dashboard, and the parts that endpoints of your own are built from.
 
 /** Serves the API and the dashboard, inside a host's server or in one of their own. */
-export * as Http from "./public/http.ts"
+export * as Http from "./programs/http/server.ts"
 export type { Access, Caller } from "./programs/http/endpoint/access.ts"
 export type { HttpOptions } from "./programs/http/app.ts"
 export { ApiClient } from "./programs/http/client.ts"
 export { type DashboardFiles, dashboardIn } from "./programs/http/dashboard.ts"
-export { CannotListen } from "./programs/http/server.ts"
+export { CannotListen } from "./programs/http/cannot-listen.ts"
 export { Telemetry } from "./programs/http/telemetry.ts"
 
 export {

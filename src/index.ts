@@ -1,21 +1,22 @@
-// `cronqueue`. Functions live in namespaces, whose members ./public lists; types and errors stand by themselves.
+// `cronqueue`. Functions live in namespaces; types and errors stand by themselves.
+// A namespace is a module of the engine, all of whose exports are public. Where it spans several, ./public gathers it.
 
 /** Runs an app's handlers, sources and steps, or only connects to the queue. */
 export * as Engine from "./public/engine.ts"
 /** Layers of the `SqlClient` that an engine needs. */
-export * as Database from "./public/database.ts"
+export * as Database from "./services/database/database.ts"
 /** Checks what the engine assumes of its database, role, pooler, clock and keys. */
-export * as Doctor from "./public/doctor.ts"
+export * as Doctor from "./services/doctor/doctor.ts"
 export type { DoctorFinding, DoctorReport } from "./services/doctor/report.ts"
 /** Versioned SQL, for an app's own tables as for the engine's. */
 export * as Migrations from "./public/migrations.ts"
 // As types only, so that what these services hold stays the engine's own.
 export type { Cronqueue } from "./services/cronqueue.ts"
-export type { Registry } from "./services/registry.ts"
+export type { Registry, StatusSectionContent } from "./services/registry.ts"
 export type { EngineEvent } from "./domain/events.ts"
 export type { EngineLayer, StartError } from "./programs/assemble.ts"
 export type { PassSummary, TickOptions } from "./programs/tick.ts"
-export type { DatabaseLocation } from "./services/database/database.ts"
+export type { DatabaseLocation } from "./services/database/location.ts"
 export type { Migration, MigrationSet } from "./services/database/migrations.ts"
 export type { Status } from "./services/operations/views/status.ts"
 export type { EngineOptions } from "./services/settings.ts"
@@ -25,9 +26,9 @@ export * as Job from "./public/job.ts"
 /** Enqueues, reads and acts on jobs of any type. */
 export * as Jobs from "./public/jobs.ts"
 /** Jobs that are counted together, and end with one summary. */
-export * as Batches from "./public/batches.ts"
+export * as Batches from "./services/batches/batches.ts"
 /** Rates that all instances share, for the requests inside a handler. */
-export * as Rate from "./public/rate.ts"
+export * as Rate from "./services/limits/rate.ts"
 export { messageOf } from "./domain/failure.ts"
 export type { Concurrency, Dependency, JobDefinition, JobPolicy, RateLimit } from "./domain/job-definition.ts"
 export type { Enqueued, EnqueueOptions, JobRequest } from "./domain/job-request.ts"
@@ -50,27 +51,25 @@ export type { JobGraph, JobSequence } from "./services/operations/views/order.ts
 export type { Page } from "./services/operations/views/page.ts"
 export type { Reason, Why } from "./services/operations/views/why.ts"
 export type { JobEnd } from "./services/queue/history/await.ts"
-export type { Batch } from "./services/batches/batch.ts"
-export type { BatchOptions } from "./services/batches/batches.ts"
+export type { Batch, BatchOptions } from "./services/batches/batch.ts"
 
 /** Says where schedules come from. */
-export * as Source from "./public/source.ts"
+export * as Source from "./services/schedules/source.ts"
 /** Reads and operates schedules, and makes ones that belong to no source. */
-export * as Schedules from "./public/schedules.ts"
+export * as Schedules from "./services/schedules/schedules.ts"
 /** Named calendars of working days, which schedules can follow. */
-export * as Calendar from "./public/calendar.ts"
+export * as Calendar from "./services/schedules/calendar.ts"
 /** Checks cron expressions, rules, intervals and frequencies, and steps through their slots. */
 export * as Timing from "./public/timing.ts"
 export type { Entry } from "./domain/schedules/entry.ts"
 export type { Timing as CheckedTiming, TimingInput } from "./domain/schedules/timing.ts"
 export type { SyncReport } from "./services/schedules/reconcile.ts"
-export type { SourceInfo, SourceOptions } from "./services/schedules/source.ts"
+export type { CalendarInfo, ScheduleFilter, ScheduleInfo, ScheduleRef, SourceInfo } from "./services/schedules/views.ts"
+export type { CalendarOptions, SourceOptions } from "./services/schedules/declare-source.ts"
 export type { CalendarDay } from "./domain/schedules/calendar-rows.ts"
-export type { CalendarInfo, CalendarOptions } from "./services/schedules/calendar.ts"
 export type { SlotCause } from "./domain/schedules/causes.ts"
 export type { Backfill, BackfillCount, BackfillRange } from "./services/schedules/backfills.ts"
 export type { LedgerEntry } from "./services/schedules/ledger-view.ts"
-export type { ScheduleFilter, ScheduleInfo, ScheduleRef } from "./services/schedules/views.ts"
 
 /** A tenant's name and its share of the starts, and erasing it. */
 export * as Tenants from "./public/tenants.ts"
@@ -78,46 +77,43 @@ export { type EraseOptions, EraserFailed, type Erasure } from "./services/erasur
 export type { Eraser, TenantTable } from "./services/erasure/eraser.ts"
 export type { Holdings } from "./services/erasure/holdings.ts"
 /** Which user may use which feature. */
-export * as Entitlements from "./public/entitlements.ts"
+export * as Entitlements from "./services/people/entitlements.ts"
 /** Named sets of tenants that a schedule can be aimed at. */
-export * as Groups from "./public/groups.ts"
+export * as Groups from "./services/people/groups.ts"
 /** Keeps a query or an action to the tenants of whoever is calling. */
-export * as Rights from "./public/rights.ts"
+export * as Rights from "./services/rights.ts"
 /** The people who sign in, with their roles, tenants, passwords and tokens. */
 export * as Users from "./public/users.ts"
 /** Who gets notifications. */
-export * as Recipients from "./public/recipients.ts"
+export * as Recipients from "./services/people/recipients.ts"
 /** Stored messages to users and administrators. */
-export * as Notifications from "./public/notifications.ts"
+export * as Notifications from "./services/notifications/notifications.ts"
 /** E-mail that waits to be sent. */
-export * as Outbox from "./public/outbox.ts"
+export * as Outbox from "./services/notifications/outbox.ts"
 /** Sends problems and their recovery to Slack, Teams, mail or a function of your own. */
 export * as Alerts from "./public/alerts.ts"
 export type { Alert, AlertOptions } from "./services/alerts/alert.ts"
 export type { AlertChannelInfo } from "./services/alerts/deliver.ts"
 export type { MailAlertOptions, WebhookAlertOptions } from "./services/alerts/channels.ts"
 export { inLocale, type Text } from "./domain/text.ts"
-export type { Notification } from "./services/notifications/notifications.ts"
-export type { Mail, OutboxMail } from "./services/notifications/outbox.ts"
+export type { Mail, Notification, OutboxMail } from "./services/notifications/views.ts"
 export type { NewNotification } from "./services/notifications/store.ts"
-export type { Entitlement } from "./services/people/entitlements.ts"
-export type { Group } from "./services/people/groups.ts"
-export type { Recipient, RecipientEntry } from "./services/people/recipients.ts"
+export type { Entitlement, Group, Recipient, RecipientEntry } from "./services/people/views.ts"
 export type { Role, User, UserChanges } from "./services/people/users.ts"
 export type { PersonalToken } from "./services/people/credentials.ts"
 
 /** Holds jobs: all of them, a switch's, a type's or a tenant's. */
-export * as Switches from "./public/switches.ts"
+export * as Switches from "./services/switches.ts"
 /** Sums up history, and checks stored data. */
 export * as Reports from "./public/reports.ts"
 export type { Activity, OpenFailure } from "./services/reports/activity.ts"
 export type { Finding, Invariant } from "./services/reports/integrity.ts"
-export type { Pause, Switch } from "./services/switches.ts"
+export type { Pause, Switch } from "./domain/switches.ts"
 
 /** Turns events into jobs, in the transaction of their cause. */
-export * as Hook from "./public/hook.ts"
+export * as Hook from "./services/notifications/hook.ts"
 /** Adds to the status page. */
-export * as StatusSection from "./public/status-section.ts"
+export * as StatusSection from "./services/status-section.ts"
 export { HandleExpired } from "./programs/steps/handle-expired.ts"
 export { Healing } from "./programs/steps/healing.ts"
 export { Seeding } from "./programs/steps/seeding.ts"
@@ -125,7 +121,6 @@ export { Budget } from "./services/budget.ts"
 export { Step } from "./services/host-step.ts"
 export { PassLock } from "./services/pass-lock.ts"
 export { RetryPolicy } from "./services/retry-policy.ts"
-export type { StatusSectionContent } from "./services/status-section.ts"
 
 export {
   BatchNotFound,

@@ -9,10 +9,10 @@ import { engineClient, requireWorkable } from "../services/database/engine-clien
 import { AutoMigrate, ensure } from "../services/database/migrations.ts"
 import { pgliteOf } from "../services/database/pglite.ts"
 import { skipIfOnlyReading } from "../services/database/read-only.ts"
-import { engine as engineSchema } from "../services/schema/engine.ts"
-import { mistypedEvents, publishHooks } from "../services/notifications/hook.ts"
+import { mistypedEvents, publishHooks } from "../services/notifications/hook-upkeep.ts"
 import { publishTypes } from "../services/queue/claim/job-types.ts"
 import { Registrations, Registry } from "../services/registry.ts"
+import { engine as engineSchema } from "../services/schema/engine.ts"
 import { type EngineOptions, makeSettings } from "../services/settings.ts"
 
 /** What can keep an engine from starting. */

@@ -1,8 +1,8 @@
 import { Context, Effect, Layer } from "effect"
 import { DuplicateName } from "../domain/errors.ts"
 import type { JobDefinition } from "../domain/job-definition.ts"
+import type { Text } from "../domain/text.ts"
 import { Precedence, type RegisteredHandler } from "./handler.ts"
-import type { StatusSectionContent } from "./status-section.ts"
 
 /** A kind of named thing that an app's layers register. */
 export interface Collection<A> {
@@ -98,3 +98,14 @@ export const registerEffect = <Entry, A, E, R>(
       Registry.use((registry) => registry.add(collection, name, toEntry(Effect.provideContext(effect, context)))),
     ),
   )
+
+/** What a host or a pack adds to the status page. */
+export interface StatusSectionContent {
+  readonly title: Text
+  readonly lines: ReadonlyArray<string>
+  /** Faults: with any, `cronqueue status` exits 1. */
+  readonly problems?: ReadonlyArray<Text> | undefined
+  readonly warnings?: ReadonlyArray<Text> | undefined
+  /** Shown in the JSON form only. */
+  readonly data?: unknown
+}

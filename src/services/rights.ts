@@ -1,22 +1,8 @@
-import { Context, Effect } from "effect"
+import { Effect } from "effect"
 import { Statement } from "effect/sql"
 import type { SqlError } from "effect/sql/SqlError"
 import { Cronqueue } from "./cronqueue.ts"
-
-/** What someone who is not an administrator holds. */
-export interface Grant {
-  /** Her name among the engine's users. A caller whom the host has signed in has none. */
-  readonly user: string | undefined
-  /** Those given to her directly, and the members of her groups. */
-  readonly tenants: Set<string>
-  readonly groups: ReadonlyArray<string>
-  readonly features: ReadonlyArray<string>
-}
-
-/** The limits of whoever the running code works for. There are none for administrators, jobs and the host's own code. */
-export const CurrentGrant = Context.Reference<Grant | undefined>("cronqueue/CurrentGrant", {
-  defaultValue: () => undefined,
-})
+import { CurrentGrant, type Grant } from "./grant.ts"
 
 const ask = <A>(question: (grant: Grant | undefined) => A): Effect.Effect<A> =>
   CurrentGrant.use((grant) => Effect.succeed(question(grant)))

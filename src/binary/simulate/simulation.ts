@@ -7,14 +7,15 @@ import type { SlotOutcome } from "../../domain/schedules/plan.ts"
 import { countSlots, nextSlots } from "../../domain/schedules/timing.ts"
 import { Cronqueue } from "../../services/cronqueue.ts"
 import { MaintenanceKind, StepKind } from "../../services/host-step.ts"
-import * as Job from "../../services/queue/job.ts"
+import * as Groups from "../../services/people/groups.ts"
 import { publishTypes } from "../../services/queue/claim/job-types.ts"
+import * as Job from "../../services/queue/job.ts"
 import { Registry } from "../../services/registry.ts"
 import { scheduleFindings } from "../../services/schedules/findings.ts"
 import { listRows } from "../../services/schedules/read-source.ts"
 import { SourceKind } from "../../services/schedules/registered-source.ts"
 import * as Schedules from "../../services/schedules/schedules.ts"
-import * as Groups from "../../services/people/groups.ts"
+import type { ScheduleInfo } from "../../services/schedules/views.ts"
 import { TestEngine } from "../../testing/index.ts"
 
 const MAX_SLOTS = 100_000
@@ -106,7 +107,7 @@ const handleAll = Effect.fnUntraced(function* (types: ReadonlyArray<string>) {
   yield* TestEngine.start
 })
 
-const slotsOf = Effect.fnUntraced(function* ({ id, name, timing }: Schedules.Info, to: Date) {
+const slotsOf = Effect.fnUntraced(function* ({ id, name, timing }: ScheduleInfo, to: Date) {
   const ledger = yield* Schedules.ledger(id, { limit: MAX_SLOTS, before: to })
   return ledger.flatMap(({ from, slots, outcome, lateSeconds }) =>
     [from.getTime(), ...nextSlots(timing, from.getTime(), slots - 1, to.getTime() - 1)].map((slot): SimulatedSlot => ({

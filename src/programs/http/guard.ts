@@ -4,13 +4,13 @@ import { HttpApiError } from "effect/http-api"
 import { isSqlError, type SqlError } from "effect/sql/SqlError"
 import { Cronqueue } from "../../services/cronqueue.ts"
 import { explainFailure } from "../../services/database/explain.ts"
-import { CurrentGrant } from "../../services/rights.ts"
-import { admit, CurrentCaller, type Gate, Readmit } from "./endpoint/access.ts"
-import { describeIssues } from "./endpoint/issues.ts"
-import { makeBodyTurns, withCheckedBody, withExactNumbers } from "./json-body.ts"
+import { CurrentGrant } from "../../services/grant.ts"
 import { InternalError, InvalidRequest, TooLarge, Unavailable } from "./api/errors.ts"
 import { BodyLimit, Guard } from "./api/group.ts"
 import type { RequestConnections } from "./connections.ts"
+import { admit, CurrentCaller, type Gate, Readmit } from "./endpoint/access.ts"
+import { describeIssues } from "./endpoint/issues.ts"
+import { makeBodyTurns, withCheckedBody, withExactNumbers } from "./json-body.ts"
 
 const unexpected = (cause: unknown) =>
   Effect.andThen(

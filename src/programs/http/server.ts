@@ -1,6 +1,6 @@
 import { createServer } from "node:http"
 import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
-import { Data, Effect, Layer, Predicate, Scope } from "effect"
+import { Effect, Layer, Predicate, Scope } from "effect"
 import {
   HttpClient,
   HttpClientRequest,
@@ -12,21 +12,11 @@ import {
   HttpServerResponse,
 } from "effect/http"
 import { anyExist } from "../../services/people/users.ts"
-import { isOpenWithoutUsers } from "./endpoint/access.ts"
 import { type HttpOptions, makeApp, mountPathOf, resolveAccess, type ServedPack } from "./app.ts"
+import { CannotListen } from "./cannot-listen.ts"
 import { ApiClient } from "./client.ts"
+import { isOpenWithoutUsers } from "./endpoint/access.ts"
 import { isLoopback } from "./endpoint/origin.ts"
-
-/** The server could not listen on its address, or would have let anyone in. */
-export class CannotListen extends Data.TaggedError("CannotListen")<{
-  readonly host: string
-  readonly port: number
-  readonly reason: string
-}> {
-  override get message() {
-    return `Cannot listen on ${this.host}:${this.port}: ${this.reason}`
-  }
-}
 
 const mount = <P extends ServedPack>(router: HttpRouter.HttpRouter, options: HttpOptions<P>) =>
   Effect.flatMap(makeApp(options), (app) => {

@@ -1,8 +1,10 @@
 import { Effect, Result } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
+import type { JobRequest } from "../../domain/job-request.ts"
 import type { Text } from "../../domain/text.ts"
 import { callWithEvents, Cronqueue } from "../cronqueue.ts"
+import * as Rights from "../rights.ts"
 
 /** Many jobs with one progress bar. */
 export interface Batch {
@@ -54,4 +56,31 @@ export const settleBatches = Effect.gen(function* () {
     else if (!settled.success.result) stillLocked++
   }
   return firstError === undefined ? stillLocked === 0 : yield* firstError
+})
+
+/** What a batch is, apart from its items. */
+export interface BatchOptions {
+  readonly name: string
+  /** What people see in place of the name, by locale. */
+  readonly title?: Text | undefined
+  /** Also the tenant of items that name none. */
+  readonly tenant?: string | null | undefined
+  /** Gets the summary. Items that name no user or feature take the batch's. */
+  readonly user?: string | undefined
+  readonly feature?: string | undefined
+  /** Mails the summary to this address or, with `true`, to those who get the notification. */
+  readonly notify?: boolean | string | undefined
+  /** Enqueued when the batch finishes, with or without failures, unless it was cancelled. See `Run.finishedBatch`. */
+  readonly followUp?: JobRequest | undefined
+}
+
+/** Whether an unfinished or failed item belongs to a tenant that the caller may not see. */
+export const hasOthersItems = Effect.fnUntraced(function* (id: number) {
+  const { sql } = yield* Cronqueue
+  if (yield* Rights.allows(null)) return false
+  const ofOthers = sql`batch_id = ${id} and not ${yield* Rights.filter("tenant")}`
+  const found = yield* sql`
+    select 1 from cronqueue.job where ${ofOthers}
+    union all select 1 from cronqueue.history where ${ofOthers} and outcome = 'failed' limit 1`
+  return found.length > 0
 })

@@ -2,30 +2,14 @@ import { Effect, Stream } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { BatchNotFound, InvalidJob } from "../../domain/errors.ts"
 import { type JobRequest, requestProblem } from "../../domain/job-request.ts"
-import { byLocale, type Text } from "../../domain/text.ts"
+import { byLocale } from "../../domain/text.ts"
 import { callWithEvents, Cronqueue, transaction } from "../cronqueue.ts"
 import { json } from "../database/values.ts"
 import { insertJobs } from "../queue/enqueue/enqueue.ts"
 import { prepareJobs } from "../queue/enqueue/prepare.ts"
 import { retryJobs } from "../queue/finish/retry.ts"
 import * as Rights from "../rights.ts"
-import { type Batch, batchColumns } from "./batch.ts"
-
-/** What a batch is, apart from its items. */
-export interface BatchOptions {
-  readonly name: string
-  /** What people see in place of the name, by locale. */
-  readonly title?: Text | undefined
-  /** Also the tenant of items that name none. */
-  readonly tenant?: string | null | undefined
-  /** Gets the summary. Items that name no user or feature take the batch's. */
-  readonly user?: string | undefined
-  readonly feature?: string | undefined
-  /** Mails the summary to this address or, with `true`, to those who get the notification. */
-  readonly notify?: boolean | string | undefined
-  /** Enqueued when the batch finishes, with or without failures, unless it was cancelled. See `Run.finishedBatch`. */
-  readonly followUp?: JobRequest | undefined
-}
+import { type Batch, batchColumns, type BatchOptions } from "./batch.ts"
 
 /** A batch with its counts as they are now. */
 export const get = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, Cronqueue> =>
@@ -35,17 +19,6 @@ export const get = (id: number): Effect.Effect<Batch, BatchNotFound | SqlError, 
       select ${batchColumns(sql)} from cronqueue.batch_now where id = ${id} and ${yield* Rights.filter("tenant")}`
     return batch ?? (yield* new BatchNotFound({ id }))
   })
-
-/** Whether an unfinished or failed item belongs to a tenant that the caller may not see. */
-export const hasOthersItems = Effect.fnUntraced(function* (id: number) {
-  const { sql } = yield* Cronqueue
-  if (yield* Rights.allows(null)) return false
-  const ofOthers = sql`batch_id = ${id} and not ${yield* Rights.filter("tenant")}`
-  const found = yield* sql`
-    select 1 from cronqueue.job where ${ofOthers}
-    union all select 1 from cronqueue.history where ${ofOthers} and outcome = 'failed' limit 1`
-  return found.length > 0
-})
 
 /** Batches, newest first. `before` is an id, for paging. */
 export const list = (

@@ -2,11 +2,10 @@ import { resolve } from "node:path"
 import { Config, Effect, Layer, Option, Redacted } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import type { DatabaseUnreachable, DataFolderInUse } from "../../domain/errors.ts"
-import { type ConnectionSettings, connectionOf } from "./connection.ts"
-import { embedded, folderOf } from "./embedded.ts"
-import { pgliteOf } from "./pglite.ts"
-import { isPostgres, postgres } from "./postgres.ts"
+import { embedded } from "./embedded.ts"
+import { postgres } from "./postgres.ts"
 
+export { location } from "./location.ts"
 export { embedded, postgres }
 
 /** PostgreSQL at `DATABASE_URL` or, where that is unset, the embedded database in `CRONQUEUE_DATA_DIR`. */
@@ -23,22 +22,3 @@ export const layer: Layer.Layer<SqlClient, DatabaseUnreachable | DataFolderInUse
     return Layer.tap(embedded({ dataDir }), () => Effect.logWarning(warning))
   }).pipe(Effect.orDie),
 )
-
-/** Which database a `SqlClient` talks to. */
-export type DatabaseLocation =
-  | { readonly _tag: "Postgres"; readonly connection: ConnectionSettings }
-  | {
-      readonly _tag: "Embedded"
-      /** The open PGlite. It has no type here, because PGlite's declarations do not compile without Emscripten's. */
-      readonly pglite: unknown
-      readonly dataDir?: string | undefined
-    }
-
-/** For code that needs a connection of its own kind, or the data folder. */
-export const location: Effect.Effect<DatabaseLocation, never, SqlClient> = Effect.gen(function* () {
-  const sql = yield* SqlClient
-  if (isPostgres(sql)) return { _tag: "Postgres", connection: yield* connectionOf(sql) }
-  const pglite = pgliteOf(sql)
-  if (pglite === undefined) return yield* Effect.die(`cronqueue needs PostgreSQL or PGlite, not "${sql.driver}".`)
-  return { _tag: "Embedded", pglite, dataDir: folderOf(pglite) }
-})

@@ -86,7 +86,7 @@ const databaseChecks = Effect.fnUntraced(function* (zone: string, migrate: boole
  * It needs no engine, so it also works where one refuses to start. Inside one, it takes that engine's options and
  * adds the checks of its app and packs.
  */
-export const examineAll = Effect.fnUntraced(function* (
+export const run = Effect.fnUntraced(function* (
   options: Pick<EngineOptions, "zone" | "migrate"> = {},
 ): Effect.fn.Return<DoctorReport, never, SqlClient> {
   const engine = Option.getOrUndefined(yield* Effect.serviceOption(Cronqueue))

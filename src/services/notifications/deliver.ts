@@ -3,9 +3,9 @@ import { inLocale } from "../../domain/text.ts"
 import { Cronqueue, transaction } from "../cronqueue.ts"
 import { json, numbers } from "../database/values.ts"
 import * as Recipients from "../people/recipients.ts"
-import type { Notification } from "./notifications.ts"
-import type { Mail } from "./outbox.ts"
+import type { Recipient } from "../people/views.ts"
 import type { Audience } from "./store.ts"
+import type { Mail, Notification } from "./views.ts"
 
 const atOnce = 200
 const lookupsAtOnce = 8
@@ -33,7 +33,7 @@ const recipientsOf = ({ tenant, audience: { users, administrators } }: Undeliver
 
 const mailsOf = (
   { title, message, audience: { email }, localeOfAddress }: Undelivered,
-  people: ReadonlyArray<Recipients.Recipient>,
+  people: ReadonlyArray<Recipient>,
 ) => {
   const addressees =
     typeof email === "string"
@@ -54,7 +54,7 @@ const mailsOf = (
 /** Puts stored notifications into inboxes and the outbox, each once. One whose recipients are unknown holds up no other. */
 export const deliverNotifications = Effect.gen(function* () {
   const { sql } = yield* Cronqueue
-  const lookups = new Map<string, Result.Result<ReadonlyArray<Recipients.Recipient>, unknown>>()
+  const lookups = new Map<string, Result.Result<ReadonlyArray<Recipient>, unknown>>()
   const deadline = (yield* Clock.currentTimeMillis) + patienceMs
   let failing = false
   const givesUp = Effect.map(Clock.currentTimeMillis, (time) => failing && time >= deadline)

@@ -1,13 +1,8 @@
 import { Effect, Layer } from "effect"
-import { InvalidSetting } from "../../domain/errors.ts"
-import { misspelt } from "../../domain/suggest.ts"
 import { Cronqueue } from "../cronqueue.ts"
-import { json } from "../database/values.ts"
 import { insertJobs } from "../queue/enqueue/enqueue.ts"
-import { collectionOf, HookKind, type Registrations, Registry } from "../registry.ts"
-import { hookEvent } from "./store.ts"
-
-const EventKind = collectionOf<true>("event")
+import { HookKind, Registry } from "../registry.ts"
+import { EventKind } from "./hook-upkeep.ts"
 
 /** Hands each occurrence of an event, such as `notification.created`, to the host as a job of this type. */
 export const bind = (event: string, type: string): Layer.Layer<never, never, Registry> =>
@@ -16,17 +11,6 @@ export const bind = (event: string, type: string): Layer.Layer<never, never, Reg
 /** Names an event that the app emits. A binding whose name is a slip for it is then refused at start. */
 export const declare = (event: string): Layer.Layer<never, never, Registry> =>
   Layer.effectDiscard(Registry.use((registry) => Effect.sync(() => registry.all(EventKind).set(event, true))))
-
-/** An app may emit events that it has not declared, so only a name that is nearly a known one counts as mistyped. */
-export const mistypedEvents = (registry: Registrations): ReadonlyArray<InvalidSetting> => {
-  const known = [hookEvent, ...registry.all(EventKind).keys()]
-  return [...registry.all(HookKind).keys()].flatMap((event) => {
-    const meant = known.includes(event) ? undefined : misspelt(event, known)
-    if (meant === undefined) return []
-    const problem = `is unknown. Did you mean "${meant}"? If it is an event of your own, name it with Hook.declare.`
-    return new InvalidSetting({ setting: `The hook's event "${event}"`, problem })
-  })
-}
 
 /** This instance's own binding, or else the one that another has published. */
 const boundType = Effect.fnUntraced(function* (event: string) {
@@ -47,23 +31,3 @@ export const emit = Effect.fnUntraced(function* (
 /** Whether the host has bound a job type to this event, on any instance. */
 export const isBound = (event: string): Effect.Effect<boolean, never, Cronqueue> =>
   Effect.map(Effect.orDie(boundType(event)), (type) => type !== undefined)
-
-/** Tells the other instances of this one's bindings. With `renewing`, only of those that it last did an hour ago. */
-export const publishHooks = Effect.fnUntraced(function* (how: "starting" | "renewing") {
-  const { sql, registry } = yield* Cronqueue
-  const bindings = Object.fromEntries(registry.all(HookKind))
-  if (registry.all(HookKind).size === 0) return
-  yield* sql`
-    insert into cronqueue.hook as h (event, type, declared_at)
-    select key, value, cronqueue.now() from jsonb_each_text(${json(bindings)}) order by key
-    on conflict (event) do update set type = excluded.type, declared_at = excluded.declared_at
-    where ${how === "starting"} or h.declared_at < excluded.declared_at - interval '1 hour'`
-})
-
-/**
- * An instance without a binding cannot tell whether it has been removed from the code or belongs to another service.
- * So a binding lapses when no instance has declared it for a week.
- */
-export const forgetLapsedHooks = Cronqueue.use(({ sql }) =>
-  Effect.asVoid(sql`delete from cronqueue.hook where declared_at < cronqueue.now() - interval '7 days'`),
-)

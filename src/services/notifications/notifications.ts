@@ -2,22 +2,9 @@ import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { Cronqueue, transaction } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
-import * as Rights from "../rights.ts"
-import { type NewNotification, type NotificationLevel, resolveTopics, storeNotifications } from "./store.ts"
-
-/** A stored notification. Its texts are by locale. */
-export interface Notification {
-  readonly id: number
-  readonly createdAt: Date
-  readonly kind: string
-  readonly level: NotificationLevel
-  readonly tenant: string | null
-  readonly title: Readonly<Record<string, string>>
-  readonly message: Readonly<Record<string, string>>
-  readonly data: unknown
-  /** By the user who was asked about or, without one, by an operator. */
-  readonly readAt: Date | null
-}
+import { readable } from "./readable.ts"
+import { type NewNotification, resolveTopics, storeNotifications } from "./store.ts"
+import type { Notification } from "./views.ts"
 
 /** Stores a notification, in the open transaction if there is one. Gives its id, or undefined where `once` held it back. */
 export const send = (notification: NewNotification): Effect.Effect<number | undefined, SqlError, Cronqueue> =>
@@ -25,16 +12,6 @@ export const send = (notification: NewNotification): Effect.Effect<number | unde
 
 /** Says that a topic's trouble is over, so that its causes are told again if they return. */
 export const resolve = (topic: string): Effect.Effect<void, SqlError, Cronqueue> => resolveTopics([topic])
-
-/**
- * The notifications `n` that the caller may read: her tenants', and those without a tenant that name her. An inbox keeps
- * what was delivered under earlier rights, so being in it is not enough.
- */
-const readable = Effect.fnUntraced(function* (user: string | undefined) {
-  const { sql } = yield* Cronqueue
-  const namesHer = sql`n.tenant = '' and n.audience -> 'users' @> to_jsonb(${user ?? ""}::text)`
-  return sql`(${yield* Rights.filter("n.tenant")} or ${namesHer})`
-})
 
 /** A user's inbox or, without `user`, every notification. Newest first; `before` is an id, for paging. */
 export const list = (
@@ -93,13 +70,3 @@ export const markRead = (
       (rows) => rows[0]!.count,
     )
   })
-
-/** How many notifications a user or, without one, the operators have not read. */
-export const countUnread = Effect.fnUntraced(function* (user?: string, tenant?: string) {
-  const { sql } = yield* Cronqueue
-  const [row] = yield* sql<{ unread: number }>`
-    select count(*)::int as unread from cronqueue.notification n
-    ${user === undefined ? sql`where n.read_at is null` : sql`join cronqueue.inbox i on i.notification_id = n.id where i.recipient_id = ${user} and i.read_at is null`}
-      and ${yield* readable(user)} ${tenant === undefined ? sql`` : sql`and n.tenant = ${tenant}`}`
-  return { unread: row?.unread ?? 0 }
-})

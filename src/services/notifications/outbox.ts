@@ -4,29 +4,7 @@ import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { Cronqueue } from "../cronqueue.ts"
 import { interval, json, numbers } from "../database/values.ts"
-
-/** An e-mail to send. */
-export interface Mail {
-  readonly to: ReadonlyArray<string>
-  readonly subject: string
-  readonly text: string
-  readonly html?: string | undefined
-  readonly replyTo?: string | undefined
-  /** Whom it is about. Erasing one of them deletes it. */
-  readonly tenants?: ReadonlyArray<string> | undefined
-}
-
-/** An e-mail in the outbox. */
-export interface OutboxMail extends Mail {
-  readonly id: number
-  /** A UUID that stays the same on every attempt, for the Message-ID header. */
-  readonly messageId: string
-  readonly state: "pending" | "sending" | "sent" | "failed"
-  /** Includes the one that `take` has just begun. */
-  readonly attempts: number
-  readonly createdAt: Date
-  readonly error: string | null
-}
+import type { Mail, OutboxMail } from "./views.ts"
 
 type Query<A> = Effect.Effect<A, SqlError, Cronqueue>
 

@@ -2,9 +2,9 @@ import { Cause, Effect, type Schema } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { inLocale, type Text } from "../../domain/text.ts"
 import { Cronqueue, now } from "../cronqueue.ts"
+import type { StatusSectionContent } from "../registry.ts"
 import { scheduleFindings } from "../schedules/findings.ts"
 import { lateSchedules } from "../schedules/late.ts"
-import type { StatusSectionContent } from "../status-section.ts"
 import { failingAlertChannels } from "./alert-channels.ts"
 import { readBacklog } from "./backlog.ts"
 import { clockFindings } from "./clock.ts"
@@ -14,6 +14,8 @@ import { haltedSequences } from "./halted-sequences.ts"
 import { describeTypes } from "./overview.ts"
 import { plannedAfresh } from "./planner.ts"
 import { stallProblems } from "./stalls.ts"
+import { vacuumWarnings } from "./vacuum.ts"
+import type { TypeBacklog } from "./views/overview.ts"
 import {
   addHandler,
   breakerOpen,
@@ -26,8 +28,6 @@ import {
   timeText,
   workerSilent,
 } from "./views/reasons.ts"
-import { vacuumWarnings } from "./vacuum.ts"
-import type { TypeBacklog } from "./views/overview.ts"
 import type { Status } from "./views/status.ts"
 
 /** One broken section must not take the page down: that is when the page is needed. */

@@ -4,36 +4,9 @@ import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { Cronqueue, transaction } from "../cronqueue.ts"
 import { replaceable } from "../replaceable.ts"
-import { invalidUser } from "./errors.ts"
-import * as Groups from "./groups.ts"
+import { heldWith } from "./group-lookup.ts"
 import { lookUp, type LookupFailed } from "./lookup.ts"
-
-/** Someone who can be told things. */
-export interface Recipient {
-  readonly id: string
-  readonly email: string | null
-  /** `en` or `hu` for the engine's own texts. */
-  readonly locale: string
-}
-
-/** A recipient as the table has it. */
-export interface RecipientEntry extends Recipient {
-  readonly administrator: boolean
-  /** The tenants whose content the user may see. */
-  readonly tenants: ReadonlyArray<string>
-  /** The groups whose tenants she may see too. */
-  readonly groups?: ReadonlyArray<string>
-  /** She has a role, and is among `Users`. */
-  readonly isUser?: boolean
-}
-
-/** Who is told what. */
-export interface Directory<E, R> {
-  /** The users with content rights to a tenant. */
-  readonly ofTenant: (tenant: string) => Effect.Effect<ReadonlyArray<Recipient>, E, R>
-  readonly administrators: Effect.Effect<ReadonlyArray<Recipient>, E, R>
-  readonly withIds: (ids: ReadonlyArray<string>) => Effect.Effect<ReadonlyArray<Recipient>, E, R>
-}
+import type { Directory, Recipient, RecipientEntry } from "./views.ts"
 
 const where = (condition: (sql: SqlClient) => Statement.Fragment) =>
   Cronqueue.use(
@@ -42,7 +15,7 @@ const where = (condition: (sql: SqlClient) => Statement.Fragment) =>
 
 const service = replaceable<Directory<unknown, Cronqueue>>("Recipients", {
   ofTenant: (tenant) =>
-    Effect.flatMap(Groups.heldWith(tenant), (groups) =>
+    Effect.flatMap(heldWith(tenant), (groups) =>
       where(
         (sql) => sql`id in (
           select recipient_id from cronqueue.recipient_tenant where tenant = ${tenant}
@@ -116,36 +89,6 @@ export const save = (recipient: {
     yield* sql`delete from cronqueue.recipient_tenant where recipient_id = ${id}`
     yield* sql`insert into cronqueue.recipient_tenant select distinct unnest(${tenants}::text[]), ${id}`
   }).pipe(transaction)
-
-/**
- * Refuses a group's name, or the name that people know a tenant by, where a tenant's id is meant: its holder would get
- * nothing. Any other text is taken, because rights may be given before a tenant has its first job.
- */
-export const requireTenants = Effect.fnUntraced(function* (tenants: ReadonlyArray<string>) {
-  const { sql } = yield* Cronqueue
-  const [mistake] = yield* sql<{ given: string; meant: string | null }>`
-    with doubtful as materialized (
-      select group_name as given, null as meant from cronqueue.group_member where group_name = any(${tenants}::text[])
-      union select name, tenant from cronqueue.tenant_name where name = any(${tenants}::text[]))
-    select given, meant from doubtful
-    where not exists (select from cronqueue.group_member where tenant = given)
-      and not exists (select from cronqueue.tenant_name where tenant = given collate "C")
-      and not exists (select from cronqueue.history where tenant = given collate "C" and tenant <> '')
-      and not exists (select from cronqueue.schedule where tenant = given collate "C")
-      and not exists (select from cronqueue.job where tenant = given collate "C")
-    limit 1`
-  if (mistake === undefined) return
-  const { given, meant } = mistake
-  yield* meant === null
-    ? invalidUser(
-        `"${given}" is a group, not a tenant. Give it as a group: --group on the command line, or groups in the API.`,
-        `A(z) „${given}” egy csoport, nem ügyfél. Adja meg a csoportok között.`,
-      )
-    : invalidUser(
-        `"${given}" is a tenant's name. Give its id, "${meant}".`,
-        `A(z) „${given}” egy ügyfél neve. Az azonosítóját adja meg: ${meant}.`,
-      )
-})
 
 /** Removes a recipient from the table, and says whether there was one. */
 export const remove = (id: string): Effect.Effect<boolean, SqlError, Cronqueue> =>

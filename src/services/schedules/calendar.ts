@@ -7,21 +7,13 @@ import {
   dateText,
   readCalendar,
   WEEKDAY_NAMES,
-  type WeekdayName,
 } from "../../domain/schedules/calendar-rows.ts"
 import { isWeekend, packDays, unpackDays, USUAL_WEEKEND } from "../../domain/schedules/working-days.ts"
 import { Cronqueue } from "../cronqueue.ts"
 import type { Registry } from "../registry.ts"
 import { readCalendars } from "./calendar-store.ts"
-import { register, type SourceOptions } from "./source.ts"
-
-/** What a calendar's week is like, and how its source is read. */
-export interface CalendarOptions extends Pick<SourceOptions, "every" | "timeout" | "revision"> {
-  /** The days of the week that are off unless a row says otherwise. Default Saturday and Sunday. */
-  readonly weekend?: ReadonlyArray<WeekdayName> | undefined
-  /** Days that hold whatever the source says, such as a company's own holiday beside a public feed. */
-  readonly overrides?: ReadonlyArray<CalendarDay> | undefined
-}
+import { type CalendarOptions, register } from "./declare-source.ts"
+import type { CalendarInfo } from "./views.ts"
 
 const weekendOf = (name: string, { weekend }: CalendarOptions) => {
   const days = weekend?.map((day) => WEEKDAY_NAMES.indexOf(day)) ?? USUAL_WEEKEND
@@ -78,16 +70,6 @@ export const ics = <E = never, R = never>(
     return yield* Effect.try({ try: () => daysOfIcs(content, weekend, time), catch: (error) => error })
   })
   return make(name, days, { revision: typeof text === "string" ? text : undefined, ...options })
-}
-
-/** A calendar as it was last read. Dates are written as `2027-03-15`. */
-export interface CalendarInfo {
-  readonly name: string
-  readonly weekend: ReadonlyArray<WeekdayName>
-  /** The days off that are not on the weekend. */
-  readonly daysOff: ReadonlyArray<string>
-  /** The working days that are on the weekend. */
-  readonly workingDays: ReadonlyArray<string>
 }
 
 /** Every calendar that has been read. `Source.list` says how its last read went, under the name `calendar:NAME`. */

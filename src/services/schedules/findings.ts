@@ -5,8 +5,9 @@ import { Cronqueue } from "../cronqueue.ts"
 import { reason } from "../operations/views/reasons.ts"
 import type { Reason } from "../operations/views/why.ts"
 import * as Source from "./source.ts"
+import type { SourceInfo } from "./views.ts"
 
-export const sourceFaults = ({ name, error, failingSince, problems }: Source.SourceInfo): Array<Reason> => [
+export const sourceFaults = ({ name, error, failingSince, problems }: SourceInfo): Array<Reason> => [
   ...(error === null ? [] : [error]).map((cause) =>
     reason(
       "source_failing",
@@ -25,7 +26,7 @@ export const sourceFaults = ({ name, error, failingSince, problems }: Source.Sou
   ),
 ]
 
-export const sourceUndeclared = ({ name }: Source.SourceInfo) =>
+export const sourceUndeclared = ({ name }: SourceInfo) =>
   reason(
     "source_undeclared",
     `No running instance declares the source "${name}", so ${name.startsWith(CALENDAR_PREFIX) ? "that calendar stays as it was last read" : "its slots do not fire"}.`,

@@ -1,89 +1,19 @@
-import { Duration, Effect, Formatter, type Layer } from "effect"
+import { Effect, type Layer } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import { InvalidSetting } from "../../domain/errors.ts"
-import type { JobDefinition } from "../../domain/job-definition.ts"
-import { durationProblem, firstInvalid } from "../../domain/setting-checks.ts"
-import { nameProblem } from "../../domain/job-request.ts"
 import { CALENDAR_PREFIX } from "../../domain/schedules/calendar-rows.ts"
-import { type Entry, fingerprint, RUNTIME_SOURCE } from "../../domain/schedules/entry.ts"
+import { type Entry, RUNTIME_SOURCE } from "../../domain/schedules/entry.ts"
 import { SourceFailed } from "../../domain/schedules/errors.ts"
 import { announce, Cronqueue, transaction } from "../cronqueue.ts"
 import type { JobType } from "../queue/job.ts"
-import { registerEffect, type Registry } from "../registry.ts"
-import type { EntryProblem } from "./prepare.ts"
+import type { Registry } from "../registry.ts"
+import { type Listing, register, type SourceOptions, type UntypedSourceOptions } from "./declare-source.ts"
 import { queryRows } from "./query-rows.ts"
 import { readSource } from "./read-source.ts"
 import type { SyncReport } from "./reconcile.ts"
-import { type CalendarSource, type RegisteredSource, SourceKind, type SourceScope } from "./registered-source.ts"
+import { SourceKind } from "./registered-source.ts"
 import { retireSchedules } from "./store.ts"
-
-/** How a source is read. */
-export interface SourceOptions {
-  /** How often it is read, by one instance. Default 1 minute. `refresh` asks for a read in between. */
-  readonly every?: Duration.Input | undefined
-  /** A read that takes longer fails, and changes nothing. Default 30 seconds. */
-  readonly timeout?: Duration.Input | undefined
-  /**
-   * Names this version of the code that makes the list. Change it when two versions that run side by side would list
-   * different entries, or each undoes the other's. Arrays and SQL queries name their own.
-   */
-  readonly revision?: string | undefined
-  /** Which seeding step of a pass reads it. Default: `global` for an array, otherwise `tenant`. */
-  readonly scope?: SourceScope | undefined
-  /** The slots of an inactive entry are passed over (`skip`, the default), or wait for its `catchUp`. */
-  readonly whileInactive?: "skip" | "catchUp" | undefined
-  /** An entry that is no longer listed is retired with its pause and ledger (default), or deleted with its runs. */
-  readonly whenMissing?: "retire" | "delete" | undefined
-  /** Fields for the entries that leave them out, such as `zone` or `catchUp`. */
-  readonly defaults?: Readonly<Record<string, unknown>> | undefined
-}
-
-/** `SourceOptions` for rows that TypeScript cannot check. */
-export interface UntypedSourceOptions extends SourceOptions {
-  /** The job type of the rows that name none. */
-  readonly type?: string | undefined
-}
-
-type Listing<Row, E, R> = ReadonlyArray<Row> | Effect.Effect<Iterable<Row>, E, R>
-
-export const register = <E, R>(
-  name: string,
-  rows: Listing<unknown, E, R>,
-  options: UntypedSourceOptions,
-  definition?: JobDefinition,
-  calendar?: CalendarSource,
-): Layer.Layer<never, never, Registry | R> => {
-  const { type, defaults, every = "1 minute", timeout = "30 seconds" } = options
-  const invalid = firstInvalid(
-    {
-      name: name === RUNTIME_SOURCE ? "is kept for schedules made at run time. Choose another." : nameProblem(name),
-      every: durationProblem(every),
-      timeout: durationProblem(timeout),
-    },
-    `the source "${name}"`,
-  )
-  if (invalid !== undefined) throw invalid
-  const isConstant = !Effect.isEffect(rows)
-  return registerEffect(
-    SourceKind,
-    name,
-    Effect.isEffect(rows) ? rows : Effect.succeed(rows),
-    (list): RegisteredSource => ({
-      name,
-      list,
-      isConstant,
-      definition,
-      calendar,
-      rules: { type, defaults },
-      revision: fingerprint(Formatter.formatJson([options.revision, type, defaults, isConstant ? rows : null])),
-      scope: options.scope ?? (isConstant ? "global" : "tenant"),
-      everyMs: Duration.toMillis(every),
-      timeout: Duration.fromInputUnsafe(timeout),
-      deletesMissing: options.whenMissing === "delete",
-      holdsWhileInactive: options.whileInactive === "catchUp",
-    }),
-  )
-}
+import type { SourceInfo } from "./views.ts"
 
 /**
  * Says where the truth about a job type's schedules is. The engine keeps them equal to this list: a new entry is
@@ -126,21 +56,6 @@ export const sync = Effect.fnUntraced(function* (
     return yield* new SourceFailed({ source: name, reason: "This instance does not declare it." })
   return (yield* readSource(source, true))!
 })
-
-/** How the last read of a source went. In a rolling deploy there is one for each revision. */
-export interface SourceInfo {
-  readonly name: string
-  readonly revision: string
-  /** This instance or a live worker declares it. Otherwise nothing reads it, and its slots do not fire. */
-  readonly declared: boolean
-  readonly readAt: Date | null
-  readonly entries: number
-  readonly error: string | null
-  readonly failingSince: Date | null
-  readonly badEntries: number
-  /** The first 20 bad entries. */
-  readonly problems: ReadonlyArray<EntryProblem>
-}
 
 /** Every source that has been read. */
 export const list: Effect.Effect<ReadonlyArray<SourceInfo>, SqlError, Cronqueue> = Cronqueue.use(

@@ -2,16 +2,17 @@ import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Statement } from "effect/sql"
 import type { FinalOutcome } from "../../domain/outcome.ts"
-import { CALENDAR_PREFIX } from "../../domain/schedules/calendar-rows.ts"
+import { CALENDAR_PREFIX, type WeekdayName } from "../../domain/schedules/calendar-rows.ts"
 import { scheduleName } from "../../domain/schedules/entry.ts"
 import { InvalidSchedule, ScheduleNotFound } from "../../domain/schedules/errors.ts"
 import type { CatchUp, Overlap, SCHEDULE_STATES } from "../../domain/schedules/plan.ts"
 import type { Timing } from "../../domain/schedules/timing.ts"
 import { isStorable, type Text } from "../../domain/text.ts"
 import { Cronqueue } from "../cronqueue.ts"
-import { hasWords } from "../database/search.ts"
 import { JsonReader, withParsed } from "../database/json-reader.ts"
+import { hasWords } from "../database/search.ts"
 import * as Rights from "../rights.ts"
+import type { EntryProblem } from "./prepare.ts"
 
 /** A schedule's id, its name (`source/key`, or a key that only one source has), or its source and key. */
 export type ScheduleRef = number | string | { readonly source: string; readonly key: string }
@@ -151,3 +152,28 @@ export const get = Effect.fnUntraced(function* (
     message: `Several schedules are called "${asked}". Name one: ${choices}.`,
   })
 })
+
+/** How the last read of a source went. In a rolling deploy there is one for each revision. */
+export interface SourceInfo {
+  readonly name: string
+  readonly revision: string
+  /** This instance or a live worker declares it. Otherwise nothing reads it, and its slots do not fire. */
+  readonly declared: boolean
+  readonly readAt: Date | null
+  readonly entries: number
+  readonly error: string | null
+  readonly failingSince: Date | null
+  readonly badEntries: number
+  /** The first 20 bad entries. */
+  readonly problems: ReadonlyArray<EntryProblem>
+}
+
+/** A calendar as it was last read. Dates are written as `2027-03-15`. */
+export interface CalendarInfo {
+  readonly name: string
+  readonly weekend: ReadonlyArray<WeekdayName>
+  /** The days off that are not on the weekend. */
+  readonly daysOff: ReadonlyArray<string>
+  /** The working days that are on the weekend. */
+  readonly workingDays: ReadonlyArray<string>
+}

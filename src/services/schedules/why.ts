@@ -8,10 +8,10 @@ import type { Reason, Why } from "../operations/views/why.ts"
 import * as Rights from "../rights.ts"
 import { type Backfill, backfillsOf } from "./backfills.ts"
 import { cannotFire, sourceFaults, sourceUndeclared } from "./findings.ts"
-import { type LedgerEntry, ledgersOf } from "./ledger-view.ts"
 import { lateSchedules } from "./late.ts"
+import { type LedgerEntry, ledgersOf } from "./ledger-view.ts"
 import * as Source from "./source.ts"
-import { get, type ScheduleInfo, type ScheduleRef } from "./views.ts"
+import { get, type ScheduleInfo, type ScheduleRef, type SourceInfo } from "./views.ts"
 
 const useBackfill = "A backfill runs past slots."
 
@@ -73,7 +73,7 @@ const fromBackfill = ({ id, state, done, slots }: Backfill): Reason =>
     { backfillId: id, done, slots },
   )
 
-const fromSource = ({ key }: ScheduleInfo, source: Source.SourceInfo | undefined): Array<Reason | false> =>
+const fromSource = ({ key }: ScheduleInfo, source: SourceInfo | undefined): Array<Reason | false> =>
   source === undefined
     ? []
     : [

@@ -5,7 +5,7 @@ import type { SqlClient } from "effect/sql"
 import * as Database from "../../../services/database/database.ts"
 import * as Migrations from "../../../services/database/migrations.ts"
 import { MayOnlyRead } from "../../../services/database/read-only.ts"
-import { examineAll } from "../../../services/doctor/doctor.ts"
+import * as Doctor from "../../../services/doctor/doctor.ts"
 import { reportOf, withProblem } from "../../../services/doctor/report.ts"
 import { engine as engineSchema } from "../../../services/schema/engine.ts"
 import type { EngineOptions } from "../../../services/settings.ts"
@@ -177,7 +177,7 @@ export const makeHost = Effect.fnUntraced(function* (binary: Binary, paths: AppP
     // The checks of the app and the packs need an engine, which starts here only if that takes no migration.
     const engine = yield* Effect.result(quietly(startEngine(Engine.manual, app, database, { migrate: false })))
     const context = Result.isSuccess(engine) ? engine.success : database
-    const report = yield* Effect.provideContext(examineAll(settings), context)
+    const report = yield* Effect.provideContext(Doctor.run(settings), context)
     const isExplained = Result.isSuccess(engine) || !report.ok || Predicate.isTagged(engine.failure, "SchemaMismatch")
     return isExplained ? report : withProblem(report, "start", engine.failure)
   }).pipe(

@@ -3,10 +3,10 @@ import { unescape } from "node:querystring"
 import { Config, Context, Effect, Redacted } from "effect"
 import type { HttpServerRequest } from "effect/http"
 import type { SqlError } from "effect/sql/SqlError"
+import type { Grant } from "../../../services/grant.ts"
 import { holderOf, looksLikePersonalToken } from "../../../services/people/credentials.ts"
-import * as Entitlements from "../../../services/people/entitlements.ts"
+import { heldBy } from "../../../services/people/entitlement-lookup.ts"
 import * as Groups from "../../../services/people/groups.ts"
-import type { Grant } from "../../../services/rights.ts"
 import { Forbidden, Unauthorized, Unavailable } from "../api/errors.ts"
 import { audienceOf } from "../api/group.ts"
 import type { Endpoint } from "../api/scope.ts"
@@ -158,7 +158,7 @@ const grantOf = Effect.fnUntraced(
       user,
       tenants: new Set([...tenants, ...members.flat()]),
       groups,
-      features: user === undefined ? features : yield* Entitlements.heldBy(user, gate.features),
+      features: user === undefined ? features : yield* heldBy(user, gate.features),
     } satisfies Grant
   },
   Effect.catchTag("LookupFailed", ({ message }) => Effect.fail(new Unavailable({ message }))),

@@ -1,4 +1,4 @@
-import type { Grant } from "../../../services/rights.ts"
+import type { Grant } from "../../../services/grant.ts"
 import { Forbidden } from "../api/errors.ts"
 import { audienceOf } from "../api/group.ts"
 import { type Endpoint, isForUsers, scopeOf } from "../api/scope.ts"

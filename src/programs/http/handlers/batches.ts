@@ -1,10 +1,10 @@
 import { Effect } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { BatchNotFound } from "../../../domain/errors.ts"
+import { type Batch, hasOthersItems } from "../../../services/batches/batch.ts"
+import * as Batches from "../../../services/batches/batches.ts"
 import { type Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { idRange, toPage } from "../../../services/operations/views/page.ts"
-import type { Batch } from "../../../services/batches/batch.ts"
-import * as Batches from "../../../services/batches/batches.ts"
 import { BatchesApi } from "../api/batches.ts"
 import { Conflict } from "../api/errors.ts"
 import { audit } from "../endpoint/audit.ts"
@@ -22,7 +22,7 @@ const act =
   ({ params: { id } }: { readonly params: { readonly id: number } }) =>
     Effect.gen(function* () {
       const batch = yield* Batches.get(id)
-      if (yield* Batches.hasOthersItems(id)) return yield* onlyAdministrators()
+      if (yield* hasOthersItems(id)) return yield* onlyAdministrators()
       const problem = obstacle(batch)
       if (problem) return yield* new Conflict({ message: `Batch ${id} ${problem}.` })
       return yield* transaction(Effect.tap(apply(id), audit(action, `batch ${id}`, { id, name: batch.name })))

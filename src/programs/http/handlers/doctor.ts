@@ -1,10 +1,10 @@
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { Cronqueue } from "../../../services/cronqueue.ts"
-import { examineAll } from "../../../services/doctor/doctor.ts"
+import * as Doctor from "../../../services/doctor/doctor.ts"
 import { DoctorApi } from "../api/doctor.ts"
 import { implement } from "../endpoint/implement.ts"
 
 export const doctorApi = implement(DoctorApi, {
-  run: () => Cronqueue.use(({ sql }) => Effect.provideService(examineAll(), SqlClient, sql)),
+  run: () => Cronqueue.use(({ sql }) => Effect.provideService(Doctor.run(), SqlClient, sql)),
 })

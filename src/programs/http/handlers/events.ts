@@ -2,6 +2,7 @@ import { Effect, type Schema, Stream } from "effect"
 import type { BusEvent } from "../../../domain/events.ts"
 import * as Batches from "../../../services/batches/batches.ts"
 import { Cronqueue } from "../../../services/cronqueue.ts"
+import { CurrentGrant, type Grant } from "../../../services/grant.ts"
 import * as Rights from "../../../services/rights.ts"
 import { CurrentCaller, Readmit } from "../endpoint/access.ts"
 
@@ -12,16 +13,16 @@ const isForCaller = (event: BusEvent) => {
   return Effect.succeed(["SwitchesChanged", "SchedulesChanged", "NotificationStored"].includes(event._tag))
 }
 
-const shownWith = (grant: Rights.Grant | undefined, events: ReadonlyArray<BusEvent>) =>
+const shownWith = (grant: Grant | undefined, events: ReadonlyArray<BusEvent>) =>
   grant === undefined
     ? Effect.succeed(events)
-    : Effect.provideService(Effect.filter(events, isForCaller), Rights.CurrentGrant, grant)
+    : Effect.provideService(Effect.filter(events, isForCaller), CurrentGrant, grant)
 
 /** The bus as the caller may see it. A stream outlives its request's check, so it ends when her credential does. */
 export const liveEvents = Effect.gen(function* () {
   const engine = yield* Cronqueue
   const { user } = yield* CurrentCaller
-  const firstGrant = yield* Rights.CurrentGrant
+  const firstGrant = yield* CurrentGrant
   const readmit = yield* Readmit
 
   // A user's rights are read again for each group of events. While the database is away, she gets none.

@@ -1,6 +1,7 @@
 import { Effect, type Schema } from "effect"
 import * as Notifications from "../../../services/notifications/notifications.ts"
 import * as Outbox from "../../../services/notifications/outbox.ts"
+import { countUnread } from "../../../services/notifications/readable.ts"
 import { idRange, toPage } from "../../../services/operations/views/page.ts"
 import * as Rights from "../../../services/rights.ts"
 import { NotificationsApi } from "../api/notifications.ts"
@@ -21,11 +22,11 @@ export const notificationsApi = implement(NotificationsApi, {
     const notifications = rows.map((row) => ({ ...row, data: row.data as Schema.Json }))
     return toPage(notifications, query, ({ id }) => id)
   }),
-  unread: ({ query }) => Effect.flatMap(inboxOf(query), (user) => Notifications.countUnread(user, query.tenant)),
+  unread: ({ query }) => Effect.flatMap(inboxOf(query), (user) => countUnread(user, query.tenant)),
   markRead: Effect.fnUntraced(function* ({ payload }) {
     const user = yield* inboxOf(payload)
     yield* Notifications.markRead({ ...payload, user })
-    return yield* Notifications.countUnread(user)
+    return yield* countUnread(user)
   }),
   outbox: ({ query }) =>
     Effect.map(Outbox.list({ state: query.state, ...idRange(query) }), (rows) => toPage(rows, query, ({ id }) => id)),

@@ -5,6 +5,7 @@ import * as Entitlements from "../../../services/people/entitlements.ts"
 import * as Groups from "../../../services/people/groups.ts"
 import * as Recipients from "../../../services/people/recipients.ts"
 import * as Users from "../../../services/people/users.ts"
+import { requireTenants } from "../../../services/people/users.ts"
 import * as Rights from "../../../services/rights.ts"
 import { Conflict, NotFound } from "../api/errors.ts"
 import { EntitlementsApi, GroupsApi, RecipientsApi } from "../api/people.ts"
@@ -50,7 +51,7 @@ export const recipientsApi = implement(RecipientsApi, {
         const message = `"${id}" is a user with the role ${role}, and an administrator's notifications can name any tenant. Change her role instead.`
         return yield* new Conflict({ message })
       }
-      yield* Effect.catchTag(Recipients.requireTenants(payload.tenants ?? []), "InvalidUser", asInvalid)
+      yield* Effect.catchTag(requireTenants(payload.tenants ?? []), "InvalidUser", asInvalid)
       yield* Recipients.save({ id, ...payload })
       yield* audit("recipient.save", id, payload)
       return (yield* Recipients.list).find((recipient) => recipient.id === id)!

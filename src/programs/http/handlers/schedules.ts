@@ -7,16 +7,18 @@ import { timingInWords } from "../../../domain/schedules/words.ts"
 import { Cronqueue, transaction } from "../../../services/cronqueue.ts"
 import { readingExactly } from "../../../services/database/json-reader.ts"
 import { rowsForPage, toPage } from "../../../services/operations/views/page.ts"
+import type { LookupFailed } from "../../../services/people/lookup.ts"
 import * as Calendar from "../../../services/schedules/calendar.ts"
+import { type LedgerEntry, ledgersOf } from "../../../services/schedules/ledger-view.ts"
 import { readSources } from "../../../services/schedules/read-source.ts"
 import { SourceKind, sourcesIn } from "../../../services/schedules/registered-source.ts"
 import * as Schedules from "../../../services/schedules/schedules.ts"
+import { setUntyped } from "../../../services/schedules/set.ts"
 import * as Source from "../../../services/schedules/source.ts"
-import { ledgersOf } from "../../../services/schedules/ledger-view.ts"
-import type { LookupFailed } from "../../../services/people/lookup.ts"
-import { CurrentCaller } from "../endpoint/access.ts"
+import type { ScheduleInfo } from "../../../services/schedules/views.ts"
 import { NotFound, Unavailable } from "../api/errors.ts"
 import { SchedulesApi } from "../api/schedules.ts"
+import { CurrentCaller } from "../endpoint/access.ts"
 import { audit } from "../endpoint/audit.ts"
 import { asConflict, asInvalid, asNotFound, implement } from "../endpoint/implement.ts"
 import { requireKnownTypes } from "./new-jobs.ts"
@@ -34,7 +36,7 @@ const worded = <A, R>(effect: Effect.Effect<A, Refusal | SqlError, R>) =>
     LookupFailed: ({ message }) => Effect.fail(new Unavailable({ message })),
   })
 
-const summarise = (schedule: Schedules.Info, ledger: ReadonlyArray<Schedules.LedgerEntry> = []) => ({
+const summarise = (schedule: ScheduleInfo, ledger: ReadonlyArray<LedgerEntry> = []) => ({
   ...schedule,
   words: { en: timingInWords(schedule.timing, "en"), hu: timingInWords(schedule.timing, "hu") },
   ledger,
@@ -75,7 +77,7 @@ export const schedulesApi = implement(SchedulesApi, {
     }).pipe(worded),
   why: ({ params }) => worded(Schedules.why(params.id)),
   set: ({ payload }) =>
-    worded(Schedules.setUntyped(payload)).pipe(
+    worded(setUntyped(payload)).pipe(
       Effect.tap((schedule) => requireKnownTypes([schedule])),
       Effect.tap(({ id, name }) => audit("schedule.set", `schedule ${id}`, { id, name })),
       transaction,

@@ -1,1 +1,0 @@
-export { cancel, close, create, fromStream, get, list, retry } from "../services/batches/batches.ts"

@@ -1,1 +1,0 @@
-export { ics, list, make, sql } from "../services/schedules/calendar.ts"

@@ -1,1 +1,0 @@
-export { embedded, layer, location, postgres } from "../services/database/database.ts"

@@ -1,1 +1,0 @@
-export { check, examineAll as run } from "../services/doctor/doctor.ts"

@@ -1,1 +1,0 @@
-export { check, grant, layer, list, revoke } from "../services/people/entitlements.ts"

@@ -1,1 +1,0 @@
-export { add, layer, list, members, remove } from "../services/people/groups.ts"

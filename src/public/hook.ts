@@ -1,1 +1,0 @@
-export { bind, declare, emit, isBound } from "../services/notifications/hook.ts"

@@ -1,1 +1,0 @@
-export { inProcess, nodeHandler, routes, serve, webHandler } from "../programs/http/server.ts"

@@ -1,1 +1,0 @@
-export { list, markRead, resolve, send } from "../services/notifications/notifications.ts"

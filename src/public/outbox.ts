@@ -1,1 +1,0 @@
-export { add, list, markFailed, markSent, prune, requeueStuck, retry, take } from "../services/notifications/outbox.ts"

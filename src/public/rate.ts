@@ -1,1 +1,0 @@
-export { draw } from "../services/limits/rate.ts"

@@ -1,1 +1,0 @@
-export { declare, isOn, list, pause, pauses, resume, set } from "../services/switches.ts"
