@@ -63,6 +63,15 @@ const simplify = (title: string) =>
     .toLowerCase()
     .replace(/[^a-z0-9]/g, "")
 
+/** Whether a row has a title for this column. It is asked of every row above a header, so it does no more than that. */
+export const hasColumn = (titles: ReadonlyArray<string>, column: Column): boolean => {
+  const names: ColumnNames = columns[column]
+  return titles.some((title) => {
+    const simple = title && simplify(title)
+    return simple !== "" && (names.titles.test(simple) || names.looseTitles?.test(simple) === true)
+  })
+}
+
 /** For each column, the places in a row whose titles name it. More than one place is ambiguous. */
 export const findColumns = (titles: ReadonlyArray<string>): ReadonlyMap<Column, ReadonlyArray<number>> => {
   const simple = titles.map(simplify)

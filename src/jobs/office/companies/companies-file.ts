@@ -1,7 +1,7 @@
 import { Effect, Result } from "effect"
 import { saying, type Words } from "../shared/words.ts"
 import type { LineNote } from "./views.ts"
-import { type Column, columns, findColumns } from "./columns.ts"
+import { type Column, columns, findColumns, hasColumn } from "./columns.ts"
 import { type CompanyRow, readCompanyRow } from "./company-row.ts"
 import { readCsv } from "./csv.ts"
 import { type CompaniesFileInvalid, invalidFile, type Sheet, type SheetRow } from "./sheet.ts"
@@ -16,10 +16,12 @@ export interface CompaniesFile {
 
 export const noteOn = (line: number, words: Words): LineNote => ({ line, ...saying(words) })
 
-const isHeader = ({ cells }: SheetRow) => {
-  const found = findColumns(cells)
-  return found.has("name") && found.has("tax_number")
-}
+// A file that is past one of these is not a list of companies, and a note on each of its faults would fill the memory.
+const mostBadRows = 10_000
+/** As many as a spreadsheet can have. */
+const mostColumns = 16_384
+
+const isHeader = ({ cells }: SheetRow) => cells.length > 1 && hasColumn(cells, "tax_number") && hasColumn(cells, "name")
 
 const quotable = (text = "") => text.replace(/\s+/g, " ").slice(0, 50)
 
@@ -49,10 +51,23 @@ const readRow = (row: SheetRow, header: SheetRow, placeOf: (column: Column) => n
   })
 }
 
+const tooWide = ({ line }: SheetRow) =>
+  invalidFile(
+    `The header on line ${line} has more than ${mostColumns.toLocaleString("en")} columns. Delete those that are not needed.`,
+    `A fejlécben (${line}. sor) több mint ${mostColumns.toLocaleString("hu")} oszlop van. Törölje a feleslegeseket.`,
+  )
+
+const tooManyBadRows = ({ line, localized }: LineNote) =>
+  invalidFile(
+    `The file has more than ${mostBadRows.toLocaleString("en")} bad rows, so nothing was imported. The first is line ${line}: ${localized.en}.`,
+    `A fájlban több mint ${mostBadRows.toLocaleString("hu")} hibás sor van, ezért semmi nem került be. Az első (${line}. sor): ${localized.hu}.`,
+  )
+
 const readTable = (
   header: SheetRow,
   body: ReadonlyArray<SheetRow>,
 ): Result.Result<CompaniesFile, CompaniesFileInvalid> => {
+  if (header.cells.length > mostColumns) return Result.fail(tooWide(header))
   const places = findColumns(header.cells)
   for (const [column, found] of places) {
     if (found.length === 1) continue
@@ -78,7 +93,9 @@ const readTable = (
   const problems: Array<LineNote> = []
   // Pasting two sheets together repeats the header.
   const headerText = header.cells.join()
-  for (const row of body.filter(({ cells }) => cells.join() !== headerText)) {
+  for (const row of body) {
+    if (problems.length > mostBadRows) break
+    if (row.cells.join() === headerText) continue
     const result = readRow(row, header, (column) => places.get(column)?.[0])
     if (Result.isFailure(result)) {
       problems.push(noteOn(row.line, result.failure))
@@ -97,6 +114,7 @@ const readTable = (
       }),
     )
   }
+  if (problems.length > mostBadRows) return Result.fail(tooManyBadRows(problems[0]!))
   return Result.succeed({ rows: [...rows.values()], problems, warnings })
 }
 

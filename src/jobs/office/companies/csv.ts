@@ -9,20 +9,18 @@ const delimiters = [",", ";", "\t", "|"]
 const withoutSpaceBeforeQuotes = (text: string, delimiter: string) =>
   text.replace(new RegExp(`(?<=^|[${delimiter}]) *("[^"]*(?:""[^"]*)*")`, "gm"), "$1")
 
+const lineBreaksIn = (cell: string) => (cell.includes("\n") ? cell.split("\n").length - 1 : 0)
+
 const splitRows = (file: string, delimiter: string): ReadonlyArray<SheetRow> => {
   const text = withoutSpaceBeforeQuotes(file, delimiter)
+  const { data, errors } = Papa.parse<Array<string>>(text, { delimiter, newline: "\n" })
+  const broken = new Set(errors.map(({ row }) => row))
   const rows: Array<SheetRow> = []
   let line = 1
-  let start = 0
-  Papa.parse<Array<string>>(text, {
-    delimiter,
-    newline: "\n",
-    step: ({ data, errors, meta }) => {
-      const cells = data.map((cell) => cell.trim())
-      if (cells.some((cell) => cell !== "")) rows.push({ line, cells, brokenQuotes: errors.length > 0 })
-      line += text.slice(start, meta.cursor).split("\n").length - 1
-      start = meta.cursor
-    },
+  data.forEach((values, index) => {
+    const cells = values.map((cell) => cell.trim())
+    if (cells.some((cell) => cell !== "")) rows.push({ line, cells, brokenQuotes: broken.has(index) })
+    line += values.reduce((lines, cell) => lines + lineBreaksIn(cell), 1)
   })
   return rows
 }
@@ -46,5 +44,13 @@ export const readCsv = (file: string): Result.Result<ReadonlyArray<Sheet>, Compa
     )
   }
   const text = file.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")
-  return Result.succeed(delimiters.map((delimiter) => ({ rows: splitRows(text, delimiter) })))
+  const splitOnDemand = (delimiter: string): Sheet => {
+    let rows: ReadonlyArray<SheetRow> | undefined
+    return {
+      get rows() {
+        return (rows ??= splitRows(text, delimiter))
+      },
+    }
+  }
+  return Result.succeed(delimiters.filter((delimiter) => text.includes(delimiter)).map(splitOnDemand))
 }

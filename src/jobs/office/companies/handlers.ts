@@ -1,4 +1,5 @@
 import { Effect, Option } from "effect"
+import { HttpServerResponse } from "effect/http"
 import { asConflict, asInvalid, asNotFound, audit, implement, rowsForPage, toPage } from "../../../http.ts"
 import { Rights } from "../../../index.ts"
 import { saying } from "../shared/words.ts"
@@ -16,6 +17,9 @@ import { testCredentials, tryCredentials } from "./test-credentials.ts"
 
 const auditImport = ({ created, updated }: ImportReport) =>
   audit("company.import", `${created} added, ${updated} updated`)
+
+/** A report can have several notes for each of 90,000 rows. Encoding those by their Schema would hold up other requests. */
+const asReply = (report: ImportReport) => HttpServerResponse.jsonUnsafe(report)
 
 /** The caller's company with a tax number as it was typed, if there is one. */
 const withTaxNumber = (typed: string) =>
@@ -47,12 +51,14 @@ export const companiesApi = implement(CompaniesApi, {
   import: ({ payload }) =>
     importCompanies(payload.csv).pipe(
       Effect.tap(auditImport),
+      Effect.map(asReply),
       Effect.catchTags({ CompaniesFileInvalid: asInvalid, VaultError: asConflict }),
     ),
   upload: ({ query: { preview, encoding }, payload }) =>
     readCompaniesUpload(payload, encoding).pipe(
       Effect.flatMap((file) => importRows(file, { preview })),
       Effect.tap((report) => (preview ? Effect.void : auditImport(report))),
+      Effect.map(asReply),
       Effect.catchTags({ CompaniesFileInvalid: asInvalid, VaultError: asConflict }),
     ),
   add: Effect.fnUntraced(function* ({ payload }) {

@@ -1,7 +1,9 @@
 import { Effect } from "effect"
+import { setTimeout } from "node:timers/promises"
 import { CompaniesFileInvalid, invalidFile, type Sheet } from "./sheet.ts"
 
-const maxUnpackedMegabytes = 20
+/** The reader holds up the process while it parses: about a second for this much, which is over 100,000 filled cells. */
+const maxUnpackedMegabytes = 8
 const maxCells = 2_000_000
 
 const tooLarge = () =>
@@ -37,9 +39,11 @@ const cellsSpanned = (xml: string) => {
   return rows + filledRows * filledColumns
 }
 
+const errorType = /\st=(["'])e\1/
+
 /** The reader gives a cell such as #N/A as empty, which would take a company out of its group without a word. */
 const withErrorsAsText = (xml: string) =>
-  xml.replace(/<(?:\w+:)?c\s[^<>]*>/g, (tag) => tag.replace(/\st=(["'])e\1/, ' t="str"'))
+  errorType.test(xml) ? xml.replace(/<(?:\w+:)?c\s[^<>]*>/g, (tag) => tag.replace(errorType, ' t="str"')) : xml
 
 /** The workbook with nothing compressed, once its size is known to be within the limits. */
 const unpackWithinLimits = async (bytes: Uint8Array) => {
@@ -69,7 +73,10 @@ export const readWorkbook = (bytes: Uint8Array): Effect.Effect<ReadonlyArray<She
   Effect.tryPromise({
     try: async () => {
       const { default: readXlsx } = await import("read-excel-file/universal")
-      const sheets = await readXlsx(await unpackWithinLimits(bytes))
+      const unpacked = await unpackWithinLimits(bytes)
+      // Other requests get their turn between the two long stretches of work.
+      await setTimeout(1)
+      const sheets = await readXlsx(unpacked)
       return sheets.map(({ sheet, data }) => ({
         name: sheet,
         rows: data

@@ -138,5 +138,7 @@ describe("the companies file", () => {
     expect(refusal("name,tax_number,Name")).toContain("name twice")
     expect(refusal("PK\u0003\u0004\0")).toContain("Save it from the spreadsheet as CSV")
     expect(refusal(clean.repeat(10_000))).toContain("Split it")
+    expect(refusal(`name,tax_number${"\na".repeat(10_001)}`)).toMatch(/10,000 bad rows.* line 2: tax_number is empty/)
+    expect(refusal(`name,tax_number${",".repeat(16_383)}`)).toContain("more than 16,384 columns")
   })
 })

@@ -53,7 +53,7 @@ describe("the office's list as a workbook", () => {
     expect(await refusal(workbook.subarray(0, 200))).toContain("cannot be read as an .xlsx workbook")
     expect(await refusal(Uint8Array.of(0xd0, 0xcf, 0x11, 0xe0, 0))).toContain("old .xls workbook, or has a password")
     expect(await refusal(withSheetXml(workbook, (xml) => xml.replace("</sheetData>", strayCell)))).toContain("cells")
-    expect(await refusal(withSheetXml(workbook, (xml) => xml + " ".repeat(21 * 2 ** 20)))).toContain("over 20 MB")
+    expect(await refusal(withSheetXml(workbook, (xml) => xml + " ".repeat(8 * 2 ** 20)))).toContain("over 8 MB")
   })
 })
 
