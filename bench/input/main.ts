@@ -57,11 +57,21 @@ runScript(async () => {
     process.on("exit", () => child.kill("SIGKILL"))
     const cases = [...(await routeCases(url)), ...fileCases(project)].filter(({ name }) => new RegExp(only).test(name))
     let failures = 0
-    for (const each of cases) {
-      if (!(await judge(each, url))) failures++
-      if ((child.exitCode ?? child.signalCode) !== null) throw new Error("The server has died.")
+    const judgeAll = async (waiting: Case[]) => {
+      for (let each = waiting.shift(); each !== undefined; each = waiting.shift()) {
+        if (!(await judge(each, url))) failures++
+        if ((child.exitCode ?? child.signalCode) !== null) throw new Error("The server has died.")
+      }
     }
-    console.log(`${cases.length - failures} of ${cases.length} passed on Node ${process.versions.node}.`)
+    // Refusals have a deadline, so they come before the cases that leave the database millions of rows to vacuum.
+    await judgeAll(cases.filter(({ expected }) => expected === "refused"))
+    await judgeAll(cases.filter(({ expected, untimed }) => expected === "finished" && !untimed))
+    const untimed = cases.filter((each) => each.untimed)
+    await Promise.all([judgeAll(untimed), judgeAll(untimed)])
+    const seconds = process.uptime().toFixed(0)
+    console.log(
+      `${cases.length - failures} of ${cases.length} passed on Node ${process.versions.node}, in ${seconds} s.`,
+    )
     return failures === 0
   } finally {
     await project.remove()

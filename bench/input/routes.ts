@@ -1,7 +1,18 @@
 import { request } from "node:http"
 import { text } from "node:stream/consumers"
 import type { Answer, Case } from "./case.ts"
-import { companiesFile, densePayload, exactPayload, filled, fullJobs, MiB, pluginManifest, times } from "./shapes.ts"
+import {
+  companiesFile,
+  densePayload,
+  exactPayload,
+  filled,
+  fullJobs,
+  growingPayload,
+  MiB,
+  pluginManifest,
+  times,
+  workbookOfNumbers,
+} from "./shapes.ts"
 
 const json = "application/json"
 
@@ -56,13 +67,13 @@ export async function routeCases(url: string): Promise<Case[]> {
     expected: Case["expected"],
     route: string,
     what: string,
-    make: () => string | Sent,
+    make: () => string | Sent | Promise<Sent>,
     copies = 1,
   ): Case => ({
     name: `${route}: ${what}`,
     expected,
     prepare: async () => {
-      const made = make()
+      const made = await make()
       const sent = typeof made === "string" ? { body: Buffer.from(made) } : made
       return async () => {
         const answers = await Promise.all(Array.from({ length: copies }, () => send(url, route, sent)))
@@ -95,6 +106,8 @@ export async function routeCases(url: string): Promise<Case[]> {
       one("refused", route, "11 MB of [ in its list", () => head + "[".repeat(11 * MiB)),
       one("refused", route, "2,000,000 jobs", () => list(times(2_000_000, () => tiny))),
       one("refused", route, "500,001 jobs", () => list(times(500_001, () => tiny))),
+      // The spaces keep each slice of the list within the limit on what its own numbers may add.
+      one("refused", route, "numbers that are 500 MB written out", () => ofPayload(growingPayload.padEnd(140_000))),
       one("finished", route, "500,000 jobs in 64 MB", () => list(fullJobs(500_000, 134, head[2]!))),
       one("finished", route, "64 MB of dense payloads", () => ofPayload(densePayload)),
     ]
@@ -109,6 +122,13 @@ export async function routeCases(url: string): Promise<Case[]> {
     return JSON.stringify({ files }, (_, value: unknown) => (typeof value === "string" ? btoa(value) : value))
   }
   const csv = (file: string) => JSON.stringify({ csv: file })
+  const badRows = (columns: number, rows: number) =>
+    csv(`name,tax_number${",a".repeat(columns - 2)}${"\na".repeat(rows)}`)
+  const workbook = (what: string, rows: number, lastCell?: string) =>
+    one("refused", "POST /api/v1/companies/upload", what, async () => ({
+      body: Buffer.from(await workbookOfNumbers(rows, lastCell)),
+      contentType: "application/octet-stream",
+    }))
   const [jobs, bulk, companies] = ["POST /api/v1/jobs", "POST /api/v1/jobs/bulk", "POST /api/v1/companies/import"]
   return [
     ...onEveryRoute,
@@ -139,9 +159,16 @@ export async function routeCases(url: string): Promise<Case[]> {
     ),
     one("finished", companies, "1,000,000 characters", () => csv(companiesFile(1_000_000))),
     one("refused", companies, "a character more", () => csv(companiesFile(1_000_001))),
-    one("finished", companies, "a wide header over bad rows", () =>
-      csv(`name,tax_number${",".repeat(500_000)}${"\na".repeat(249_000)}`),
-    ),
+    one("finished", companies, "16,384 columns over 10,000 bad rows", () => badRows(16_384, 10_000)),
+    one("refused", companies, "a column more", () => badRows(16_385, 10_000)),
+    one("refused", companies, "a bad row more", () => badRows(16_384, 10_001)),
+    one("refused", companies, "a wide header over bad rows", () => badRows(250_000, 249_000)),
+    one("refused", companies, "499,000 bad rows", () => badRows(2, 499_000)),
+    one("refused", companies, "499,000 rows and no header", () => csv(`a,;|\t${"\na".repeat(499_000)}`)),
+    workbook("a workbook of 8 MB with no header", 85_000),
+    workbook("a workbook past 8 MB", 85_500),
+    workbook("a workbook of 2,000,000 cells with no header", 1, "C499990"),
+    workbook("a workbook past 2,000,000 cells", 1, "C500001"),
     one("finished", "POST /api/v1/documents?name=large.bin", "50 MB", () => ({
       body: Buffer.alloc(50 * MiB, "x"),
       contentType: "application/octet-stream",

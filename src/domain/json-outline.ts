@@ -13,7 +13,6 @@ export interface Slice {
 export interface Outline {
   /** Empty where there is no such list. Otherwise they cover all that is between its brackets. */
   readonly slices: ReadonlyArray<Slice>
-  readonly values: number
 }
 
 /** A limit that a document is past. The message is the end of a sentence. */
@@ -27,6 +26,8 @@ export interface LongList {
   /** Its key in the outermost object. Without one, the document itself is the list. */
   readonly key?: string
   readonly mostItems: number
+  /** In the whole document. Default: any number. */
+  readonly mostValues?: number
   /** What its items are called. */
   readonly items: string
 }
@@ -46,6 +47,7 @@ export const outlineJson = (bytes: Uint8Array, list?: LongList): Result.Result<O
   const slices: Array<Slice> = []
   const listDepth = list?.key === undefined ? 1 : 2
   const key = new TextEncoder().encode(JSON.stringify(list?.key ?? ""))
+  const mostValues = list?.mostValues ?? Infinity
   let [depth, lastString, items, values] = [0, 0, 0, 0]
   /** The slice that is being read, while inside the list. */
   let open: { readonly start: number; readonly offset: number } | undefined
@@ -68,7 +70,7 @@ export const outlineJson = (bytes: Uint8Array, list?: LongList): Result.Result<O
       }
       depth--
     } else if (byte === comma || byte === openList || byte === openObject) {
-      values++
+      if (++values > mostValues) return past("values", `has more than ${inWords(mostValues)} JSON values. Split it.`)
       if ((open === undefined ? ++valuesOutside : ++valuesOfItem) > limits.jsonValues) {
         return past("values", `has more than ${inWords(limits.jsonValues)} values. Send less at a time.`)
       }
@@ -91,7 +93,7 @@ export const outlineJson = (bytes: Uint8Array, list?: LongList): Result.Result<O
   }
   // A list that is never closed is not JSON. The parser will say so when it meets the rest of the document.
   if (open !== undefined) slices.push({ ...open, end: bytes.length })
-  return Result.succeed({ slices, values })
+  return Result.succeed({ slices })
 }
 
 // A mark of byte order is skipped at a document's start only.

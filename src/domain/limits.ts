@@ -4,6 +4,8 @@ export const limits = {
   payloadDepth: 64,
   /** Of a request or a file. The library takes any number, since its caller holds them in memory already. */
   jobsInOneCall: 500_000,
+  /** What those jobs may come to as JSON, with what a command's flags add. */
+  bytesInOneCall: 64 * 1024 * 1024,
   /** Of a whole JSON document, or of one job in a list of them. */
   jsonDepth: 128,
   jsonValues: 1_000_000,

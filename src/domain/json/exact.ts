@@ -20,11 +20,27 @@ export interface Parts {
   readonly isExact: (key: string) => boolean
   /** What becomes of a number elsewhere that is too long for JavaScript. */
   readonly tooLong: "refuse" | "quote"
+  /** Shared by the pieces of a list that is read a piece at a time. */
+  readonly growth?: Growth | undefined
+}
+
+/** Counts what writing numbers out has added to a list. Each job may be within its limit, and all of them fill the memory. */
+export interface Growth {
+  characters: number
 }
 
 const largestExponent = 1000
 /** PostgreSQL writes 1e300 out in full, so a short text of such numbers would come back as a very long one. */
 const mostAddedDigits = 2 ** 20
+const mostGrowthOfList = 8 * 2 ** 20
+
+const countGrowth = (growth: Growth | undefined, characters: number) => {
+  if (growth !== undefined && (growth.characters += characters) > mostGrowthOfList) {
+    throw new BadNumber(
+      "has numbers with exponents that make the list over 8 MB longer when written out. Split the list.",
+    )
+  }
+}
 
 /** Whether it has more digits, before the point or after it, than PostgreSQL can store. */
 const isUnstorable = (number: string) => {
@@ -47,11 +63,14 @@ export const markNumbers = (text: string, parts?: Parts): string => {
     if (isUnstorable(digits)) throw new BadNumber("has a number with more digits than PostgreSQL can store.")
     if (isExact) {
       const survives = exponent === undefined ? String(Number(number)) === number : keepsItsValue(number)
+      if (exponent !== undefined)
+        countGrowth(parts?.growth, (survives ? String(Number(number)) : digits).length - number.length)
       return survives ? undefined : `{${writtenMarkKey}:"${digits}"}`
     }
     if (!isTooLong(digits)) return undefined
-    if (parts?.tooLong === "quote") return `"${digits}"`
-    throw new BadNumber(tooLongProblem(digits))
+    if (parts?.tooLong !== "quote") throw new BadNumber(tooLongProblem(digits))
+    countGrowth(parts.growth, digits.length - number.length)
+    return `"${digits}"`
   }
   const visit = (number: string, start: number, isWithin: boolean) => {
     const replacement = replacementOf(number, parts === undefined || isWithin)
@@ -76,7 +95,8 @@ export const stringifyExact = (value: unknown, indent?: number): string =>
 
 export const isMark = (value: object): boolean => markKey in value
 
-const recordParts: Parts = { isExact: (key) => key.trim().toLowerCase() === "payload", tooLong: "quote" }
+const isPayloadKey = (key: string) => key.trim().toLowerCase() === "payload"
 
 /** Parses jobs or schedules as people write them. A payload is exact, and a long number elsewhere, as in a key, is text. */
-export const parseRecord = (text: string): unknown => parseExact(text, recordParts)
+export const parseRecord = (text: string, growth?: Growth): unknown =>
+  parseExact(text, { isExact: isPayloadKey, tooLong: "quote", growth })

@@ -3,7 +3,7 @@ import { resolve } from "node:path"
 import { readTextFile } from "../../cli.ts"
 import { Calendar, type CalendarDay } from "../../index.ts"
 import type { CalendarConfig } from "./config/schema.ts"
-import { readEntries, readText } from "./source.ts"
+import { readAddress, readEntries } from "./source.ts"
 import { type Surroundings, targetOf } from "./target.ts"
 
 const maxMegabytes = 8
@@ -22,7 +22,7 @@ export const externalCalendar = (name: string, config: CalendarConfig, surroundi
     revision: JSON.stringify({ sql, ics, command, url }),
   }
   if (sql !== undefined) return Calendar.sql(name, sql, options)
-  if (isFeed) return Calendar.ics(name, readText({ url: ics }), options)
+  if (isFeed) return Calendar.ics(name, readAddress({ url: ics }), options)
   if (ics !== undefined)
     return Calendar.ics(name, readTextFile(resolve(surroundings.folder, ics), maxMegabytes), options)
   if (command === undefined && url === undefined) return Calendar.make(name, listed, { ...options, overrides: [] })

@@ -92,7 +92,7 @@ export const runProgram = (program: Program, input: string, log: (line: string, 
     (line) => log(line, "warn"),
   )
 
-/** Runs a program and gives all that it printed. */
+/** Runs a program and gives the bytes that it printed. */
 export const readProgram = Effect.fnUntraced(function* (program: Program, maxMegabytes: number) {
   const message = `"${program.command[0]}" printed more than the limit of ${maxMegabytes} MB.`
   const chunks: Array<Uint8Array> = []
@@ -105,5 +105,5 @@ export const readProgram = Effect.fnUntraced(function* (program: Program, maxMeg
       Stream.runForEach((chunk) => Effect.sync(() => chunks.push(chunk))),
     )
   yield* execute(program, "", collect, () => {})
-  return new TextDecoder().decode(Buffer.concat(chunks))
+  return Buffer.concat(chunks)
 })

@@ -5,7 +5,7 @@ import { JobError, Source } from "../../index.ts"
 import { readProgram } from "./command.ts"
 import type { SourceConfig } from "./config/schema.ts"
 import type { Target } from "./target.ts"
-import { callAddress } from "./webhook.ts"
+import { type Address, callAddress } from "./webhook.ts"
 
 // Unlike the jobs of a request, a source's entries are all in memory while they are compared with its schedules.
 const maxMegabytes = 64
@@ -14,8 +14,7 @@ const maxValues = 3_000_000
 
 const unusable = (message: string) => new JobError({ class: "permanent", message })
 
-export const readText = Effect.fnUntraced(function* (target: Target) {
-  if ("command" in target) return yield* readProgram(target, maxMegabytes)
+export const readAddress = Effect.fnUntraced(function* (target: Address) {
   const reply = yield* callAddress(target, { id: `source_${randomUUID()}`, maxBytes: maxMegabytes * 2 ** 20 })
   return reply.whole ? reply.text : yield* unusable(`Its reply is over ${maxMegabytes} MB, or it broke off.`)
 })
@@ -25,8 +24,9 @@ const notAList = (gave: string) =>
 
 /** Parses a slice at a time, as the entries are checked. What it throws fails the whole read. */
 function* entriesIn(slices: Iterable<() => string>) {
+  const growth = { characters: 0 }
   for (const text of slices) {
-    const entries = Result.try(() => parseRecord(text()) as ReadonlyArray<unknown>)
+    const entries = Result.try(() => parseRecord(text(), growth) as ReadonlyArray<unknown>)
     if (Result.isSuccess(entries)) yield* entries.success
     else if (entries.failure instanceof BadNumber) throw unusable(`Its list ${entries.failure.message}`)
     else throw notAList("text that is not JSON")
@@ -34,14 +34,11 @@ function* entriesIn(slices: Iterable<() => string>) {
 }
 
 export const readEntries = Effect.fnUntraced(function* (target: Target) {
-  const bytes = Buffer.from(yield* readText(target))
+  const bytes = "command" in target ? yield* readProgram(target, maxMegabytes) : Buffer.from(yield* readAddress(target))
   const outline = yield* Effect.mapError(
-    Effect.fromResult(outlineJson(bytes, { mostItems: maxEntries, items: "entries" })),
+    Effect.fromResult(outlineJson(bytes, { mostItems: maxEntries, mostValues: maxValues, items: "entries" })),
     ({ message }) => unusable(`Its list ${message}`),
   )
-  if (outline.values > maxValues) {
-    return yield* unusable(`Its list has more than ${maxValues.toLocaleString("en")} JSON values. Split it.`)
-  }
   const around = textAroundList(bytes, outline)
   // Empty output is a failure too: read as an empty list, it would stop every schedule of the source.
   if (around.trim() === "") return yield* notAList("nothing")

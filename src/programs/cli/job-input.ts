@@ -58,14 +58,17 @@ export const jobOfFlags = Effect.fnUntraced(function* (
     readonly maxWait: Duration.Duration | undefined
   },
 ) {
-  const { payload, delay, maxWait, after, ...rest } = flags
+  const { payload, delay, maxWait, after, replace, afterAnyEnd, ...rest } = flags
   if (delay !== undefined && flags.at !== undefined) return yield* failed("Give either --at or --in, not both.")
   return {
     ...rest,
     payload: yield* jsonFlagValue("payload", payload ?? "{}"),
     delaySeconds: delay && Duration.toSeconds(delay),
     maxWaitSeconds: maxWait && Duration.toSeconds(maxWait),
+    // What is off is left out, since it would be repeated for each line of a file.
     after: after?.length ? after : undefined,
+    replace: replace || undefined,
+    afterAnyEnd: afterAnyEnd || undefined,
   }
 })
 

@@ -1,7 +1,7 @@
 import { Duration, Option, Predicate, Result, type Schema } from "effect"
 import { expectedDuration, parseDuration } from "../../domain/duration.ts"
 import { boundedJson, requestProblem } from "../../domain/job-request.ts"
-import { BadNumber, parseExact, parseRecord, stringifyExact } from "../../domain/json/exact.ts"
+import { BadNumber, type Growth, parseExact, parseRecord, stringifyExact } from "../../domain/json/exact.ts"
 import { outlineJson } from "../../domain/json-outline.ts"
 import { limits } from "../../domain/limits.ts"
 import type { NewJob } from "../http/api/jobs.ts"
@@ -85,8 +85,8 @@ const fields = new Map<string, Field>([
 const folded = (name: string) => name.trim().toLowerCase().replaceAll(/[-_]/g, "")
 const fieldNames = new Map([...fields.keys()].map((name) => [folded(name), name]))
 
-const parseLine = (line: string, defaults: Partial<NewJob>): Result.Result<NewJob, string> => {
-  const parsed = parseJson(line, parseRecord)
+const parseLine = (line: string, defaults: Partial<NewJob>, growth: Growth): Result.Result<NewJob, string> => {
+  const parsed = parseJson(line, (json) => parseRecord(json, growth))
   if (Result.isFailure(parsed) || !Predicate.isObject(parsed.success)) {
     return line.trimStart().startsWith("{") && line.trimEnd().endsWith("}") && Result.isFailure(parsed)
       ? Result.fail(`it ${parsed.failure}`)
@@ -132,21 +132,48 @@ function* linesOf(content: string) {
   }
 }
 
+/** Tells, without parsing a line, about how many bytes it will have once `defaults` have filled in what it leaves out. */
+const makeSizeEstimate = (defaults: Partial<NewJob>) => {
+  const additions = Object.entries(defaults)
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => ({
+      ownValue: new RegExp(`"${name}"`, "i"),
+      bytes: Buffer.byteLength(`"${name}":${stringifyExact(value)},`),
+    }))
+  return (line: string) =>
+    additions.reduce((sum, { ownValue, bytes }) => (ownValue.test(line) ? sum : sum + bytes), Buffer.byteLength(line))
+}
+
+const tooLargeAt = (line: number) =>
+  Result.fail(
+    `line ${line}: the jobs come to over ${limits.bytesInOneCall / 2 ** 20} MB here, with what the flags add to each line. Split the file.`,
+  )
+
 /** The jobs of a JSON Lines file as JSON text, and the line of each. Or the first fault, as `line 3: …`. */
 export const parseJobLines = (
   content: string,
   defaults: Partial<NewJob>,
 ): Result.Result<{ readonly jobs: ReadonlyArray<string>; readonly lines: ReadonlyArray<number> }, string> => {
   const lines: Array<number> = []
-  for (const { line } of linesOf(content)) {
+  // Parsing a file of the largest size takes seconds, so one that is past a limit is found out first.
+  const estimateSize = makeSizeEstimate(defaults)
+  let estimatedBytes = 0
+  for (const { line, source } of linesOf(content)) {
+    estimatedBytes += estimateSize(source) + 1
+    if (estimatedBytes > limits.bytesInOneCall) return tooLargeAt(line)
     if (lines.push(line) <= limits.jobsInOneCall) continue
     return Result.fail(`line ${line}: a file may have ${limits.jobsInOneCall.toLocaleString("en")} jobs. Split it.`)
   }
   const jobs: Array<string> = []
+  const growth = { characters: 0 }
+  let bytes = 0
   for (const { line, source } of linesOf(content)) {
-    const job = parseLine(source, defaults)
+    const job = parseLine(source, defaults, growth)
     if (Result.isFailure(job)) return Result.fail(`line ${line}: ${job.failure}`)
-    jobs.push(stringifyExact(job.success))
+    const json = stringifyExact(job.success)
+    bytes += Buffer.byteLength(json) + 1
+    if (bytes > limits.bytesInOneCall) return tooLargeAt(line)
+    jobs.push(json)
   }
   return Result.succeed({ jobs, lines })
 }

@@ -2,7 +2,7 @@ import { Context, Effect, Result, Semaphore } from "effect"
 import { HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { HttpApiEndpoint } from "effect/http-api"
 import { messageOf } from "../../domain/failure.ts"
-import { markNumbers, unmarkNumbers, writtenMarkKey } from "../../domain/json/exact.ts"
+import { type Growth, markNumbers, unmarkNumbers, writtenMarkKey } from "../../domain/json/exact.ts"
 import { outlineJson, sliceText, textAroundList } from "../../domain/json-outline.ts"
 import { limits } from "../../domain/limits.ts"
 import { InvalidRequest, TooLarge } from "./api/errors.ts"
@@ -33,9 +33,9 @@ export const makeBodyTurns = () => {
 }
 
 /** A number that JavaScript would alter is marked in a payload that is passed on. Elsewhere, one that is too long is refused. */
-const withMarkedPayloads = (text: string, exactPayloads: boolean) =>
+const withMarkedPayloads = (text: string, exactPayloads: boolean, growth?: Growth) =>
   Effect.try({
-    try: () => markNumbers(text, { isExact: (key) => exactPayloads && key === "payload", tooLong: "refuse" }),
+    try: () => markNumbers(text, { isExact: (key) => exactPayloads && key === "payload", tooLong: "refuse", growth }),
     catch: (error) => new InvalidRequest({ message: `The body ${messageOf(error)}` }),
   })
 
@@ -55,9 +55,10 @@ export const withCheckedBody = Effect.fnUntraced(function* <A, E, R>(
     return yield* new (limit === "depth" ? InvalidRequest : TooLarge)({ message: `The body ${message}` })
   }
   const exact = Context.get(endpoint.annotations, ExactPayloads)
+  const growth = { characters: 0 }
   const slices = outline.success.slices.map((slice) => ({
     offset: slice.offset,
-    text: Effect.suspend(() => withMarkedPayloads(sliceText(bytes, slice), exact)),
+    text: Effect.suspend(() => withMarkedPayloads(sliceText(bytes, slice), exact, growth)),
   }))
   return yield* Effect.suspend(() => withMarkedPayloads(textAroundList(bytes, outline.success), exact)).pipe(
     Effect.flatMap((text) => {

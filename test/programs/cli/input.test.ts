@@ -66,6 +66,16 @@ describe("a jobs file", () => {
     [`{"payload": "${"x".repeat(2 ** 20)}"}`, "its payload is 1048578 bytes and the limit is 1048576"],
   ])("names the line and the cause of fault %#", (text, expected) => expect(read(text)).toContain(expected))
 
+  it("is refused where flags or written-out numbers make its jobs more than one call takes", () => {
+    const payload = "x".repeat(1_000_000)
+    const withFlag = (text: string) => Result.merge(parseJobLines(text, { type: "remind", payload }))
+    // The bad first line shows that this is found before any line is parsed.
+    expect(withFlag(`{,}\n${"{}\n".repeat(1000)}`)).toContain("line 68: the jobs come to over 64 MB")
+    expect(withFlag('{"Payload": 1}\n'.repeat(100))).toMatchObject({ jobs: { length: 100 } })
+    const longNumbers = `{"payload": [${"1e1000,".repeat(1000)}0]}\n`
+    expect(read(longNumbers.repeat(1000))).toMatch(/^line 9: .* over 8 MB longer/)
+  })
+
   it("keeps every digit of a long number, even at the depth limit", () => {
     const payload = `${"[".repeat(64)}9007199254740993${"]".repeat(64)}`
     expect(read(`{"tenant": 9007199254740993, "payload": ${payload}}`)).toMatchObject({

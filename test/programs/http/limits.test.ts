@@ -29,6 +29,9 @@ it.effect("a body past a limit is refused with that limit, and nothing is stored
     expect(yield* send("/jobs/bulk", `{"other":${tooMany}}`)).toMatchObject(refusal(413, "1,000,000 values"))
     expect(yield* send("/jobs/bulk", `{"jobs":[${tooMany}]}`)).toMatchObject(refusal(413, "1,000,000 values"))
     expect(yield* send("/jobs", '{"type":"work","payload":1e999999}')).toMatchObject(refusal(400, "exponent over 1000"))
+    const longNumbers = `{"type":"work","payload":[${"1e1000,".repeat(1000)}0]}`.padEnd(140_000)
+    const growing = `{"jobs":[${Array(9).fill(longNumbers).join()}]}`
+    expect(yield* send("/jobs/bulk", growing)).toMatchObject(refusal(400, "over 8 MB longer"))
     // One job fewer is within the limit, and is read.
     expect(yield* send("/jobs/bulk", `{"jobs":[${tooMany.slice(4)}}`)).toMatchObject(refusal(400, "jobs.0.type"))
     expect((yield* Jobs.list()).items).toEqual([])

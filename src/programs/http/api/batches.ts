@@ -1,9 +1,10 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
+import { limits } from "../../../domain/limits.ts"
 import { Id, Instant, LocalizedText, Name } from "../../../services/operations/views/fields.ts"
 import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
-import { bulkBodyLimit, NewJob, Notify } from "./jobs.ts"
+import { NewJob, Notify } from "./jobs.ts"
 import { scope } from "./scope.ts"
 
 export const BatchState = Schema.Literals(["open", "running", "cancelling", "succeeded", "failed", "cancelled"])
@@ -52,7 +53,7 @@ export const BatchesApi = apiGroup(
     .annotateMerge(scope("tenants"))
     .annotateMerge(summary("List batches, newest first")),
   HttpApiEndpoint.post("create", "/batches", { payload: NewBatch, success: BatchInfo })
-    .annotate(BodyLimit, bulkBodyLimit)
+    .annotate(BodyLimit, limits.bytesInOneCall)
     .annotate(ExactPayloads, true)
     .annotate(JobList, "items")
     .annotateMerge(scope("admin"))

@@ -1,5 +1,6 @@
 import { Schema, Struct } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
+import { limits } from "../../../domain/limits.ts"
 import { Id, Instant, Name } from "../../../services/operations/views/fields.ts"
 import {
   JobConditions,
@@ -13,9 +14,6 @@ import { idPageQuery, pageOf } from "../../../services/operations/views/page.ts"
 import { Why } from "../../../services/operations/views/why.ts"
 import { apiGroup, BodyLimit, ExactPayloads, JobList, summary } from "./group.ts"
 import { scope } from "./scope.ts"
-
-/** The most that a request with many jobs may weigh. */
-export const bulkBodyLimit = 64 * 1024 * 1024
 
 /** `true` to e-mail the result to the user, or an address. */
 export const Notify = Schema.Union([Schema.Boolean, Schema.String])
@@ -85,7 +83,7 @@ export const JobsApi = apiGroup(
     payload: Schema.Struct({ jobs: Schema.Array(NewJob) }),
     success: Schema.Struct({ jobs: Schema.Array(Enqueued) }),
   })
-    .annotate(BodyLimit, bulkBodyLimit)
+    .annotate(BodyLimit, limits.bytesInOneCall)
     .annotate(ExactPayloads, true)
     .annotate(JobList, "jobs")
     .annotateMerge(scope("admin"))
