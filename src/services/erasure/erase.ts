@@ -91,8 +91,9 @@ const pollMs = 250
  */
 export const erase = Effect.fnUntraced(function* (
   tenant: string,
-  { by = "library", wait = "30 seconds" }: EraseOptions = {},
+  options: EraseOptions = {},
 ): Effect.fn.Return<Erasure, InvalidSetting | EraserFailed | SqlError, Cronqueue> {
+  const { by = "library", wait = "30 seconds" } = options
   const problem = nameProblem(tenant)
   if (problem !== undefined) return yield* new InvalidSetting({ setting: "The tenant to erase", problem })
   const before = yield* holdings(tenant)

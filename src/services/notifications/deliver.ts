@@ -23,7 +23,7 @@ const audienceKey = ({ tenant, audience: { users, administrators } }: Undelivere
 
 const recipientsOf = ({ tenant, audience: { users, administrators } }: Undelivered) => {
   if (users === undefined) {
-    return administrators || tenant === null ? Recipients.administrators : Recipients.toTellOf(tenant)
+    return administrators || tenant === null ? Recipients.administrators : Recipients.responsibleFor(tenant)
   }
   // A user whom the directory does not know still has an inbox.
   return Effect.map(Recipients.withIds(users), (known) =>

@@ -48,7 +48,7 @@ export const ofTenant = (tenant: string): Found => ask((directory) => directory.
 export const administrators: Found = ask((directory) => directory.administrators)
 
 /** Those who hear of a tenant's matters: its users, and the administrators too where none of its users may act. */
-export const toTellOf = (tenant: string): Found =>
+export const responsibleFor = (tenant: string): Found =>
   Effect.gen(function* () {
     const users = yield* ofTenant(tenant)
     const ids = users.map(({ id }) => id)

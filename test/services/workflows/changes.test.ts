@@ -32,7 +32,7 @@ const afterDeploying = (
       code = changed
       yield* send(id, "go")
       yield* TestEngine.advance("5 minutes")
-      yield* check({ id, ran: steps.ran, rollBack: () => (code = original) })
+      yield* Effect.gen(() => check({ id, ran: steps.ran, rollBack: () => (code = original) }))
     },
   )
 }

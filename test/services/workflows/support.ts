@@ -76,7 +76,7 @@ export const refusal = <R>(effect: Effect.Effect<unknown, { readonly message: st
 export const workflowsOn = (database: Layer.Layer<SqlClient>) => {
   const on = scenarioOn(database)
   return (
-    app: Layer.Layer<never, never, WorkflowEngine | Registry | Cronqueue | SqlClient>,
+    app: Layer.Layer<never, unknown, WorkflowEngine | Registry | Cronqueue | SqlClient>,
     body: Parameters<typeof on<WorkflowEngine>>[1],
     options?: TestEngineOptions,
   ) => on(Layer.provideMerge(app, Workflows.layer), body, options)

@@ -20,7 +20,7 @@ export const MorningMail = Job.make("morning_mail", {
 const readersOf = Effect.fnUntraced(function* (companies: Iterable<string | null>) {
   const readers = new Map<string, { readonly reader: Recipient; readonly companies: Set<string | null> }>()
   for (const company of companies) {
-    for (const reader of yield* company === null ? Recipients.administrators : Recipients.toTellOf(company)) {
+    for (const reader of yield* company === null ? Recipients.administrators : Recipients.responsibleFor(company)) {
       readers.set(reader.id, { reader, companies: (readers.get(reader.id)?.companies ?? new Set()).add(company) })
     }
   }

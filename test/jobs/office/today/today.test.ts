@@ -1,7 +1,7 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { Outbox, Notifications, Recipients, Switches, Users } from "../../../../src/index.ts"
-import { MorningMail } from "../../../../src/jobs/office/index.ts"
+import { MorningMail } from "../../../../src/jobs/office/today/morning-mail.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { company, enrol } from "../nav/office.ts"
 import { administrator, apiAs } from "../support/callers.ts"

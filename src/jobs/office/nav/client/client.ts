@@ -169,7 +169,10 @@ export class NavClient extends Context.Service<
       user: NavCredentials,
       query: InvoiceQuery,
     ) => Effect.Effect<Uint8Array, NavError | InvoiceReportedTwice | InvoiceNotAtNav | InvoiceUnreadable>
-    /** The hash of the electronic invoice, in lower-case hex, where NAV gave one beside this answer of `invoiceXml`. */
+    /**
+     * The hash of the electronic invoice, in lower-case hex, where NAV gave one beside this answer of `invoiceXml`.
+     * @internal
+     */
     readonly electronicHashOf?: (xml: Uint8Array) => string | undefined
   }
 >()("cronqueue/office/NavClient") {
