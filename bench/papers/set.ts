@@ -20,7 +20,7 @@ export const clients = [party("Árvíztűrő Kft.", 9_200_001), party("Tükörf�
 
 /** The first three share their numbers. The fourth bills the same amount each time, so no total tells its invoices apart. */
 const partners: ReadonlyArray<
- ReturnType<typeof party> & { number: (n: number) => string; buys?: boolean; fee?: string }
+  ReturnType<typeof party> & { number: (n: number) => string; buys?: boolean; fee?: string }
 > = [
   { ...party("Őrségi Fűtés Kft.", 9_310_248), number: (n: number) => `2027/${n}` },
   { ...party("Kővári Nyomda Bt.", 9_386_420), number: (n: number) => `2027/${n}` },

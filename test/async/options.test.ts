@@ -14,7 +14,7 @@ describe("cronqueue/async has the engine's options", () => {
   })
 
   it("for a job type, apart from those that take a Schedule or name Effect's errors", () => {
- type Internal = "exactNumbers"
+    type Internal = "exactNumbers"
     expectTypeOf<Differing<Plain.JobOptions, Engine.JobOptions<unknown, unknown, string>>>().toEqualTypeOf<
       "retry" | "backoff" | "errors" | "error" | Internal
     >()

@@ -1,7 +1,19 @@
-import { ConfigProvider, Effect, Layer, Redacted, Stream } from "effect"
+import { ConfigProvider, Effect, Layer, Redacted, Schema, Stream } from "effect"
 import { SqlClient } from "effect/sql"
+import { Activity, DurableClock, DurableDeferred, Workflow } from "effect/workflow"
 import { ApiClient, Http } from "../../src/http.ts"
-import { Job, JobError, Migrations, Source, Step } from "../../src/index.ts"
+import {
+  type Alert,
+  Alerts,
+  Calendar,
+  Hook,
+  Job,
+  JobError,
+  Migrations,
+  Source,
+  Step,
+  Tenants,
+} from "../../src/index.ts"
 import {
   Imap,
   M2mSimulator,
@@ -15,6 +27,7 @@ import {
 } from "../../src/jobs/office/index.ts"
 import { pluginsPack } from "../../src/jobs/plugins/index.ts"
 import { TestEngine, type TestEngineOptions } from "../../src/testing/index.ts"
+import { Workflows } from "../../src/workflow.ts"
 import { makePdf } from "../jobs/office/support/pdf.ts"
 
 /** When the recorded story begins and ends, on a Monday. */
@@ -44,6 +57,33 @@ export const Crawl = Job.make("crawl", {
 })
 export const Call = Job.make("call", { dependency: { name: "partner", failures: 1, probeEvery: "20 minutes" } })
 
+export const Post = Job.make("post", { haltSequence: true, onFailure: "echo" })
+export const Echo = Job.make("echo")
+
+const orderNamed = <const Name extends string>(name: Name) =>
+  Workflow.make(name, { payload: { id: Schema.String }, success: Schema.String, idempotencyKey: ({ id }) => id })
+const Shipped = DurableDeferred.make("shipped", { success: Schema.String })
+const Order = orderNamed("Order").annotate(Workflows.Signals, [Shipped])
+const Delivery = orderNamed("Delivery")
+
+export const bookkeeper = { name: "anna", password: "a made-up password for Anna" }
+
+/** Each activity's result says when it ran, so one that ran twice shows. */
+const workflows = (recording: boolean) => {
+  const step = (name: string) =>
+    Activity.make({ name, success: Schema.String, execute: Effect.succeed(`${name} ${recording ? "then" : "now"}`) })
+  return Layer.mergeAll(
+    Order.toLayer(
+      Effect.fnUntraced(function* (order) {
+        return [yield* step("reserved"), yield* Delivery.execute(order), yield* DurableDeferred.await(Shipped)].join(
+          ", ",
+        )
+      }),
+    ),
+    Delivery.toLayer(() => Effect.andThen(DurableClock.sleep({ name: "road", duration: "1 hour" }), step("delivered"))),
+  ).pipe(Layer.provide(Workflows.layer))
+}
+
 const shopTables = Migrations.layer({
   name: "shop",
   schema: "shop",
@@ -56,7 +96,7 @@ const shopTables = Migrations.layer({
 })
 
 /** A host's own jobs. While the story is recorded, some of them fail or never end. */
-const shop = (recording: boolean) =>
+const shop = ({ alerts }: Outside, recording: boolean) =>
   Layer.mergeAll(
     Work.toLayer((payload, run) => Effect.sync(() => (run.log("Worked"), run.report({ summary: "Done" }), payload))),
     Crawl.toLayer(() => Effect.void),
@@ -67,6 +107,19 @@ const shop = (recording: boolean) =>
     Resume.toLayer((_, run) =>
       recording ? Effect.andThen(run.saveCheckpoint({ page: 7 }), Effect.never) : Effect.succeed(run.checkpoint),
     ),
+    Post.toLayer((payload) =>
+      recording && payload === "refused"
+        ? Effect.fail(new JobError({ class: "permanent", message: "Refused" }))
+        : Effect.succeed(payload),
+    ),
+    Echo.toLayer((payload, run) =>
+      Effect.map(run.after, (parents) => ({ payload, parents: parents.map(({ result }) => result) })),
+    ),
+    workflows(recording),
+    Hook.bind("order.placed", Echo.name),
+    Calendar.make("shop", ["2026-03-03"]),
+    Alerts.channel("pager", (alert) => Effect.sync(() => alerts.push(alert))),
+    Tenants.eraser("crm", { erase: () => (recording ? Effect.fail(new Error("Down.")) : Effect.void) }),
     Source.sql("statements", "select id as key, id as tenant, '*/15 * * * *' as cron from shop.customer", {
       type: "work",
     }),
@@ -79,6 +132,7 @@ export const startOutside = Effect.gen(function* () {
   outside.nav.addTaxpayer(company)
   const passwords = new Set<string | undefined>()
   const sent: Array<string> = []
+  const alerts: Array<Alert> = []
   const logIn = ({ auth }: MailLogin) => Effect.sync(() => passwords.add(auth && Redacted.value(auth.secret)))
   const message = { uid: 1, bytes: 1, messageId: "<1@example.com>", from: "bills@example.com", subject: "Számla" }
   const mailServers = Layer.mergeAll(
@@ -98,7 +152,7 @@ export const startOutside = Effect.gen(function* () {
         }),
     }),
   )
-  return { ...outside, mailServers, passwords, sent }
+  return { ...outside, mailServers, passwords, sent, alerts }
 })
 
 export type Outside = Effect.Success<typeof startOutside>
@@ -116,7 +170,7 @@ export const engineOn = (
     MNB_URL: outside.mnb.url,
   })
   const office = Layer.provideMerge(officeJobs, Layer.merge(officeServices, outside.mailServers))
-  const app = Layer.mergeAll(office, pluginsPack.layer, shop(options.recording ?? false))
+  const app = Layer.mergeAll(office, pluginsPack.layer, shop(outside, options.recording ?? false))
   const engine = Layer.unwrap(
     SqlClient.SqlClient.useSync((sql) =>
       TestEngine.layer(Layer.provide(app, ConfigProvider.layer(settings)), {

@@ -1,19 +1,20 @@
 import { fork } from "node:child_process"
 import { copyFileSync, rmSync } from "node:fs"
 import { join } from "node:path"
-import { expect, it } from "@effect/vitest"
+import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer } from "effect"
 import { Batches, Database, Engine, Job, Notifications } from "../../src/index.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { freshPostgresUrl, hasPostgres } from "../support/databases.ts"
-import { hasRelease, unpackFromRelease } from "../support/previous-release.ts"
+import { type PreviousRelease, previousReleases } from "../support/previous-releases.ts"
 import { until } from "../support/scenario.ts"
+import { isShutOut } from "./releases.ts"
 
-/** Runs a program in fixtures/ on that release's sources, in a folder from which our packages are found. */
-const startPrevious = (program: string, url: string) =>
+/** Runs a program in fixtures/ on a release's sources, in a folder from which our packages are found. */
+const startPrevious = (release: PreviousRelease, program: string, url: string) =>
   Effect.acquireRelease(
     Effect.sync(() => {
-      const folder = unpackFromRelease("src")
+      const folder = release.unpack("src", "package.json")
       copyFileSync(join(import.meta.dirname, "fixtures", program), join(folder, program))
       const options = { execArgv: ["--import", "tsx"], env: { DATABASE_URL: url }, silent: true }
       const child = fork(join(folder, program), options)
@@ -27,12 +28,14 @@ const startPrevious = (program: string, url: string) =>
     ({ folder, child }) => Effect.sync(() => (child.kill("SIGKILL"), rmSync(folder, { recursive: true }))),
   )
 
-it.live.skipIf(!hasPostgres || !hasRelease)(
-  "a worker of the previous release that runs through the migration stops claiming, and loses nothing",
-  () =>
+describe.each(previousReleases)("release $version", (release) => {
+  const onPostgres = it.live.skipIf(!hasPostgres || !release.isHere)
+  const mustStop = isShutOut(release.version)
+
+  onPostgres("its worker loses nothing as it runs through the migration, and stops claiming if that shuts it out", () =>
     Effect.gen(function* () {
       const url = yield* freshPostgresUrl
-      const { child, heard, whenHeard } = yield* startPrevious("previous-worker.ts", url)
+      const { child, heard, whenHeard } = yield* startPrevious(release, "previous-worker.ts", url)
       yield* whenHeard(() => heard.messages.length === 5)
 
       const [Work, Once] = [Job.make("work"), Job.make("once", { atMostOnce: true })]
@@ -41,7 +44,7 @@ it.live.skipIf(!hasPostgres || !hasRelease)(
         Once.toLayer(async () => "new"),
       )
       yield* Effect.gen(function* () {
-        yield* whenHeard(() => /restarts/.test(heard.output))
+        if (mustStop) yield* whenHeard(() => /restarts/.test(heard.output))
         child.send("go on")
         yield* whenHeard(() => heard.messages.length === 6)
         const isOver = ({ type, state }: { type: string; state: string }) =>
@@ -54,34 +57,37 @@ it.live.skipIf(!hasPostgres || !hasRelease)(
         const quick = runs.filter(({ payload }) => payload === "quick")
         expect(heard.messages.at(-1)).toEqual({ enqueued: quick.length })
         expect(new Set(quick.map(({ id }) => id)).size).toBe(quick.length)
-        expect(quick.at(-1)?.result).toBe("new")
+        if (mustStop) expect(quick.at(-1)?.result).toBe("new")
+        // A worker that is not shut out may get the later runs too.
+        const later = mustStop ? "new" : "(new|later)"
         const others = runs.filter(({ payload }) => payload !== "quick")
         expect(
           others
             .map(({ type, payload, outcome, result }) => [type === "once" ? type : payload, outcome, result].join(" "))
             .toSorted(),
         ).toEqual([
-          "child succeeded new",
+          expect.stringMatching(`^child succeeded ${later}$`),
           "fail failed ",
           "once succeeded old",
           "plain succeeded old",
           "snooze snoozed ",
-          "snooze succeeded new",
+          expect.stringMatching(`^snooze succeeded ${later}$`),
           "spawn succeeded old",
         ])
         expect(yield* Batches.list()).toMatchObject([{ state: "failed", total: 5, completed: 4, failed: 1, found: 2 }])
         expect(yield* Notifications.list()).toMatchObject([{ kind: "batch.finished" }])
         expect((yield* TestEngine.enqueued()).filter(({ type }) => type === "done")).toHaveLength(1)
+        if (mustStop) return
+        const OnlyOld = Job.make("only_old")
+        expect(yield* OnlyOld.await((yield* OnlyOld.enqueue({})).id)).toBe("old")
       }).pipe(Effect.provide(Layer.provide(Engine.layer(app), Database.postgres(url))))
     }),
-)
+  )
 
-it.live.skipIf(!hasPostgres || !hasRelease)(
-  "a batch that the previous release makes after the migration waits for its items, and can be cancelled by it",
-  () =>
+  onPostgres("a batch that it makes after the migration waits for its items, and can be cancelled by it", () =>
     Effect.gen(function* () {
       const url = yield* freshPostgresUrl
-      const { child, heard, whenHeard } = yield* startPrevious("previous-client.ts", url)
+      const { child, heard, whenHeard } = yield* startPrevious(release, "previous-client.ts", url)
       const nextAnswer = Effect.gen(function* () {
         const place = heard.messages.length
         child.send("go on")
@@ -99,4 +105,5 @@ it.live.skipIf(!hasPostgres || !hasRelease)(
         expect(yield* TestEngine.enqueued(Job.make("done"))).toEqual([])
       }).pipe(Effect.provide(Layer.provide(Engine.manual(app), Database.postgres(url))))
     }),
-)
+  )
+})

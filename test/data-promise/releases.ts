@@ -4,7 +4,9 @@ import { join } from "node:path"
 import { fileURLToPath } from "node:url"
 import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
+import { Migrations } from "../../src/index.ts"
 import { migrationSets } from "./app.ts"
+import type { Secrets } from "./story.ts"
 
 export const releasesFolder = fileURLToPath(new URL("fixtures/releases", import.meta.url))
 
@@ -27,6 +29,8 @@ export const releases = () =>
       version,
       answers: JSON.parse(text("answers.json")) as Record<string, unknown>,
       steps: JSON.parse(text("steps.json")) as Record<string, string>,
+      /** Release 0.1.0 has none. */
+      secrets: () => JSON.parse(text("made-up-secrets.json")) as Secrets,
       restore: SqlClient.SqlClient.use((sql) =>
         sql.withTransaction(
           Effect.andThen(
@@ -37,3 +41,13 @@ export const releases = () =>
       ),
     }
   })
+
+export type Release = ReturnType<typeof releases>[number]
+
+/** Whether one of the engine's migration steps since that release has `breaksOlderBuilds`. */
+export const isShutOut = (version: string): boolean => {
+  const { schema, steps } = Migrations.engine
+  const itsSteps = Object.keys(releases().find((release) => release.version === version)!.steps)
+  const known = itsSteps.filter((step) => step.startsWith(`${schema} `)).length
+  return steps.slice(known).some(({ breaksOlderBuilds }) => breaksOlderBuilds)
+}

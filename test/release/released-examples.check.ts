@@ -2,18 +2,20 @@ import { execFile } from "node:child_process"
 import { rm, writeFile } from "node:fs/promises"
 import { join } from "node:path"
 import { promisify } from "node:util"
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest"
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest"
 import { root } from "../../scripts/bundle.ts"
 import { makeProject } from "../support/binary.ts"
 import { freePort } from "../support/postgres-server.ts"
-import { hasRelease, unpackFromRelease } from "../support/previous-release.ts"
+import { previousReleases } from "../support/previous-releases.ts"
 
 // Without the budget, V8 would spend seconds optimising all of the embedded database.
 const withTypeScript = ["--wasm-tiering-budget=1000000000", "--import", join(root, "node_modules/tsx/dist/loader.mjs")]
 
-describe.skipIf(!hasRelease)("the previous release's examples, unchanged, on today's build", () => {
+// Each is unpacked without its package.json, so `cronqueue` is dist/.
+describe.each(previousReleases)("the examples of $version, unchanged, on today's build", ({ isHere, unpack }) => {
+  const it = test.skipIf(!isHere)
   let folder = ""
-  beforeAll(() => void (folder = unpackFromRelease("examples")))
+  beforeAll(() => void (folder = unpack("examples")))
   afterAll(() => rm(folder, { recursive: true, force: true }))
 
   const example = (path: string) => join(folder, "examples", path)

@@ -1,3 +1,4 @@
+import { join } from "node:path"
 import { expect, it } from "@effect/vitest"
 import { Effect, Layer, Redacted, Schema } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
@@ -6,10 +7,11 @@ import { Batches, Groups, Job, JobError, Jobs, Schedules, Switches, Tenants, Use
 import { pluginsPack, Plugins } from "../../../src/jobs/plugins/index.ts"
 import { TestEngine } from "../../../src/testing/index.ts"
 import { Workflows } from "../../../src/workflow.ts"
-import { reminders } from "../../dashboard/office.ts"
 import { call, startServer } from "../../support/api.ts"
 import { anyDatabase, describeOnBoth } from "../../support/databases.ts"
 import { followEvents, walkRoutes } from "../../support/walk.ts"
+
+const reminders = join(import.meta.dirname, "../../../examples/plugin-reminders")
 
 const Work = Job.make("work", { payload: Schema.Struct({ note: Schema.String, fails: Schema.Boolean }) })
 const Approve = Workflow.make("Approve", { payload: { note: Schema.String }, idempotencyKey: ({ note }) => note })
