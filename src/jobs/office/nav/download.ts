@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import { SqlClient } from "effect/sql"
 import { Engine, Hook, Notifications, type Run } from "../../../index.ts"
 import { CompanyNotReady, openCredentials } from "../companies/credentials.ts"
-import { NavClient } from "./client/client.ts"
+import { electronicHashOf, NavClient } from "./client/client.ts"
 import { readerVersion, readInvoice } from "../invoices/invoice-xml.ts"
 import { followNewInvoices } from "../matching/follow-invoices.ts"
 import { attempts, downloadErrors } from "./jobs.ts"
@@ -72,7 +72,7 @@ export const downloadInvoice = Effect.fnUntraced(function* (run: Run, invoiceId:
     )
     // With no labels to give and no host to tell, it is one statement and needs no transaction.
     const oneStatement = !invoice.hasLabelRules && !(yield* Hook.isBound(storedEvent))
-    const hash = client.electronicHashOf?.(xml)
+    const hash = electronicHashOf(xml)
     const store = storeInvoice(invoice, content, xml, hash)
     yield* oneStatement ? store : sql.withTransaction(store)
     // Papers were looked for by its number when the digest listed it. Its hash is known only now.

@@ -28,6 +28,12 @@ import {
 import { NavSettings } from "./settings.ts"
 import { asIndex, isTrue } from "./xml-values.ts"
 
+/** `NavClient.invoiceXml` gives only bytes, and apps can replace it, so the hash that comes with them is kept here. */
+const electronicHashes = new WeakMap<Uint8Array, string>()
+
+/** The hash of the electronic invoice, in lower-case hex, where NAV gave one beside this answer of `invoiceXml`. */
+export const electronicHashOf = (xml: Uint8Array): string | undefined => electronicHashes.get(xml)
+
 /** One page of NAV's digest. */
 export interface DigestPage {
   readonly headers: ReadonlyArray<InvoiceHeader>
@@ -121,8 +127,6 @@ const make = Effect.gen(function* () {
     return parsed.success
   })
 
-  const electronicHashes = new WeakMap<Uint8Array, string>()
-
   return NavClient.of({
     digestPage: Effect.fnUntraced(function* (user, query) {
       const result = child(yield* call(digestOperation(query), user), "invoiceDigestResult")
@@ -148,8 +152,6 @@ const make = Effect.gen(function* () {
       if (/^[\da-f]{1,512}$/i.test(hash)) electronicHashes.set(xml, hash.toLowerCase())
       return xml
     }),
-
-    electronicHashOf: (xml) => electronicHashes.get(xml),
   })
 })
 
@@ -169,11 +171,6 @@ export class NavClient extends Context.Service<
       user: NavCredentials,
       query: InvoiceQuery,
     ) => Effect.Effect<Uint8Array, NavError | InvoiceReportedTwice | InvoiceNotAtNav | InvoiceUnreadable>
-    /**
-     * The hash of the electronic invoice, in lower-case hex, where NAV gave one beside this answer of `invoiceXml`.
-     * @internal
-     */
-    readonly electronicHashOf?: (xml: Uint8Array) => string | undefined
   }
 >()("cronqueue/office/NavClient") {
   /** The real client, on an `HttpClient` of your own, such as one that goes through a proxy. */
