@@ -1,5 +1,5 @@
 import { Duration, Effect } from "effect"
-import { settleBatches } from "../../services/batches/batch.ts"
+import { settleBatches } from "../../services/batches/settle.ts"
 import { resumeErasures } from "../../services/erasure/erase.ts"
 import { deliverNotifications } from "../../services/notifications/deliver.ts"
 import { forgetLapsedHooks, publishHooks } from "../../services/notifications/hook-upkeep.ts"

@@ -1,9 +1,8 @@
-import { Effect, Result } from "effect"
+import { Effect } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
-import type { SqlError } from "effect/sql/SqlError"
 import type { JobRequest } from "../../domain/job-request.ts"
 import type { Text } from "../../domain/text.ts"
-import { callWithEvents, Cronqueue } from "../cronqueue.ts"
+import { Cronqueue } from "../cronqueue.ts"
 import * as Rights from "../rights.ts"
 
 /** Many jobs with one progress bar. */
@@ -34,29 +33,6 @@ export const batchColumns = (sql: SqlClient) => sql`
   id::float8 as id, name, meta -> 'title' as title, nullif(tenant, '') as tenant, state, total, completed, failed, skipped, cancelled,
   found::float8 as found, meta ->> 'user' as "user", meta ->> 'feature' as feature, created_at as "createdAt",
   finished_at as "finishedAt"`
-
-/** One transaction can be in the way of hundreds of batches, and a wait for each would delay the others for long. */
-const mostWaits = 5
-
-/**
- * Counts and finishes the batches that an outcome found locked. False while some still are. See batches.sql.
- * Each has a statement of its own, so one that fails does not keep the others from finishing.
- */
-export const settleBatches = Effect.gen(function* () {
-  const { sql } = yield* Cronqueue
-  const batches = yield* sql<{
-    id: number
-  }>`select distinct batch_id::float8 as id from cronqueue.batch_change order by 1`
-  let stillLocked = 0
-  let firstError: SqlError | undefined
-  for (const { id } of batches) {
-    const call = sql`cronqueue.settle_batch_later(${id}::bigint, ${stillLocked < mostWaits}::boolean)`
-    const settled = yield* Effect.result(callWithEvents<boolean>(call))
-    if (Result.isFailure(settled)) firstError ??= settled.failure
-    else if (!settled.success.result) stillLocked++
-  }
-  return firstError === undefined ? stillLocked === 0 : yield* firstError
-})
 
 /** What a batch is, apart from its items. */
 export interface BatchOptions {

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import type { Statement } from "effect/sql"
 import type { SqlError } from "effect/sql/SqlError"
-import { settleBatches } from "../batches/batch.ts"
+import { settleBatches } from "../batches/settle.ts"
 import { callWithEvents, Cronqueue, transaction } from "../cronqueue.ts"
 import { numbers } from "../database/values.ts"
 import { deleteSchedules } from "../schedules/store.ts"

@@ -36,6 +36,7 @@ export interface UntypedSourceOptions extends SourceOptions {
 
 export type Listing<Row, E, R> = ReadonlyArray<Row> | Effect.Effect<Iterable<Row>, E, R>
 
+/** Declares a source of schedules or, with `calendar`, of a calendar's days. It throws on a bad name or option. */
 export const register = <E, R>(
   name: string,
   rows: Listing<unknown, E, R>,

@@ -4,7 +4,8 @@ import * as Batches from "../../../services/batches/batches.ts"
 import { Cronqueue } from "../../../services/cronqueue.ts"
 import { CurrentGrant, type Grant } from "../../../services/grant.ts"
 import * as Rights from "../../../services/rights.ts"
-import { CurrentCaller, Readmit } from "../endpoint/access.ts"
+import { CurrentCaller } from "../endpoint/access.ts"
+import { Readmit } from "../endpoint/admit.ts"
 
 /** Events that are not listed here may name any tenant, or tell how busy the others are. */
 const isForCaller = (event: BusEvent) => {
