@@ -79,7 +79,7 @@ export const checkPolicy = (definition: JobDefinition): InvalidSetting | undefin
       onFailure: nameProblem(failureTypeOf(policy)),
       keepSuccesses: keepProblem(policy.keepSuccesses),
       "rate.limit": countProblem(policy.rate?.limit),
-      "rate.per": durationProblem(policy.rate?.per),
+      "rate.per": policy.rate ? durationProblem(policy.rate.per ?? 0) : undefined,
       "dependency.failures": countProblem(dependency?.failures),
       "dependency.probeEvery": durationProblem(dependency?.probeEvery),
     },

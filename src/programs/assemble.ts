@@ -2,6 +2,7 @@ import { Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import type { DuplicateName, InvalidSetting, SchemaMismatch } from "../domain/errors.ts"
+import { policyWarnings } from "../domain/policy-warnings.ts"
 import { checkPolicy } from "../domain/setting-checks.ts"
 import { makeBus } from "../services/bus.ts"
 import { Cronqueue, type EngineParts } from "../services/cronqueue.ts"
@@ -50,6 +51,7 @@ const seal = Effect.gen(function* () {
     ...mistypedEvents(registry),
   ]
   if (fault !== undefined) return yield* fault
+  for (const warning of [...registry.types.values()].flatMap(policyWarnings)) yield* Effect.logWarning(warning)
   yield* skipIfOnlyReading(Effect.andThen(publishTypes, publishHooks("starting")))
 })
 

@@ -1,4 +1,4 @@
-import { type Context, Duration, Effect, Layer, Option, type Schema } from "effect"
+import { type Context, Duration, Effect, Layer, type Schema } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { InvalidJob, InvalidSetting, JobDidNotSucceed, JobError, JobNotFound } from "../../domain/errors.ts"
 import type { JobDefinition, JobPolicy } from "../../domain/job-definition.ts"
@@ -10,6 +10,7 @@ import { type CallSize, Faking, type JobInCall, Precedence, type RegisteredHandl
 import { codecOf } from "./codec.ts"
 import { awaitResult } from "./history/await.ts"
 import { insertJobs } from "./enqueue/enqueue.ts"
+import { timeoutOf } from "./timeout.ts"
 import { Registry } from "../registry.ts"
 
 /** What defines a job type. */
@@ -81,20 +82,6 @@ export interface JobType<
   await(id: number): Effect.Effect<Result, Failure | JobDidNotSucceed | JobNotFound | SqlError, Cronqueue>
 }
 
-const defaultTimeoutMs = 600_000
-
-/** A timeout that is no duration, or a function of the payload that throws, gives the default. */
-const timeoutOf = <Payload>(timeout: JobOptions<Payload, unknown, string>["timeout"]) => {
-  const inMs = (read: () => Duration.Input | undefined) =>
-    Option.getOrElse(
-      Option.liftThrowable(() => Duration.toMillis(read() ?? defaultTimeoutMs))(),
-      () => defaultTimeoutMs,
-    )
-  if (typeof timeout === "function") return (payload: Payload) => inMs(() => timeout(payload))
-  const fixedMs = inMs(() => timeout)
-  return () => fixedMs
-}
-
 /** Gives a definition the methods of a job type. */
 export const typeOf = <Payload, Result, Tag extends string, Failure>(
   definition: JobDefinition,
@@ -115,13 +102,17 @@ export const typeOf = <Payload, Result, Tag extends string, Failure>(
     many?: CallSize,
   ) {
     const registry = yield* Registry
+    const warn = (problem: string) =>
+      Effect.runForkWith(context)(
+        Effect.logWarning(`For one of its jobs, the timeout of the job type "${name}" ${problem}`),
+      )
     registry.addHandler({
       definition,
       precedence: (yield* Faking) ? Precedence.fake : fallback ? Precedence.fallback : Precedence.normal,
       context,
       many,
       // The engine passes only what this type's codec has decoded, and runs the handler in `context`.
-      timeoutMs: timeoutOf<Payload>(timeout) as RegisteredHandler["timeoutMs"],
+      timeoutMs: timeoutOf<Payload>(timeout, warn) as RegisteredHandler["timeoutMs"],
       handle: handle as RegisteredHandler["handle"],
     })
   })
