@@ -33,7 +33,10 @@ const describe = (failures: Arr.NonEmptyReadonlyArray<Failure>) => {
   const [{ kind, type, jobId, title, message }] = failures
   const facts = { type, jobId, failures: failures.length }
   if (kind !== "job.failed") return reason("failures", `${title}: ${message}`, null, facts)
-  const summary = `${plural(failures.length, "job")} of type "${type}" failed for good: ${message}`
+  // A job that is retried by hand can fail for good many times.
+  const jobs = new Set(failures.map((failure) => failure.jobId ?? failure)).size
+  const inAll = failures.length > jobs ? `, ${failures.length} times in all` : ""
+  const summary = `${plural(jobs, "job")} of type "${type}" failed for good${inAll}: ${message}`
   return reason(
     "failures",
     summary,

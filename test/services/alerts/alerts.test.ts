@@ -84,6 +84,19 @@ describeOnBoth("alerts", (database) => {
 
 const scenario = scenarioOn(anyDatabase)
 
+it.effect("a job that is retried and fails again counts as one job", () => {
+  const { layer, alerts } = listen()
+  const failing = Work.toLayer(() => refuse("The disk is full"))
+  return scenario(Layer.merge(failing, layer), function* () {
+    const { id } = yield* Work.enqueue(null)
+    yield* Effect.replicateEffect(Effect.andThen(TestEngine.advance("1 second"), Jobs.retry([id])), 2)
+    yield* minutesPass(2)
+    expect(alerts.map(({ lines }) => lines)).toEqual([
+      [expect.stringContaining('1 job of type "work" failed for good, 3 times in all: The disk is full')],
+    ])
+  })
+})
+
 it.effect.each(["snoozes", "is paused"])("a daily schedule whose job %s for five days is notified once", (how) =>
   scenario(
     Layer.merge(
