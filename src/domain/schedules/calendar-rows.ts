@@ -1,5 +1,6 @@
 import { Option, Predicate, Result } from "effect"
 import { parseTime } from "../time-text.ts"
+import { readTruth } from "./truth.ts"
 import { isWeekend, type WorkingDays } from "./working-days.ts"
 import { DAY } from "./zone.ts"
 
@@ -27,11 +28,6 @@ export const readDate = (value: unknown): number | undefined => {
   return Number.isInteger(day) && day >= FIRST_DAY && day < END_DAY ? day : undefined
 }
 
-const truths = new Map<unknown, boolean>([
-  ...[true, 1, "true", "1"].map((value) => [value, true] as const),
-  ...[false, 0, "false", "0", "", null, undefined].map((value) => [value, false] as const),
-])
-
 const fieldsOf = (row: unknown): Readonly<Record<string, unknown>> =>
   Predicate.isObject(row) && !(row instanceof Date)
     ? Object.fromEntries(Object.entries(row).map(([name, value]) => [name.toLowerCase(), value]))
@@ -44,7 +40,7 @@ const readRow = (row: unknown): Result.Result<readonly [day: number, working: bo
   if (unknown !== undefined) {
     return Result.fail(`it has "${unknown.slice(0, 80)}", and may have only date, working and name`)
   }
-  const [day, isWorking] = [readDate(date), truths.get(typeof working === "string" ? working.toLowerCase() : working)]
+  const [day, isWorking] = [readDate(date), (working ?? "") === "" ? false : readTruth(working)]
   if (day === undefined) return Result.fail("its date must be one that exists, with the year first, as in 2027-03-15")
   return isWorking === undefined ? Result.fail("working must be true or false") : Result.succeed([day, isWorking])
 }

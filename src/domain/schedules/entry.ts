@@ -8,6 +8,7 @@ import { memo } from "./memo.ts"
 import { CATCH_UPS, type CatchUp, type Overlap, OVERLAPS } from "./plan.ts"
 import { MAX_RULE_LENGTH } from "./rrule-text.ts"
 import { parseTiming, type Timing, type TimingInput, wholeSeconds } from "./timing.ts"
+import { readTruth } from "./truth.ts"
 import { ON_DAY_OFF } from "./working-days.ts"
 
 /** How a schedule behaves, apart from when. */
@@ -109,13 +110,7 @@ const either = <A, B>(first: Field<A>, second: Field<B>): Field<A | B> => ({
   expected: `${first.expected}, or ${second.expected}`,
   read: (value) => first.read(value) ?? second.read(value),
 })
-const truths = new Map([
-  ["true", true],
-  ["1", true],
-  ["false", false],
-  ["0", false],
-])
-const truth: Field<boolean> = { expected: "true or false", read: (value) => truths.get(String(value).toLowerCase()) }
+const truth: Field<boolean> = { expected: "true or false", read: readTruth }
 const isLocalized = Schema.is(Schema.Record(Schema.String, Schema.String))
 const localized: Field<Readonly<Record<string, string>>> = {
   expected: "such text by locale",

@@ -25,13 +25,11 @@ const titles: Readonly<Record<string, Words>> = {
   clock_went_back: { en: "The database's clock has gone back", hu: "Az adatbázis órája visszaállt" },
 }
 
-/** A schedule that has failed this many times in a row has notified administrators by itself. See outcomes.sql. */
-const failuresThatNotify = 3
-
 const notificationOf = ({ finding, isOver }: News): Array<NewNotification> => {
   const { code, facts, message, localized = message, remedy, localizedRemedy = remedy } = finding
   const title = titles[code]
-  if (title === undefined || (!isOver && Number(facts["fewestFailures"]) >= failuresThatNotify)) return []
+  // Schedules that keep failing have notified administrators by themselves.
+  if (title === undefined || (!isOver && facts["unnotified"] === 0)) return []
   const body = (locale: string) =>
     [localized, ...(isOver || localizedRemedy === null ? [] : [localizedRemedy])]
       .map((text) => inLocale(text, locale))

@@ -23,8 +23,8 @@ interface Candidate {
   /** Its first slot since then. Null where `expectWithin` decides. */
   readonly firstOwed: Date | null
   readonly hasExpectation: boolean
-  /** How many of its runs have failed in a row. */
-  readonly failures: number
+  /** It has failed so many times in a row that administrators have been notified of that. */
+  readonly failuresNotified: boolean
   /** What an operator has done to hold its jobs. */
   readonly heldBy: keyof typeof holds | null
   readonly now: Date
@@ -61,7 +61,8 @@ const readCandidates = (onlyId: number | undefined) =>
       select s.id::float8, source, key, type, timing, succeeded_at as "succeededAt", since, expected is not null as "hasExpectation",
         cronqueue.subject(cronqueue.schedule_title('hu', s.id), s.tenant) as title,
         coalesce(cronqueue.title_in('hu', s.type), s.type) as "typeTitle",
-        coalesce(failures, 0) as failures, hold.held_by as "heldBy", cronqueue.now() as now,
+        coalesce(failures, 0) >= cronqueue.failures_that_notify() as "failuresNotified",
+        hold.held_by as "heldBy", cronqueue.now() as now,
         case when expected is null then least(next_at, (
           select first_slot from cronqueue.ledger where schedule_id = s.id and first_slot > since
             -- A slot of an empty group ran without a job, and owes no success.
@@ -118,7 +119,7 @@ const describe = (schedules: Arr.NonEmptyReadonlyArray<Candidate>) => {
     en: `${schedules.length} schedules of type "${type}" have stopped succeeding: ${names.en}.`,
     hu: `${schedules.length} ütemezés (típus: "${typeTitle}") régóta nem futott le sikeresen: ${someNames(schedules.map((schedule) => schedule.title)).hu}.`,
   }
-  const fewestFailures = schedules.reduce((fewest, { failures }) => Math.min(fewest, failures), Infinity)
+  const unnotified = schedules.filter(({ failuresNotified }) => !failuresNotified).length
   const isHeldAlike = heldBy !== null && schedules.every((schedule) => schedule.heldBy === heldBy)
   return finding(
     isFault(first) ? "schedule_late" : "schedule_held",
@@ -132,7 +133,7 @@ const describe = (schedules: Arr.NonEmptyReadonlyArray<Candidate>) => {
           en: `The ledger of schedule ${first.id} says what became of its slots. If such a gap is normal, set a longer \`expectWithin\`.`,
           hu: "Az ütemezés oldalán látható, mi lett az időpontjaival. Ha ennyi szünet rendben van, adjon meg hosszabb `expectWithin` értéket.",
         },
-    { type, name, nameInHungarian: title, scheduleId: first.id, since, count: schedules.length, fewestFailures },
+    { type, name, nameInHungarian: title, scheduleId: first.id, since, count: schedules.length, unnotified },
   )
 }
 

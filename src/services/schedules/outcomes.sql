@@ -10,6 +10,9 @@ create or replace function cronqueue.schedule_title(p_locale text, p_id bigint) 
   from cronqueue.schedule, cronqueue.title_in(p_locale, type) title where id = p_id
 $$;
 
+-- Administrators are notified when a schedule has failed this many times in a row.
+create or replace function cronqueue.failures_that_notify() returns int language sql immutable as $$ select 3 $$;
+
 create or replace function cronqueue.notify_of_failing_schedule(run cronqueue.ended_run, p_failures int) returns void
 language plpgsql as $$
 declare
@@ -30,7 +33,6 @@ end $$;
 -- Keeps the last outcome, the last slot that succeeded and the failures in a row, which must outlive history.
 create or replace function cronqueue.record_schedule_result(run cronqueue.ended_run) returns void language plpgsql as $$
 declare
-  c_failures_to_notify constant int := 3;
   v_slot constant timestamptz := run.meta #>> '{slot,scheduledFor}';
   v_failures int;
 begin
@@ -46,7 +48,7 @@ begin
     failures = case when excluded.outcome = 'succeeded' then 0 else old.failures + excluded.failures end
   returning failures into v_failures;
 
-  if run.outcome = 'failed' and v_failures = c_failures_to_notify then
+  if run.outcome = 'failed' and v_failures = cronqueue.failures_that_notify() then
     perform cronqueue.notify_of_failing_schedule(run, v_failures);
   end if;
   -- A slot whose job expired did not run after all. A group's entry stands for all its members, and stays.

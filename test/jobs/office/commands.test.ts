@@ -40,6 +40,8 @@ it.live("the binary stores documents, rates and mail settings, and schedules onl
       const microsoft = await run("mail", "accounts", "add", "in", "--provider", "microsoft", "--user", "a@b.test")
       expect(microsoft).toMatchObject({ code: 1, stderr: expect.stringContaining("Add the account by OAuth") })
       expect(await json("rates", "sync", "--from", "2025.03.01.")).toEqual({ stored: 1 })
+      for (const day of ["2005-03-01", "14/03/2025"]) await json("rates", "list", "--date", day)
+      expect((await run("rates", "sync", "--from", "1025-03-01")).stderr).toContain("1900 or later")
       const { id } = await json("mail", "outbox", "add", "nobody@b.test", "--subject", "Próba", "--text", "Szia")
       const retry = () => run("mail", "outbox", "retry", String(id))
       expect(await retry()).toMatchObject({ code: 1, stderr: expect.stringContaining("no failed message") })

@@ -1,14 +1,19 @@
-// What the commands that write a company's data to a file have in common.
+// Flags that several of the office's commands take, and the saving of their files.
 import { FileSystem, Option, Result, Sink, Stream } from "effect"
 import { Flag } from "effect/cli"
-import { CommandFailed, optional, textFlag } from "../../../cli.ts"
-import { dayOf, readMoment } from "./cells.ts"
+import { CommandFailed, optional, parseTime, textFlag } from "../../../cli.ts"
+import { dayOf, navZone, readMoment } from "./cells.ts"
 
+/** Takes what a companies file does, and also a date before NAV's first year if the year comes first. */
+const readInstant = (text: string) =>
+  Option.orElse(Result.getSuccess(Result.map(readMoment(text), ({ at }) => at)), () => parseTime(text, navZone))
+
+/** A flag that gives a day in Hungary, as 2026-01-31. */
 export const dayFlag = (name: string, description: string) =>
   textFlag(name, description).pipe(
     Flag.withMetavar("DATE"),
     Flag.filterMap(
-      (text) => Result.getSuccess(Result.map(readMoment(text), ({ at }) => dayOf(at))),
+      (text) => Option.map(readInstant(text), dayOf),
       () => "a date such as 2026-01-31",
     ),
   )

@@ -13,6 +13,12 @@ export const ocrTypes = ["image/jpeg", "image/png", "image/tiff", "image/webp"]
 const closedPictures = ["image/heic", "image/heif", "image/avif"]
 const closedContainers = ["application/x-rar-compressed", "application/x-7z-compressed"]
 
+/**
+ * A signature's logo and a photo of a receipt are both images in a message's body, and only their size tells them apart.
+ * The line is drawn low, because a stray logo is stored once and a dropped receipt is lost.
+ */
+export const smallestPhotoBytes = 20 * 1024
+
 /** How much of a file `mailTypeOf` looks at. */
 export const headBytes = 4096
 

@@ -3,7 +3,7 @@ import { Instant } from "../../../http.ts"
 import { directions } from "../nav/client/protocol.ts"
 
 const Text = Schema.NullOr(Schema.String)
-const Day = Text.annotate({ description: "A date, as 2026-01-31" })
+const DayOrNull = Text.annotate({ description: "A date, as 2026-01-31" })
 const Decimal = Text.annotate({ description: "An exact decimal, as text" })
 const Index = Schema.NullOr(Schema.Int)
 
@@ -87,9 +87,9 @@ export type InvoiceVatTotal = typeof InvoiceVatTotal.Type
 /** What an invoice says about itself as a whole. */
 const facts = {
   category: Text,
-  issueDate: Day,
-  deliveryDate: Day,
-  paymentDate: Day,
+  issueDate: DayOrNull,
+  deliveryDate: DayOrNull,
+  paymentDate: DayOrNull,
   paymentMethod: Text,
   supplierName: Text,
   customerTaxNumber: Text,
@@ -105,8 +105,8 @@ const facts = {
   /** `PAPER`, `ELECTRONIC`, `EDI` or `UNKNOWN`. */
   appearance: Text,
   /** The period that it settles. */
-  deliveryFrom: Day,
-  deliveryTo: Day,
+  deliveryFrom: DayOrNull,
+  deliveryTo: DayOrNull,
   flags: Schema.Array(InvoiceFlag),
 }
 

@@ -1,5 +1,6 @@
 import { Effect, Option } from "effect"
 import { Mime } from "effect/http"
+import { smallestPhotoBytes } from "../documents/file-kind.ts"
 import { MessageUnreadable } from "./errors.ts"
 
 export interface Attachment {
@@ -8,12 +9,6 @@ export interface Attachment {
 }
 
 const maxForwards = 3
-
-/**
- * A signature's logo and a photo of a receipt are both images in the body's HTML, and only their size tells them apart.
- * The line is drawn low, because a stray logo is stored once and a dropped receipt is lost.
- */
-const smallestPhotoBytes = 20 * 1024
 
 const nameOf = (filename: string | null, mimeType: string) => {
   // Some relays rename Outlook's wrapper, to ATT00001.dat for one.

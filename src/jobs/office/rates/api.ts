@@ -1,15 +1,12 @@
 import { Schema } from "effect"
 import { HttpApiEndpoint } from "effect/http-api"
 import { apiGroup, scope, summary } from "../../../http.ts"
+import { isDay } from "../shared/day.ts"
 
-const Day = Schema.String.annotate({ format: "date" }).check(
-  Schema.makeFilter(
-    (text) => /^(19|2\d)\d\d-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) === true,
-    {
-      expected: "a day, such as 2027-03-01",
-    },
-  ),
-)
+const RateDay = Schema.String.annotate({ format: "date" }).check(isDay)
+
+/** A sync asks MNB once for each year since, so a mistyped century is refused. */
+const FirstDay = RateDay.check(Schema.makeFilter((day) => day >= "1900", { expected: "a date in 1900 or later" }))
 
 const Currency = Schema.String.check(Schema.isPattern(/^[A-Za-z]{3}$/, { expected: "a currency code, such as EUR" }))
 
@@ -27,20 +24,20 @@ export type ExchangeRate = typeof ExchangeRate.Type
 export const RatesApi = apiGroup(
   "rates",
   HttpApiEndpoint.get("list", "/rates", {
-    query: { date: Schema.optional(Day), currency: Schema.optional(Currency) },
+    query: { date: Schema.optional(RateDay), currency: Schema.optional(Currency) },
     success: Schema.Array(ExchangeRate),
   })
     .annotateMerge(scope("shared"))
     .annotateMerge(summary("Each currency's latest rate on or before a day")),
   HttpApiEndpoint.post("sync", "/rates/sync", {
-    payload: Schema.Struct({ from: Schema.optional(Day) }),
+    payload: Schema.Struct({ from: Schema.optional(FirstDay) }),
     success: Schema.Struct({ stored: Schema.Int }),
   })
     .annotateMerge(scope("shared"))
     .annotateMerge(summary("Fetch what is missing from MNB now, or all since the start of a day's year")),
   HttpApiEndpoint.get("history", "/rates/:currency", {
     params: { currency: Currency },
-    query: { from: Schema.optional(Day), to: Schema.optional(Day) },
+    query: { from: Schema.optional(RateDay), to: Schema.optional(RateDay) },
     success: Schema.Array(ExchangeRate),
   })
     .annotateMerge(scope("shared"))

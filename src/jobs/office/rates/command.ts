@@ -1,19 +1,10 @@
-import { Effect, Option } from "effect"
-import { Command, Flag } from "effect/cli"
-import { apiClient, count, optional, parseTime, print, table, textArgument, textFlag } from "../../../cli.ts"
+import { Effect } from "effect"
+import { Command } from "effect/cli"
+import { apiClient, count, optional, print, table, textArgument, textFlag } from "../../../cli.ts"
+import { dayFlag } from "../companies/file-flags.ts"
 import { type ExchangeRate, RatesApi } from "./api.ts"
 
 const api = apiClient(RatesApi)
-
-const dayFlag = (name: string, description: string) =>
-  textFlag(name, description).pipe(
-    Flag.withMetavar("DATE"),
-    Flag.filterMap(
-      (text) => Option.map(parseTime(text, "UTC"), (time) => time.toISOString().slice(0, 10)),
-      () => "a day with the year first, such as 2027-03-14",
-    ),
-    optional,
-  )
 
 const printRates = (rates: ReadonlyArray<ExchangeRate>) =>
   print(rates, () =>
@@ -33,7 +24,7 @@ const printRates = (rates: ReadonlyArray<ExchangeRate>) =>
 const list = Command.make(
   "list",
   {
-    date: dayFlag("date", "The day on which they held (default today)"),
+    date: optional(dayFlag("date", "The day on which they held (default today)")),
     currency: optional(textFlag("currency", "Only this currency")),
   },
   Effect.fn(function* (query) {
@@ -45,8 +36,8 @@ const history = Command.make(
   "history",
   {
     currency: textArgument("currency", "Such as EUR"),
-    from: dayFlag("from", "The first day (default 30 days before the last)"),
-    to: dayFlag("to", "The last day (default today)"),
+    from: optional(dayFlag("from", "The first day (default 30 days before the last)")),
+    to: optional(dayFlag("to", "The last day (default today)")),
   },
   Effect.fn(function* ({ currency, ...query }) {
     yield* printRates(yield* (yield* api).history({ params: { currency }, query }))
@@ -55,7 +46,7 @@ const history = Command.make(
 
 const sync = Command.make(
   "sync",
-  { from: dayFlag("from", "Fetch everything since the start of this day's year") },
+  { from: optional(dayFlag("from", "Fetch everything since the start of this day's year")) },
   Effect.fn(function* (payload) {
     const result = yield* (yield* api).sync({ payload })
     yield* print(result, () => `Stored ${count(result.stored, "new rate")}.`)

@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers"
 import { crc32 } from "node:zlib"
-import { mailType, tnefType, unknownType, zipType } from "../documents/file-kind.ts"
+import { mailType, smallestPhotoBytes, tnefType, unknownType, zipType } from "../documents/file-kind.ts"
 import { tnefAttachments } from "./tnef.ts"
 
 /** A file inside another. Its size is known before it is read, and `read` throws rather than give more. */
@@ -60,8 +60,6 @@ const openZip: Opener = async (content, mostEntries) => {
   return { entries }
 }
 
-/** A picture in a message's body that is smaller than this is a logo or an icon. */
-const smallestPhotoBytes = 30_000
 const signatureType = /^application\/(x-)?(pkcs7|pgp)-signature$/
 
 /** The parser holds up the process for each line. A real message of the largest size has about 700,000. */
