@@ -2,7 +2,7 @@ import manifest from "../../../package.json" with { type: "json" }
 import type { MigrationSet } from "../../index.ts"
 import { companyEvidence, companyTables } from "./companies/tables.ts"
 import { tenantNameFunctions } from "./companies/tenant-names.ts"
-import { documentTables, paperTables } from "./documents/tables.ts"
+import { documentSearch, documentTables, paperTables } from "./documents/tables.ts"
 import { handOverTables } from "./hand-over/tables.ts"
 import { invoiceDetails } from "./invoices/tables.ts"
 import { mailOwners, mailTables } from "./mail/tables.ts"
@@ -21,6 +21,7 @@ export const migrations: MigrationSet = {
     { name: "companies' mail accounts", sql: mailOwners },
     { name: "papers and upload links", sql: paperTables },
     { name: "prepared hand-overs", sql: handOverTables },
+    { name: "documents' search", sql: documentSearch },
   ],
   functions: { version: manifest.version, sql: tenantNameFunctions },
 }

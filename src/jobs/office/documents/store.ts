@@ -1,4 +1,5 @@
 import { Data, Effect } from "effect"
+import type { Statement } from "effect/sql"
 import { Rights } from "../../../index.ts"
 import { officeSql } from "../shared/sql.ts"
 import type { Document, DocumentFilter, MatchState } from "./api.ts"
@@ -40,14 +41,45 @@ const linkedInvoices = `lateral (
       'partner', case i.direction when 'INBOUND' then i.supplier_name else i.customer_name end) order by i.id) as invoices
   from office.document_match m join office.invoice i on i.id = m.invoice_id where m.document_id = d.id) as linked`
 
+/** How many of the newest documents a search reads before it turns to the index. */
+const glance = 1000
+
+/**
+ * The condition that `d` has every word of a search, for a page of `limit` documents among those that pass `where`.
+ *
+ * As with invoices, the index finds a rare word at once, but for a common one it gives most of the table. So a search first
+ * glances at the newest documents, where a common word fills the page.
+ */
+const searchCondition = Effect.fnUntraced(function* (search: string, where: Statement.Fragment, limit: number) {
+  const sql = yield* officeSql
+  const words = search.normalize().match(/\S+/g) ?? []
+  // Folding a text is slow, so matching keeps the result.
+  const text = sql`coalesce(clue.words, office.folded(concat_ws(' ', d.name, d.text)))`
+  const exact = sql.and(words.map((word) => sql`strpos(${text}, (select office.folded(${word}))) > 0`))
+  if (words.every((word) => word.length < 3)) return exact
+
+  const [top] = yield* sql<{ isEnough: boolean }>`
+    with newest as (select d.id from office.document d where ${where} order by d.id desc limit ${glance})
+    select (select count(*) from newest) < ${glance} or (
+      select count(*) from (
+        select from office.document d left join office.document_clue clue on clue.document_id = d.id
+        where d.id = any(array(table newest)) and ${exact} limit ${limit}) as found) >= ${limit} as "isEnough"`
+    .unprepared
+  if (top?.isEnough) return exact
+
+  // A document that has never been matched may have no clues yet.
+  return sql`${exact} and d.id = any(array(
+    select document_id from office.document_clue
+    where office.word_trigrams(words) @> office.word_trigrams(office.folded(${words.join(" ")}))
+    union all select id from office.document where matched_at is null))`
+})
+
 /** `before` is the id of the last document on the page before. */
 export const listDocuments = Effect.fnUntraced(function* (
   filter: DocumentFilter & { readonly before?: number | undefined; readonly limit: number },
 ) {
   const sql = yield* officeSql
   const { company, textState, search = "", match, invoice, parent, noCompany, before, limit } = filter
-  // Folding a text is slow, so matching keeps the result.
-  const words = sql`coalesce(clue.words, office.folded(concat_ws(' ', d.name, d.text)))`
   const conditions = [
     yield* Rights.filter("d.company_id"),
     company !== undefined && sql`d.company_id = ${company}`,
@@ -58,15 +90,14 @@ export const listDocuments = Effect.fnUntraced(function* (
       sql`d.id in (select document_id from office.document_match where invoice_id = ${invoice}::bigint and state <> 'rejected')`,
     parent !== undefined && sql`d.parent_id = ${parent}::bigint`,
     before !== undefined && sql`d.id < ${before}::bigint`,
-    ...(search.normalize().match(/\S+/g) ?? []).map(
-      (word) => sql`strpos(${words}, (select office.folded(${word}))) > 0`,
-    ),
   ].filter((condition) => condition !== false)
+  const where = sql.and(conditions)
+  const hasWords = yield* searchCondition(search, where, limit)
   return yield* sql<Document>`
     select ${sql.literal(columns)}
     from (
       select d.* from office.document d left join office.document_clue clue on clue.document_id = d.id
-      where ${sql.and(conditions)} order by d.id desc limit ${limit}) as d,
+      where ${where} and ${hasWords} order by d.id desc limit ${limit}) as d,
       ${sql.literal(linkedInvoices)}
     order by d.id desc`.unprepared
 })

@@ -125,3 +125,18 @@ create index upload_link_of_company on office.upload_link (company_id);
 `
 
 export const paperTables = [reading, matching, uploadLinks].join("")
+
+/** Indexes a document's words by every three bytes in a row, so that a search need not read every document. */
+export const documentSearch = `
+-- Unlike office.trigrams, which is for short texts, it takes time in proportion to the length: a byte is found without
+-- counting the characters before it, and a word that is repeated is cut up once. An index depends on it, so it can never change.
+create function office.word_trigrams(text) returns bytea[] language plpgsql immutable parallel safe cost 10000 as $$
+begin
+  return array(
+    select distinct substr(bytes, start, 3)
+    from (select distinct convert_to(word, 'UTF8') as bytes from string_to_table(replace($1, E'\\n', ' '), ' ') as word) as words,
+      generate_series(1, length(bytes) - 2) as start);
+end $$;
+
+create index document_by_trigram on office.document_clue using gin (office.word_trigrams(words));
+`

@@ -43,6 +43,28 @@ describeOnBoth("documents", (database) => {
       expect((yield* Effect.flip(documents.get({ params: { id: other.id } })))._tag).toBe("NotFound")
     }).pipe(Effect.provide(backOffice({ database }))),
   )
+
+  it.effect("are found by any part of a word from behind many newer ones, also before they have been read", () =>
+    Effect.gen(function* () {
+      const documents = yield* api.documents
+      const read = yield* upload("a.pdf", makePdf(["Áramdíj 2026/7", "Hibátlan"]))
+      yield* TestEngine.advance("1 second")
+      const unread = yield* upload("áramdíj.pdf", makePdf(["Más"]))
+      yield* query(`
+        with added as (
+          insert into office.document (name, content_type, bytes, sha256, text_state, content, matched_at)
+          select 'levél', 'text/plain', 0, n, 'none', '', now() from generate_series(1, 1000) n returning id)
+        insert into office.document_clue select id, 'level', '{}', '{}', '{}' from added`)
+      const found = (search: string) =>
+        Effect.map(documents.list({ query: { search, limit: 5 } }), ({ items }) => items.map(({ id }) => id))
+
+      expect(yield* found("RAMDIJ")).toEqual([unread.id, read.id])
+      expect(yield* found("hibát 26/7 ár")).toEqual([read.id])
+      expect(yield* found("/7")).toEqual([read.id])
+      expect(yield* found("levél")).toHaveLength(5)
+      expect(yield* found("áramdíj levél")).toEqual([])
+    }).pipe(Effect.provide(backOffice({ database }))),
+  )
 })
 
 it.effect("a document of 20 MB comes back whole", () =>
