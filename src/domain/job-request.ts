@@ -1,7 +1,7 @@
 import { Duration, Option, Result } from "effect"
 import type { JobDefinition } from "./job-definition.ts"
 import { isMark, unmarkNumbers } from "./json/exact.ts"
-import { firstTooLongNumber, tooLongProblem } from "./json/numbers.ts"
+import { firstTooLongNumber, mayHaveHugeNumber, tooLongProblem } from "./json/numbers.ts"
 import { limits } from "./limits.ts"
 import type { SlotMeta } from "./outcome.ts"
 import { isStorable, storableJson } from "./text.ts"
@@ -170,8 +170,9 @@ export class WrittenPayload {
 
 /** Stored JSON text as a value for a Schema or a handler, unless one of its numbers would change. */
 export const parseForJavaScript = (json: string): Result.Result<unknown, string> => {
-  const number = firstTooLongNumber(json)
-  return number === undefined ? Result.succeed(JSON.parse(json)) : Result.fail(tooLongProblem(number))
+  const value: unknown = JSON.parse(json)
+  const number = mayHaveHugeNumber(value) ? firstTooLongNumber(json) : undefined
+  return number === undefined ? Result.succeed(value) : Result.fail(tooLongProblem(number))
 }
 
 /** A payload that is JSON already, as its type's Schema will get it. */

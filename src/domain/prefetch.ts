@@ -2,7 +2,7 @@ import { limits } from "./limits.ts"
 
 /** A quiet tenant waits about this long behind what was fetched ahead, so less is fairer. */
 const workAheadMs = 50
-const mostJobs = 3000
+const mostJobs = 2000
 const jobsPerSample = 16
 /** Quick jobs with payloads near the limit would otherwise be claimed by the gigabyte. */
 const mostCharacters = 16e6
@@ -37,6 +37,8 @@ export class Prefetch {
   }
 
   size(concurrency: number): number {
+    // Before any job has been seen, two rounds are fetched ahead. They keep the slots busy until the next claim is back.
+    if (this.#jobSize === undefined) return 2 * concurrency
     // Growing with the evidence keeps a few quick jobs from causing a large claim of slow ones.
     const forSpeed = (workAheadMs * concurrency) / Math.max(this.#meanMs, 0.001)
     return Math.floor(

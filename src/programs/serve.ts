@@ -13,33 +13,37 @@ import type { ClaimPool } from "./worker/connections.ts"
 import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
 import { startActors } from "./actors/start.ts"
 
-/** Its chores have a loop each, so that a long stretch of pruning does not delay a rescue. */
-const janitor = Effect.raceAllFirst([
+/** The Janitor's chores have a loop each, so that a long stretch of pruning does not delay a rescue. */
+const janitorsLoops = [
   ...[[recovery], [settling], [releasing], [clockUpkeep], [pruning, hookUpkeep]].map((steps) =>
     stepsActor(steps, { timeout: "20 seconds", whileSwitchedOff: true }),
   ),
   stepsActor([erasing], { timeout: "10 minutes", whileSwitchedOff: true }),
-])
+]
 
-const longestWaitOfChores = "500 millis"
+const firstChoreAfterMs = 500
+/** Chores that start together open a connection each. Under a backlog they start this far apart, and so share one. */
+const betweenChoresMs = 100
 
 const startChores = Effect.fnUntraced(function* ({ engine: { registry }, underWay }: Worker, fibers: ActorFibers) {
-  const chore = <R>(name: SupervisedName, actor: Effect.Effect<never, unknown, R | Scope.Scope>) =>
-    supervise(name, fibers, Effect.andThen(underWay.await, actor))
-  if (!underWay.isOpen()) yield* Effect.forkScoped(Effect.delay(underWay.open, longestWaitOfChores))
+  let longestWaitMs = firstChoreAfterMs - betweenChoresMs
+  const inTurn = <R>(loop: Effect.Effect<never, unknown, R>) =>
+    Effect.andThen(underWay.awaitAtMost((longestWaitMs += betweenChoresMs)), loop)
+  const chore = <R>(name: SupervisedName, loop: Effect.Effect<never, unknown, R | Scope.Scope>) =>
+    supervise(name, fibers, inTurn(loop))
 
   const { scheduler, reconciler } = yield* makeScheduleSteps
-  yield* chore("Janitor", janitor)
-  yield* chore("Watchdog", watchdog)
-  yield* chore("Courier", stepsActor([delivery], { timeout: "2 minutes" }))
   yield* chore("Reconciler", stepsActor(reconciler, { timeout: "10 minutes" }))
   yield* chore("Scheduler", stepsActor(scheduler, { timeout: "20 seconds" }))
+  yield* chore("Courier", stepsActor([delivery], { timeout: "2 minutes" }))
   if (registry.all(StepKind).size + registry.all(MaintenanceKind).size > 0) {
     const hostSteps = stepLoop(["Poll"], (conditions) =>
       conditions.master ? runHostSteps(conditions) : Effect.undefined,
     )
     yield* chore("HostSteps", hostSteps)
   }
+  yield* supervise("Janitor", fibers, Effect.raceAllFirst(janitorsLoops.map(inTurn)))
+  yield* chore("Watchdog", watchdog)
 })
 
 /** Takes a lease and starts one instance's actors. */

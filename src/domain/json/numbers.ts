@@ -89,22 +89,27 @@ export const isTooLong = (number: string): boolean =>
 export const tooLongProblem = (number: string): string =>
   `has the number ${number.length > 40 ? `${number.slice(0, 40)}…` : number}, which is too large for JavaScript to keep exactly. Put it in quotes.`
 
-/** Any 16 digits in a row cover one of every 16th character, so most text is judged from a sixteenth of it. */
-const hasSixteenDigits = (text: string): boolean => {
-  for (let at = 15; at < text.length; at += 16) {
-    if (!isDigit(text.charCodeAt(at))) continue
-    let [first, last] = [at, at]
-    while (isDigit(text.charCodeAt(first - 1))) first--
-    while (isDigit(text.charCodeAt(last + 1))) last++
-    if (last - first >= 15 && text[first - 1] !== "." && text[first - 1] !== '"') return true
-    at = last
+/** Deeper than this, a search could run out of stack. */
+const deepestSearch = 200
+
+/**
+ * Whether parsed JSON may have a number that was rounded, which takes 16 digits before the point.
+ * This is much quicker than reading the text, since it need not look inside strings.
+ */
+export const mayHaveHugeNumber = (value: unknown, depth = 0): boolean => {
+  if (typeof value === "number") return Math.abs(value) >= 1e15
+  if (typeof value !== "object" || value === null) return false
+  if (depth > deepestSearch) return true
+  if (Array.isArray(value)) {
+    for (let at = 0; at < value.length; at++) if (mayHaveHugeNumber(value[at], depth + 1)) return true
+  } else {
+    for (const key in value) if (mayHaveHugeNumber((value as Record<string, unknown>)[key], depth + 1)) return true
   }
   return false
 }
 
 /** The first number that is too long in JSON text as we store it, where such a number never has an exponent. */
 export const firstTooLongNumber = (text: string): string | undefined => {
-  if (!hasSixteenDigits(text)) return undefined
   let found: string | undefined
   forEachDoubtfulNumber(text, (number) => (found ??= isTooLong(number) ? number : undefined))
   return found

@@ -1,7 +1,7 @@
 import { Effect, FiberHandle } from "effect"
-import { Cronqueue } from "../../services/cronqueue.ts"
 import { claimJobs, type ClaimRequest } from "../../services/queue/claim/claim.ts"
 import { ClaimedJobs } from "../worker/claimed-jobs.ts"
+import { ClaimTimer } from "../worker/claim-timer.ts"
 import { Watched } from "../worker/watched.ts"
 import { disownUnknown, statementTimeout, type Worker } from "../worker/worker.ts"
 
@@ -79,7 +79,10 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   const claimed = new ClaimedJobs(worker, stop === undefined)
   const prospect = new Prospect()
   const timer = yield* FiberHandle.make()
+  const claimTimer = new ClaimTimer(worker.now)
   yield* Effect.addFinalizer(() => Effect.sync(() => claimed.giveBackAll()))
+  // A claim that failed or timed out may have been slow for want of floors.
+  yield* Effect.addFinalizer(() => Effect.sync(() => floors.noteClaim(0, claimTimer.stop())))
   const wake = () => {
     // In this order, or a pass that is woken by the second could take itself for drained.
     prospect.wake()
@@ -107,9 +110,9 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   /** Sends a claim and counts what it brings. Gives nothing if the worker has lost its lease. */
   const send = Effect.fnUntraced(function* (request: Pick<ClaimRequest, "types" | "wanted" | "free_slots" | "turns">) {
     const wanted = Math.min(request.wanted, jobsLeft)
-    const sentAt = worker.now()
     lease.claimSent()
-    const claim = yield* claimJobs(lease.identity, {
+    claimTimer.start()
+    const claim = yield* claimJobs(worker.forClaims, lease.identity, {
       ...request,
       wanted,
       free_slots: Math.min(request.free_slots, wanted),
@@ -119,16 +122,13 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
       pass_jobs: stop && Math.min(stop.maxJobs, 2 ** 31 - 1),
       pass_used_by_band: usedByBand,
       floors: floors.byType,
-    }).pipe(
-      Effect.provideService(Cronqueue, worker.forClaims),
-      Effect.timeout(statementTimeout),
-      Effect.tapError(() => Effect.sync(() => floors.noteClaim(0, worker.now() - sentAt))),
-    )
+    })
+    const tookMs = claimTimer.stop()
     if (claim === undefined) return undefined
     lease.claimAccountedFor()
     jobsLeft -= claim.jobs.length
     if (stop !== undefined) for (const { band } of claim.jobs) if (band !== null) usedByBand[band]!++
-    floors.noteClaim(claim.jobs.length, worker.now() - sentAt)
+    floors.noteClaim(claim.jobs.length, tookMs)
     return claim
   })
 
@@ -136,7 +136,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     claimed.gatherings.noteToppingUp(type)
     const claim = yield* send({ types: [type], wanted, free_slots: wanted, turns: turnsOfTopUps.get(type) ?? {} })
     if (claim === undefined) return wake()
-    turnsOfTopUps.set(type, remembered(claim.turns))
+    turnsOfTopUps.set(type, remembered(claim.outlook.turns))
     claimed.addTopUp(type, claim)
   })
 
@@ -145,16 +145,17 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     const claim = yield* send({ types, wanted: claimed.wanted, free_slots: claimed.freeSlots, turns })
     if (claim === undefined) return wake()
 
-    turns = remembered(claim.turns)
+    const { outlook } = claim
+    turns = remembered(outlook.turns)
     if (claim.jobs.length > 0) claimNumber++
-    expectsWorkSoon = claim.contended || (claim.limitWaitMs ?? Infinity) <= longestLimitWaitInPassMs
-    if (claim.more) prospect.wake()
-    sawEndOfBacklog ||= !claim.more
+    expectsWorkSoon = outlook.contended || (outlook.limitWaitMs ?? Infinity) <= longestLimitWaitInPassMs
+    if (outlook.more) prospect.wake()
+    sawEndOfBacklog ||= !outlook.more
     claimed.add(claim)
-    if (claim.expired) yield* bus.publish({ _tag: "JobsExpired" })
+    if (outlook.expired) yield* bus.publish({ _tag: "JobsExpired" })
 
-    const waitMs = Math.min(claim.waitMs ?? Infinity, claim.contended ? contendedWaitMs : Infinity)
-    const wasShutOut = claim.contended && claim.jobs.length === 0
+    const waitMs = Math.min(outlook.waitMs ?? Infinity, outlook.contended ? contendedWaitMs : Infinity)
+    const wasShutOut = outlook.contended && claim.jobs.length === 0
     contendedWaitMs = wasShutOut ? Math.min(2 * contendedWaitMs, longestContendedWaitMs) : firstContendedWaitMs
     if (prospect.mayFindWork) return
     if (waitMs === Infinity) yield* FiberHandle.clear(timer)
@@ -188,12 +189,13 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     [claimed, runs, outcomes],
     () => sawEndOfBacklog && claimed.size + runs.size + outcomes.size === 0,
   )
-  yield* Effect.forkScoped(Effect.andThen(noticeFirstLull, worker.underWay.open))
+  yield* Effect.forkScoped(Effect.andThen(noticeFirstLull, worker.underWay.begin))
 
   return yield* Effect.raceAllFirst([
     startJobs(worker, claimed),
     watchForSittingJobs(worker, claimed),
     watchGatherings(worker, claimed),
+    claimTimer.failOnTimeout,
     floors.survey(types, worker.now, prospect.wake),
     claimJobsUntilOver,
   ])

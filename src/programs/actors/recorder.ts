@@ -10,10 +10,10 @@ import type { Group } from "../worker/outcomes.ts"
 import { Watched } from "../worker/watched.ts"
 import { statementTimeout, type Worker } from "../worker/worker.ts"
 
-const mostAtOnce = 3000
+const mostAtOnce = 2000
 const mostResultBytesAtOnce = 8 * 1024 * 1024
 /** While handlers are still running, fewer outcomes than this wait a moment for company. */
-const worthWriting = 1500
+const worthWriting = 1000
 const lingerMs = 10
 /** Jobs that wait for a slot promise more company, and each statement takes time from them. */
 const lingerInBacklogMs = 25
@@ -25,11 +25,12 @@ const stuckRetryMs = 1000
 /** The oldest endings that can share a statement: one lease, and each job once. */
 const nextBatch = (fresh: ReadonlyArray<Ending>) => {
   const ids = new Set<number>()
+  const mayRepeat = fresh.some(({ job }) => job.run > 1)
   let bytes = 0
   const end = fresh.findIndex(({ job, resultBytes = 0 }, place) => {
     bytes += resultBytes
     if (place >= mostAtOnce || bytes > mostResultBytesAtOnce) return true
-    return job.workerId !== fresh[0]?.job.workerId || ids.size === ids.add(job.id).size
+    return job.workerId !== fresh[0]?.job.workerId || (mayRepeat && ids.size === ids.add(job.id).size)
   })
   return fresh.slice(0, end === -1 ? undefined : end)
 }
@@ -117,7 +118,7 @@ const storeThoseSetApart = (worker: Worker) =>
 
 /** Has the door compiled and planned while the first jobs are being claimed, so that their outcomes do not wait for it. */
 const warmUpDoor = ({ underWay, forOutcomes: { sql } }: Worker) =>
-  underWay.isOpen() ? Effect.void : warmUp(sql`select cronqueue.end_runs(row(0, '{}', '{}', '{}', '{}', '{}'))::text`)
+  underWay.isSo ? Effect.void : warmUp(sql`select cronqueue.end_runs(row(0, '{}', '{}', '{}', '{}', '{}'))::text`)
 
 /** Stores outcomes, many to a statement. Those that meet trouble are tried on the side, and hold up no others. */
 export const recorder = (worker: Worker) =>

@@ -6,23 +6,32 @@ import type { JobDefinition } from "../../domain/job-definition.ts"
 import { boundedJson, type JobRequest } from "../../domain/job-request.ts"
 import { unmarkNumbers } from "../../domain/json/exact.ts"
 import { limits } from "../../domain/limits.ts"
-import type { LogLevel, LogLine, Progress, RunDetails } from "../../domain/outcome.ts"
-import { byLocale, cut, type Text } from "../../domain/text.ts"
+import type { LogLevel, Progress, RunDetails } from "../../domain/outcome.ts"
+import type { Text } from "../../domain/text.ts"
 import { abandonable, Cronqueue, endIfFrozen } from "../../services/cronqueue.ts"
 import { refusedCode, sqlStateOf } from "../../services/database/errors.ts"
 import type { Run, RunInProgress } from "../../services/handler.ts"
 import { parentEnds, parentResults } from "../../services/order/parents.ts"
 import { RunFenced } from "../../services/queue/enqueue/add.ts"
-import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claimed-job.ts"
 import { prepareJobs } from "../../services/queue/enqueue/prepare.ts"
 import { storeEndings } from "../../services/queue/finish/finish.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import { storeCheckpoint } from "../../services/queue/lease/running.ts"
 import { startWaitingSlots } from "../../services/schedules/freed.ts"
 import type { BoundHandler } from "./bound-handlers.ts"
+import { RunNotes } from "./run-notes.ts"
 import type { Surroundings } from "./surroundings.ts"
 
 export type StopReason = "timeout" | "cancel" | "shutdown" | "leaseLost"
+
+/** Learns how long a job's run took, once its slot is free. */
+export type OnEnd = (job: ClaimedJob, runMs: number) => void
+
+/** What a run is waiting for: a fiber, a Promise, or a call that it shares. */
+export interface Interruptible {
+  interruptUnsafe(): void
+}
 
 /** What a run tells `Runs`. */
 export interface RunOwner extends Surroundings {
@@ -66,6 +75,7 @@ export class ActiveRun implements Run, RunInProgress {
   readonly job: ClaimedJob
   readonly handler: BoundHandler
   readonly startedAt: number
+  readonly onEnd: OnEnd
   readonly #owner: RunOwner
   /** Where `RunList` keeps it. */
   place = 0
@@ -74,23 +84,21 @@ export class ActiveRun implements Run, RunInProgress {
   committed: Ending | undefined
   returned = false
   /** Known once the payload has been decoded. */
-  timeoutMs = Infinity
+  timeoutMs: number | undefined
   /** Time spent waiting for a rate, which does not count against the timeout. */
   #extensionMs = 0
   #hasLeftBatch = false
-  #interrupt: (() => void) | undefined
-  lastProgress: Progress | undefined
-  #logs: Array<LogLine> | undefined
-  #droppedLines = 0
-  #reported: Pick<RunDetails, "summary" | "found"> | undefined
+  #awaited: Interruptible | undefined
+  notes: RunNotes | undefined
   #followUps: Array<JobRequest> | undefined
   #controller: AbortController | undefined
 
-  constructor(job: ClaimedJob, handler: BoundHandler, owner: RunOwner, startedAt: number) {
+  constructor(job: ClaimedJob, handler: BoundHandler, owner: RunOwner, startedAt: number, onEnd: OnEnd) {
     this.job = job
     this.handler = handler
     this.#owner = owner
     this.startedAt = startedAt
+    this.onEnd = onEnd
   }
 
   get id() {
@@ -151,36 +159,21 @@ export class ActiveRun implements Run, RunInProgress {
 
   get log() {
     return (message: string, level: LogLevel = "info") => {
-      this.#logs ??= []
-      if (this.#logs.length >= limits.logLines) {
-        this.#droppedLines++
-        return
-      }
-      const at = new Date(this.handler.clock.currentTimeMillisUnsafe()).toISOString()
-      this.#logs.push({ at, level, message: cut(messageOf(message), limits.lineLength) })
-      this.#owner.hasNews(this)
+      const wasKept = (this.notes ??= new RunNotes()).log(message, level, this.handler.clock.currentTimeMillisUnsafe())
+      if (wasKept) this.#owner.hasNews(this)
     }
   }
 
   get progress() {
-    return ({ done, total, message }: Progress) => {
-      this.lastProgress = { done, total, message: message && cut(message, limits.lineLength) }
+    return (progress: Progress) => {
+      this.notes ??= new RunNotes()
+      this.notes.setProgress(progress)
       this.#owner.hasNews(this)
     }
   }
 
   get report() {
-    return ({ summary, found }: Parameters<Run["report"]>[0]) => {
-      const short = (words: string) => cut(words, limits.lineLength)
-      const bounded = (text: Text) =>
-        typeof text === "string"
-          ? short(text)
-          : Object.fromEntries(Object.entries(byLocale(text)).map(([locale, words]) => [locale, short(words)]))
-      this.#reported = {
-        summary: summary === undefined ? this.#reported?.summary : bounded(summary),
-        found: found === undefined ? this.#reported?.found : Math.min(2 ** 31 - 1, Math.max(0, Math.trunc(found) || 0)),
-      }
-    }
+    return (report: Parameters<Run["report"]>[0]) => (this.notes ??= new RunNotes()).report(report)
   }
 
   get after() {
@@ -264,7 +257,7 @@ export class ActiveRun implements Run, RunInProgress {
   }
 
   get timesOutAt(): number {
-    return this.stopReason === undefined ? this.startedAt + this.timeoutMs + this.#extensionMs : Infinity
+    return this.stopReason === undefined ? this.startedAt + (this.timeoutMs ?? Infinity) + this.#extensionMs : Infinity
   }
 
   extendTimeout(milliseconds: number): void {
@@ -289,24 +282,18 @@ export class ActiveRun implements Run, RunInProgress {
     this.returned = this.stopReason === undefined
   }
 
-  /** Says how to interrupt what the run is waiting for now. */
-  onStop(interrupt: () => void): void {
-    this.#interrupt = interrupt
-    if (this.stopReason !== undefined) interrupt()
+  /** Says what to interrupt when the run is stopped. */
+  waitsFor(awaited: Interruptible | undefined): void {
+    this.#awaited = awaited
+    if (this.stopReason !== undefined) awaited?.interruptUnsafe()
   }
 
   stop(reason: StopReason): void {
     if (this.stopReason !== undefined) return
     this.stopReason = reason
     // Before the signal, so that a handler which rejects on abort is not taken for one that failed.
-    this.#interrupt?.()
+    this.#awaited?.interruptUnsafe()
     this.#controller?.abort()
-  }
-
-  get logs(): ReadonlyArray<LogLine> | undefined {
-    const last = this.#logs?.at(-1)
-    if (last === undefined || this.#droppedLines === 0) return this.#logs?.slice()
-    return [...this.#logs!, { at: last.at, level: "warn", message: `${this.#droppedLines} more lines were cut.` }]
   }
 
   /** The ending of this run, with whatever the handler logged and reported. */
@@ -315,18 +302,13 @@ export class ActiveRun implements Run, RunInProgress {
     details?: RunDetails,
     more?: Pick<Ending, "waitMs" | "retryAfterMs" | "followUps" | "resultBytes">,
   ): Ending {
-    const bare = details === undefined && this.#logs === undefined && this.#reported === undefined
-    return {
-      job: this.job,
-      outcome,
-      startedAt: this.startedAt,
-      endedAt: this.#owner.now(),
-      details: bare ? undefined : { ...this.#reported, ...details, logs: this.logs },
-      waitMs: more?.waitMs,
-      retryAfterMs: more?.retryAfterMs,
-      followUps: more?.followUps,
-      resultBytes: more?.resultBytes,
+    const { job, startedAt } = this
+    const endedAt = this.#owner.now()
+    const noted = this.notes?.forHistory
+    if (details === undefined && noted === undefined) {
+      return more === undefined ? { job, outcome, startedAt, endedAt } : { job, outcome, startedAt, endedAt, ...more }
     }
+    return { job, outcome, startedAt, endedAt, details: { ...noted, ...details }, ...more }
   }
 
   /** The ending of a handler that returned `value`. Unless it has follow-ups, that is usually known at once. */
@@ -336,6 +318,11 @@ export class ActiveRun implements Run, RunInProgress {
     if (value === undefined && resultCodec === undefined && this.#followUps === undefined) {
       return Effect.succeed(this.end("succeeded"))
     }
+    return this.#successWith(value)
+  }
+
+  #successWith(value: unknown): Effect.Effect<Ending> {
+    const { resultCodec } = this.handler.definition
     const encoded =
       resultCodec === undefined
         ? Effect.succeed(value)

@@ -4,7 +4,7 @@ import { inEnglishAnd } from "../../domain/text.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import * as Entitlements from "../../services/people/entitlements.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
-import type { ActiveRun } from "./active-run.ts"
+import type { ActiveRun, Interruptible } from "./active-run.ts"
 import { payloadOf } from "./payload.ts"
 
 const invalidPayload = (error: { readonly message: string }) =>
@@ -88,26 +88,52 @@ export type OnExit = (run: ActiveRun, exit: Exit.Exit<Ending, unknown>) => void
 
 const inFiber = (run: ActiveRun, effect: Effect.Effect<Ending, unknown, Cronqueue>, onExit: OnExit) => {
   const fiber = Effect.runForkWith(run.handler.contextFor(run))(effect)
-  run.onStop(() => fiber.interruptUnsafe())
+  run.waitsFor(fiber)
   fiber.addObserver((exit) => onExit(run, exit))
 }
 
-const awaitPromise = (run: ActiveRun, promise: PromiseLike<unknown>, onExit: OnExit) => {
-  const stopWatching = run.handler.watchPromise?.()
-  let settled = false
-  const settle = (ending: Effect.Effect<Ending, unknown>) => {
-    if (settled) return
-    settled = true
+/** Waiters whose Promise has settled. Making one, with its two callbacks, is a sixth of all that a quick job allocates. */
+const idleWaiters: Array<PromiseWaiter> = []
+
+/** Waits for one async handler at a time. A Promise cannot be stopped, so a run that is interrupted ends without it. */
+class PromiseWaiter implements Interruptible {
+  #run: ActiveRun | undefined
+  #onExit: OnExit | undefined
+  #stopWatching: (() => void) | undefined
+
+  await(run: ActiveRun, promise: PromiseLike<unknown>, onExit: OnExit): void {
+    this.#run = run
+    this.#onExit = onExit
+    this.#stopWatching = run.handler.watchPromise?.()
+    run.waitsFor(this)
+    Promise.resolve(promise).then(this.#fulfilled, this.#rejected)
+  }
+
+  interruptUnsafe(): void {
+    this.#endRun(Exit.failCause(Cause.interrupt()))
+  }
+
+  readonly #fulfilled = (value: unknown) => {
+    if (this.#run !== undefined) this.#endRun(trySuccess(this.#run, value))
+    idleWaiters.push(this)
+  }
+
+  readonly #rejected = (thrown: unknown) => {
+    this.#endRun(Exit.fail(thrown))
+    idleWaiters.push(this)
+  }
+
+  #endRun(ending: Effect.Effect<Ending, unknown>): void {
+    const run = this.#run
+    const onExit = this.#onExit
+    if (run === undefined || onExit === undefined) return
+    this.#run = this.#onExit = undefined
+    run.waitsFor(undefined)
     if (Exit.isExit(ending)) onExit(run, ending as Exit.Exit<Ending, unknown>)
     else inFiber(run, ending, onExit)
-    stopWatching?.()
+    this.#stopWatching?.()
+    this.#stopWatching = undefined
   }
-  // The Promise cannot be stopped, so the run ends without it.
-  run.onStop(() => settle(Exit.failCause(Cause.interrupt())))
-  Promise.resolve(promise).then(
-    (value) => settle(trySuccess(run, value)),
-    (thrown: unknown) => settle(Exit.fail(thrown)),
-  )
 }
 
 /**
@@ -124,5 +150,5 @@ export const callHandler = (run: ActiveRun, onExit: OnExit): void => {
 
   const started = tryHandler(run, decoded.value)
   if (Effect.isEffect(started)) inFiber(run, withEnding(run, started), onExit)
-  else awaitPromise(run, started, onExit)
+  else (idleWaiters.pop() ?? new PromiseWaiter()).await(run, started, onExit)
 }

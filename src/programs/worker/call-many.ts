@@ -1,27 +1,48 @@
 import { Effect, Exit } from "effect"
 import { CurrentRun, type JobInCall } from "../../services/handler.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
-import type { ActiveRun } from "./active-run.ts"
+import type { ActiveRun, Interruptible } from "./active-run.ts"
 import { admit, asEffect, type OnExit, trySuccess } from "./call-handler.ts"
 
 type AnyExit = Exit.Exit<unknown, unknown>
+
+/** The outcomes of the jobs that do not end as their call does. */
+type Chosen = Map<ActiveRun, AnyExit>
 
 /** Most steps have their answer at once, which saves a trip through the fiber for each job. */
 const exitOf = <A, E, R>(effect: Effect.Effect<A, E, R>): Exit.Exit<A, E> | undefined =>
   Exit.isExit(effect) ? (effect as Exit.Exit<A, E>) : undefined
 
-const jobInCall = (run: ActiveRun, payload: unknown, chosen: Map<ActiveRun, AnyExit>): JobInCall => ({
-  payload,
-  run,
-  succeed: (result) => void chosen.set(run, Exit.succeed(result)),
-  fail: (error) => void chosen.set(run, Exit.fail(error)),
-  settle: (work) =>
-    work.pipe(
-      Effect.provideService(CurrentRun, run),
-      Effect.exit,
-      Effect.map((exit) => void chosen.set(run, exit)),
-    ),
-})
+class CalledJob implements JobInCall {
+  readonly payload: unknown
+  readonly run: ActiveRun
+  readonly #chosen: Chosen
+
+  constructor(payload: unknown, run: ActiveRun, chosen: Chosen) {
+    this.payload = payload
+    this.run = run
+    this.#chosen = chosen
+  }
+
+  // Getters, so that a handler can destructure them and a job that does not use them allocates nothing.
+
+  get succeed() {
+    return (result: unknown) => void this.#chosen.set(this.run, Exit.succeed(result))
+  }
+
+  get fail() {
+    return (error: unknown) => void this.#chosen.set(this.run, Exit.fail(error))
+  }
+
+  get settle() {
+    return <R>(work: Effect.Effect<unknown, unknown, R>) =>
+      work.pipe(
+        Effect.provideService(CurrentRun, this.run),
+        Effect.exit,
+        Effect.map((exit) => void this.#chosen.set(this.run, exit)),
+      )
+  }
+}
 
 /**
  * Calls a handler with many jobs of its type. When the call is over, `onExit` gets each run's ending or the cause of
@@ -30,10 +51,8 @@ const jobInCall = (run: ActiveRun, payload: unknown, chosen: Map<ActiveRun, AnyE
 export const callForMany = (runs: ReadonlyArray<ActiveRun>, onExit: OnExit): void => {
   const { handler } = runs[0]!
   const fork = Effect.runForkWith(handler.contextForMany)
-  /** The outcomes of the jobs that do not end as the call does. */
-  const chosen = new Map<ActiveRun, AnyExit>()
-  /** The call is interrupted once none of its jobs wants it any more. */
-  const wanting = new Set(runs)
+  const chosen: Chosen = new Map()
+  const refused = new Set<ActiveRun>()
 
   const call = Effect.gen(function* () {
     const jobs: Array<JobInCall> = []
@@ -42,10 +61,10 @@ export const callForMany = (runs: ReadonlyArray<ActiveRun>, onExit: OnExit): voi
       const admitted = exitOf(admission) ?? (yield* Effect.exit(admission))
       if (Exit.isSuccess(admitted)) {
         run.startTimeout(admitted.value)
-        jobs.push(jobInCall(run, admitted.value, chosen))
+        jobs.push(new CalledJob(admitted.value, run, chosen))
       } else {
         chosen.set(run, admitted)
-        wanting.delete(run)
+        refused.add(run)
       }
     }
     if (jobs.length > 0) yield* asEffect(handler.handle(jobs))
@@ -56,7 +75,11 @@ export const callForMany = (runs: ReadonlyArray<ActiveRun>, onExit: OnExit): voi
       ? Effect.withSpan(call, `run ${handler.definition.name}`, { kind: "consumer", root: true, attributes })
       : call,
   )
-  for (const run of runs) run.onStop(() => wanting.delete(run) && wanting.size === 0 && fiber.interruptUnsafe())
+
+  const isWanted = (run: ActiveRun) => run.stopReason === undefined && !refused.has(run)
+  // Runs that are stopped together are stopped in order, so the last is the likeliest to want the call still.
+  const shared: Interruptible = { interruptUnsafe: () => runs.findLast(isWanted) ?? fiber.interruptUnsafe() }
+  for (const run of runs) run.waitsFor(shared)
 
   const endAll = Effect.fnUntraced(function* (ofCall: AnyExit) {
     for (const run of runs) {

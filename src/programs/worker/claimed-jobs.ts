@@ -1,13 +1,14 @@
 import { concurrencyOf } from "../../domain/job-definition.ts"
 import { Prefetch } from "../../domain/prefetch.ts"
 import type { CallSize } from "../../services/handler.ts"
-import type { Claim, ClaimedJob } from "../../services/queue/claim/claim.ts"
+import type { Claim } from "../../services/queue/claim/claim.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claimed-job.ts"
 import { Burst } from "./burst.ts"
 import { Gatherings } from "./gatherings.ts"
 import { Watched } from "./watched.ts"
 import type { Worker } from "./worker.ts"
 
-const mostPerClaim = 1500
+const mostPerClaim = 1000
 
 /** The jobs that a Dispatcher has claimed and not started, and the arithmetic of what to claim and start next. */
 export class ClaimedJobs extends Watched {
@@ -111,7 +112,7 @@ export class ClaimedJobs extends Watched {
   /** For each band, the jobs that are running or about to. */
   get busyByBand(): ReadonlyArray<number> {
     const counts = [...this.#worker.runs.byBand]
-    for (const { band } of this.jobs) if (band !== null) counts[band]!++
+    this.jobs.forEach(({ band }) => band !== null && counts[band]!++)
     return counts
   }
 
@@ -130,13 +131,13 @@ export class ClaimedJobs extends Watched {
     this.#keep(claim)
     // One slot more than they could use this time, so that their share grows until it is half.
     const share = Math.min(Math.ceil(this.#concurrency / 2), this.#urgent.length - urgentBefore + 1)
-    this.#reserved = claim.wantsSlots ? share : 0
+    this.#reserved = claim.outlook.wantsSlots ? share : 0
     this.changed()
   }
 
   addTopUp(type: string, claim: Claim): void {
     this.#keep(claim)
-    this.gatherings.noteToppedUp(type, claim.more)
+    this.gatherings.noteToppedUp(type, claim.outlook.more)
     this.changed()
   }
 
@@ -145,19 +146,13 @@ export class ClaimedJobs extends Watched {
     // A handler that ends at once comes back here from inside the loop, which will go on by itself.
     if (this.#isStarting) return
     this.#isStarting = true
-    const { runs } = this.#worker
     while (this.canStart) {
       const now = this.#worker.now()
       if (!this.burst.admits(now)) break
       const call = this.#urgent.length === 0 && this.#alone === undefined ? this.gatherings.takeReadyCall() : undefined
       this.#started += call?.length ?? 1
-      if (call === undefined) {
-        const job = this.#take()
-        if (this.#mayStart(job, now)) runs.start(job, now, this.#ended)
-      } else {
-        const jobs = call.filter((job) => this.#mayStart(job, now))
-        if (jobs.length > 0) runs.startTogether(jobs, now, this.#ended)
-      }
+      if (call === undefined) this.#startOne(this.#take(), now)
+      else this.#startCall(call, now)
     }
     this.#isStarting = false
     this.changed()
@@ -211,6 +206,15 @@ export class ClaimedJobs extends Watched {
     if (this.#alone === undefined) return
     this.#worker.outcomes.giveBack(this.gatherings.remove("all"))
     this.giveBackPrefetched()
+  }
+
+  #startOne(job: ClaimedJob, now: number): void {
+    if (this.#mayStart(job, now)) this.#worker.runs.start(job, now, this.#ended)
+  }
+
+  #startCall(call: ReadonlyArray<ClaimedJob>, now: number): void {
+    const jobs = call.filter((job) => this.#mayStart(job, now))
+    if (jobs.length > 0) this.#worker.runs.startTogether(jobs, now, this.#ended)
   }
 
   /** A job that may not start is given back. */

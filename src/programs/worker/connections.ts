@@ -1,9 +1,11 @@
 // A worker has connections of its own, which handlers cannot exhaust. Each connection has to compile and plan an SQL
 // function for itself, which costs ten times as much as a small claim. So claims keep to one, and outcomes to another.
-import { Context, Effect, Fiber, Layer } from "effect"
-import { SqlClient } from "effect/sql/SqlClient"
+import { Effect, Fiber } from "effect"
+import * as Reactivity from "effect/reactivity/Reactivity"
+import type { SqlClient } from "effect/sql/SqlClient"
 import type { EngineParts } from "../../services/cronqueue.ts"
-import { isPostgres, ownPool } from "../../services/database/postgres.ts"
+import { withDeadline } from "../../services/database/deadline.ts"
+import { isPostgres, poolBeside } from "../../services/database/postgres.ts"
 import { Simulation } from "../../services/settings.ts"
 
 /** The engine, on each of a worker's pools. */
@@ -23,12 +25,15 @@ export interface ClaimPool {
 /** Two for each actor, as one may be left hanging in a transaction. They open only as they are needed. */
 const perActor = 2
 const otherActors = 6
+/** No statement of theirs takes nearly this long, unless it is stuck. Claims and outcomes are timed by their own actors. */
+const deadlineOfOthers = "30 seconds"
 
 /** Gives none on the embedded database, which has only one connection, or under the test kit, which stays on the host's. */
 const openPool = Effect.fnUntraced(function* (host: SqlClient, size: number) {
   if (!isPostgres(host) || (yield* Simulation) !== undefined) return undefined
   // A pool connects only when it is used, so making one cannot fail where the host's did not.
-  return Context.get(yield* Effect.orDie(Layer.build(ownPool(host, size))), SqlClient)
+  const pool = Effect.orDie(poolBeside(host, { maxConnections: size }))
+  return yield* Effect.provideServiceEffect(pool, Reactivity.Reactivity, Reactivity.make)
 })
 
 /** Runs a statement only so that its connection is ready for the next. If it fails, the next will report why. */
@@ -39,17 +44,18 @@ export const warmUp = (statement: Effect.Effect<unknown, unknown>): Effect.Effec
 export const openClaimPool = Effect.fnUntraced(function* (host: SqlClient) {
   const sql = yield* openPool(host, perActor)
   if (sql === undefined) return { sql, connected: Effect.void } satisfies ClaimPool
-  // A claim without a worker takes nothing. The database may not have been migrated yet.
-  const emptyClaim = sql`do $$ begin perform cronqueue.claim_jobs('{}'); exception when others then null; end $$`
-  const connecting = yield* Effect.forkScoped(warmUp(emptyClaim), { startImmediately: true })
+  // The database may not have been migrated yet.
+  const rehearsal = sql`do $$ begin perform cronqueue.rehearse_claim(); exception when others then null; end $$`
+  const connecting = yield* Effect.forkScoped(warmUp(rehearsal), { startImmediately: true })
   return { sql, connected: Effect.asVoid(Fiber.await(connecting)) } satisfies ClaimPool
 })
 
 export const openConnections = Effect.fnUntraced(function* (host: EngineParts, opened?: ClaimPool) {
   const on = (sql: SqlClient | undefined) => (sql === undefined ? host : { ...host, sql })
   const claims = opened ?? (yield* openClaimPool(host.sql))
+  const others = yield* openPool(host.sql, otherActors * perActor)
   const connections: OwnConnections = {
-    engine: on(yield* openPool(host.sql, otherActors * perActor)),
+    engine: on(others && withDeadline(others, deadlineOfOthers)),
     forClaims: on(claims.sql),
     forOutcomes: on(yield* openPool(host.sql, perActor)),
     claimsConnected: claims.connected,

@@ -1,5 +1,5 @@
 import type { CallSize } from "../../services/handler.ts"
-import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claimed-job.ts"
 
 /** The claimed jobs of one type whose handler takes many in a call. */
 interface Gathering extends CallSize {

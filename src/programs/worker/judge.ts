@@ -55,8 +55,9 @@ export const judge = (run: ActiveRun, cause: Cause.Cause<unknown>): Effect.Effec
             : run.end("interrupted", { reason: interruptions[run.stopReason] }),
         )
       case "timeout": {
-        const message = `It did not finish within ${run.timeoutMs / 1000} s. Raise the type's timeout, or split the work.`
-        const words = inEnglishAnd(message, `Nem fejeződött be ${run.timeoutMs / 1000} másodperc alatt.`)
+        const seconds = run.timeoutMs! / 1000
+        const message = `It did not finish within ${seconds} s. Raise the type's timeout, or split the work.`
+        const words = inEnglishAnd(message, `Nem fejeződött be ${seconds} másodperc alatt.`)
         return failedAttempt(run, { class: "other", tag: "Timeout", ...words }, 0)
       }
       case undefined:

@@ -1,5 +1,6 @@
 import { Duration } from "effect"
-import type { ClaimedJob, WorkerIdentity } from "../../services/queue/claim/claim.ts"
+import type { WorkerIdentity } from "../../services/queue/claim/claim.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claimed-job.ts"
 import { leasesLapse } from "../../services/queue/lease/workers.ts"
 import type { Surroundings } from "./surroundings.ts"
 import { Watched } from "./watched.ts"

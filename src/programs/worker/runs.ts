@@ -1,19 +1,17 @@
-import { Effect, Exit } from "effect"
+import { type Cause, Effect, Exit } from "effect"
 import type { Cronqueue } from "../../services/cronqueue.ts"
-import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claimed-job.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import type { LiveState } from "../../services/queue/lease/running.ts"
-import { ActiveRun, type RunOwner, type StopReason } from "./active-run.ts"
+import { ActiveRun, type OnEnd, type RunOwner, type StopReason } from "./active-run.ts"
 import type { BoundHandler } from "./bound-handlers.ts"
-import { callHandler } from "./call-handler.ts"
+import { callHandler, type OnExit } from "./call-handler.ts"
 import { callForMany } from "./call-many.ts"
 import { judge } from "./judge.ts"
 import type { Outcomes } from "./outcomes.ts"
 import { RunList } from "./run-list.ts"
 import type { Surroundings } from "./surroundings.ts"
 import { Watched } from "./watched.ts"
-
-type OnEnd = (job: ClaimedJob, runMs: number) => void
 
 /** The handlers that are running. They belong to no actor, so any actor can die and restart without harming them. */
 export class Runs extends Watched {
@@ -92,19 +90,21 @@ export class Runs extends Watched {
   /** Runs a job, and hands its ending to `Outcomes`. `onEnd` learns how long it took, once its slot is free. */
   start(job: ClaimedJob, now: number, onEnd: OnEnd): void {
     if (this.#handlers.get(job.type)!.many !== undefined) return this.startTogether([job], now, onEnd)
-    callHandler(this.#begin(job, now), (run, exit) => this.#conclude(run, exit, onEnd))
+    callHandler(this.#begin(job, now, onEnd), this.#conclude)
   }
 
   /** The same for jobs that one call of their handler takes, in one slot. Each counts as having taken its share of the time. */
   startTogether(jobs: ReadonlyArray<ClaimedJob>, now: number, onEnd: OnEnd): void {
     this.#sharingSlots += jobs.length - 1
-    const runs = jobs.map((job) => this.#begin(job, now))
-    let left = runs.length
+    let left = jobs.length
     const onEachEnd: OnEnd = (job, runMs) => {
       if (--left > 0) this.#sharingSlots--
       onEnd(job, runMs / jobs.length)
     }
-    callForMany(runs, (run, exit) => this.#conclude(run, exit, onEachEnd))
+    callForMany(
+      jobs.map((job) => this.#begin(job, now, onEachEnd)),
+      this.#conclude,
+    )
   }
 
   /** Takes the runs that someone has asked to cancel, all of them each time. */
@@ -128,14 +128,18 @@ export class Runs extends Watched {
 
   /** The progress and logs that have changed since the last call. */
   takeUnshown(): ReadonlyArray<LiveState> {
-    const states = Array.from(this.#unshown, (run) => ({ job: run.job, progress: run.lastProgress, logs: run.logs }))
+    const states = Array.from(this.#unshown, ({ job, notes }) => ({
+      job,
+      progress: notes?.progress,
+      logs: notes?.logs,
+    }))
     this.#unshown.clear()
     return states
   }
 
-  #begin(job: ClaimedJob, now: number): ActiveRun {
+  #begin(job: ClaimedJob, now: number, onEnd: OnEnd): ActiveRun {
     const { bus } = this.#owner.engine
-    const run = new ActiveRun(job, this.#handlers.get(job.type)!, this.#owner, now)
+    const run = new ActiveRun(job, this.#handlers.get(job.type)!, this.#owner, now, onEnd)
     this.#active.add(run)
     if (bus.isObserved("RunStarted")) {
       bus.publishUnsafe({ _tag: "RunStarted", id: job.id, type: job.type, tenant: job.tenant, attempt: job.attempt })
@@ -143,20 +147,24 @@ export class Runs extends Watched {
     return run
   }
 
-  #conclude(run: ActiveRun, exit: Exit.Exit<Ending, unknown>, onEnd: OnEnd): void {
+  readonly #conclude: OnExit = (run, exit) => {
     run.handlerEnded()
-    if (Exit.isSuccess(exit)) this.#leave(run, exit.value, onEnd)
-    else if (run.committed !== undefined) this.#leave(run, run.committed, onEnd)
-    else this.#fork(Effect.map(judge(run, exit.cause), (ending) => this.#leave(run, ending, onEnd)))
+    if (Exit.isSuccess(exit)) this.#leave(run, exit.value)
+    else if (run.committed !== undefined) this.#leave(run, run.committed)
+    else this.#leaveOnceJudged(run, exit.cause)
   }
 
-  #leave(run: ActiveRun, ending: Ending, onEnd: OnEnd): void {
+  #leaveOnceJudged(run: ActiveRun, cause: Cause.Cause<unknown>): void {
+    this.#fork(Effect.map(judge(run, cause), (ending) => this.#leave(run, ending)))
+  }
+
+  #leave(run: ActiveRun, ending: Ending): void {
     // In this order, so that whoever is woken never finds the job in neither place.
     if (run.committed === undefined) this.#outcomes.add(ending)
     else this.#outcomes.storedByHandler(ending)
     this.#active.delete(run)
     this.#unshown.delete(run)
-    onEnd(run.job, ending.endedAt - ending.startedAt)
+    run.onEnd(run.job, ending.endedAt - ending.startedAt)
     this.changed()
   }
 }

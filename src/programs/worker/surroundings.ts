@@ -6,6 +6,9 @@ export interface Surroundings {
   readonly host: EngineParts
   /** The engine on its own connections. */
   readonly engine: EngineParts
-  /** Milliseconds that only go forward, whatever happens to this machine's clock. */
+  /**
+   * Milliseconds that only go forward, whatever happens to this machine's clock. They are whole and count from the
+   * worker's start, because a small whole number takes no memory of its own.
+   */
   readonly now: () => number
 }

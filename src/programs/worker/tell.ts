@@ -26,7 +26,7 @@ export const makeTell = Effect.fnUntraced(function* (bus: Bus) {
     for (const ending of accepted) {
       const { job, outcome, details } = ending
       if (outcome === "unstarted") continue
-      measure(job.type, outcome, job.waitedMs, ending.endedAt - ending.startedAt)
+      measure(job.type, outcome, Math.max(0, job.waitedMs), ending.endedAt - ending.startedAt)
       if (outcome === "failed" || outcome === "retried") Effect.runForkWith(context)(logFailure(ending))
       if (observed) {
         const { id, type, tenant, attempt } = job

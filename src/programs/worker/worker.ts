@@ -1,7 +1,7 @@
-import { Clock, Effect, Latch } from "effect"
+import { Clock, Effect } from "effect"
 import { Cronqueue, type EngineParts } from "../../services/cronqueue.ts"
 import { CurrentRun } from "../../services/handler.ts"
-import type { ClaimedJob } from "../../services/queue/claim/claim.ts"
+import type { ClaimedJob } from "../../services/queue/claim/claimed-job.ts"
 import {
   fenceClaims,
   giveBackRows,
@@ -19,6 +19,7 @@ import { Outcomes } from "./outcomes.ts"
 import { Runs } from "./runs.ts"
 import type { Surroundings } from "./surroundings.ts"
 import { makeTell } from "./tell.ts"
+import { UnderWay } from "./under-way.ts"
 import { Watched } from "./watched.ts"
 
 /** What outlives the actors: a lease, the handlers that run under it, and their outcomes until these are stored. */
@@ -28,11 +29,7 @@ export interface Worker extends Surroundings, OwnConnections {
   readonly runs: Runs
   readonly outcomes: Outcomes
   readonly floors: Floors
-  /**
-   * Opens when the jobs that were due at the start have run, or after half a second. Chores wait for it, because
-   * the connections that they open would slow those first jobs down.
-   */
-  readonly underWay: Latch.Latch
+  readonly underWay: UnderWay
 }
 
 /** How long an actor on a job's path waits for a statement before it takes the connection for dead. */
@@ -57,7 +54,9 @@ export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode, claimPo
   const connections = yield* openConnections(host, claimPool)
   const { engine } = connections
   const clock = yield* Clock.Clock
-  const surroundings: Surroundings = { host, engine, now: () => Number(clock.monotonicTimeNanosUnsafe()) / 1e6 }
+  const origin = Number(clock.monotonicTimeNanosUnsafe())
+  const now = () => Math.round((Number(clock.monotonicTimeNanosUnsafe()) - origin) / 1e6)
+  const surroundings: Surroundings = { host, engine, now }
 
   return yield* Effect.gen(function* () {
     // At start-up the host has a connection open. A pass may be run from inside one of its transactions.
@@ -67,7 +66,7 @@ export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode, claimPo
     const fork = Effect.runForkWith(yield* Effect.context<Cronqueue>())
     const runs = new Runs(surroundings, yield* bindHandlers(host), outcomes, fork)
     const lease = new Lease(identity, surroundings)
-    const underWay = Latch.makeUnsafe(mode === "pass" || engine === host)
+    const underWay = new UnderWay(mode === "pass" || engine === host, now)
     const worker: Worker = {
       ...surroundings,
       ...connections,

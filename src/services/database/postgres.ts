@@ -3,7 +3,6 @@ import { Effect, Layer, Predicate, Redacted } from "effect"
 import type { SqlClient } from "effect/sql/SqlClient"
 import { DatabaseUnreachable } from "../../domain/errors.ts"
 import { readAddress } from "./address/endpoints.ts"
-import { withDeadline } from "./deadline.ts"
 import { explainRefusals, readOnlyRemedy } from "./explain.ts"
 import { type Client, monitored } from "./pool/client.ts"
 import { linked, linkOf, openPool } from "./pool/link.ts"
@@ -53,12 +52,3 @@ export const poolBeside = Effect.fnUntraced(function* (engine: Client, options: 
   const { pool, config } = yield* openPool(link.monitor, { applicationName: "cronqueue", ...options }, link.settings)
   return linked(yield* monitored(pool, config, link.monitor), link)
 })
-
-/** No statement of the engine's own takes nearly this long, unless it is stuck. */
-const ownStatementDeadline = "30 seconds"
-
-/** A second pool to the host's server, which handlers cannot exhaust. Each of its statements has a deadline. */
-export const ownPool = (engine: Client, maxConnections: number) =>
-  PgClient.layerFrom(
-    Effect.map(poolBeside(engine, { maxConnections }), (client) => withDeadline(client, ownStatementDeadline)),
-  )

@@ -14,12 +14,12 @@ export const json = (value: unknown): Statement.Fragment =>
 
 /**
  * An array parameter, sent as text: the driver refuses arrays that mix small and large numbers.
- * The subquery has it parsed once. A bare cast in a filter is parsed again for every row.
+ * `join` would make a string for each number first. The subquery has it parsed once. A bare cast in a filter is parsed again for every row.
  */
 export const numbers = (values: ReadonlyArray<number>, type: "int" | "bigint" = "bigint"): Statement.Fragment =>
   Statement.fragment([
     Statement.literal("(select "),
-    Statement.parameter(`{${values.join(",")}}`),
+    Statement.parameter(`{${JSON.stringify(values).slice(1, -1)}}`),
     Statement.literal(`::text::${type}[])::${type}[]`),
   ])
 

@@ -1,6 +1,7 @@
+import { Result } from "effect"
 import { expect, it } from "vitest"
+import { parseForJavaScript } from "../../../src/domain/job-request.ts"
 import { parseExact, parseRecord, stringifyExact } from "../../../src/domain/json/exact.ts"
-import { firstTooLongNumber } from "../../../src/domain/json/numbers.ts"
 
 it.each([
   ["1234567890123456789", "1234567890123456789"],
@@ -31,10 +32,12 @@ it("only a record's payload is exact, and a long number elsewhere is text", () =
 
 it("a number that JavaScript would change is found wherever it stands, and no other is", () => {
   const harmless = '"9007199254740993","a 9007199254740993",9007199254740992,0.33333333333333333333,1152921504606847000'
-  for (let indent = 0; indent < 33; indent++) {
-    const before = " ".repeat(indent)
-    expect(firstTooLongNumber(`${before}[${harmless}]`)).toBeUndefined()
-    expect(firstTooLongNumber(`${before}9007199254740993`)).toBe("9007199254740993")
-    expect(firstTooLongNumber(`${before}[${harmless},-1234567890123456.78]`)).toBe("-1234567890123456.78")
+  const problemOf = (json: string) => Result.merge(Result.map(parseForJavaScript(json), () => "none"))
+  for (const depth of [0, 1, 2, 150, 5000]) {
+    const nested = (json: string) => '{"a":['.repeat(depth) + json + "]}".repeat(depth)
+    expect(problemOf(nested(`[${harmless}]`))).toBe("none")
+    expect(problemOf(nested("9007199254740993"))).toContain("9007199254740993")
+    expect(problemOf(nested(`[${harmless},-1234567890123456.78]`))).toContain("-1234567890123456.78")
+    expect(problemOf(nested(`1${"0".repeat(400)}`))).toContain("too large")
   }
 })

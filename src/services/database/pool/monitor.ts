@@ -16,6 +16,7 @@ const secondsDiskCountsAsFull = 10
 type Restore = <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>
 
 interface Wait {
+  readonly checkout: Checkout
   lookAt: number
   /** The last look did not find the statement. One miss proves nothing, as its answer may have been on the way. */
   missed: boolean
@@ -46,7 +47,8 @@ export class Monitor implements Observer {
   server: string | undefined
   readonly #endpoints: ReadonlyArray<Endpoint>
   readonly #pools = new Set<PgClient>()
-  readonly #waits = new Map<Checkout, Wait>()
+  /** A `Map` that changes this often would keep old statements and their answers in memory until a full collection. */
+  #waits: Array<Wait> = []
   #second = 0
   #lookedAt = 0
   #usedSinceLook = false
@@ -104,12 +106,12 @@ export class Monitor implements Observer {
 
   sent(checkout: Checkout): void {
     this.#usedSinceLook = true
-    if (!this.#waits.has(checkout)) this.#waitFrom(checkout)
+    if (!this.#waits.some((wait) => wait.checkout === checkout)) this.#waitFrom(checkout)
   }
 
   answered(checkout: Checkout, error: SqlError | undefined): void {
-    if (checkout.waitingFor.length === 0) this.#waits.delete(checkout)
-    else this.#waitFrom(checkout)
+    this.#waits = this.#waits.filter((wait) => wait.checkout !== checkout)
+    if (checkout.waitingFor.length > 0) this.#waitFrom(checkout)
     if (error !== undefined) this.failed(error)
   }
 
@@ -148,11 +150,11 @@ export class Monitor implements Observer {
   }
 
   #waitFrom(checkout: Checkout): void {
-    this.#waits.set(checkout, { lookAt: this.#second + secondsUntilSuspect, missed: false })
+    this.#waits.push({ checkout, lookAt: this.#second + secondsUntilSuspect, missed: false })
   }
 
   #suspects() {
-    return [...this.#waits].filter(([, wait]) => wait.lookAt <= this.#second)
+    return this.#waits.filter((wait) => wait.lookAt <= this.#second)
   }
 
   #everySecond(): void {
@@ -184,10 +186,11 @@ export class Monitor implements Observer {
     return (this.#looking = Effect.runFork(Effect.withTracerEnabled(looking, false)))
   }
 
-  #judge(suspects: ReadonlyArray<[Checkout, Wait]>, running: Sighting["running"], moved: boolean): Effect.Effect<void> {
+  #judge(suspects: ReadonlyArray<Wait>, running: Sighting["running"], moved: boolean): Effect.Effect<void> {
     const silent: Array<Checkout> = []
-    for (const [checkout, wait] of suspects) {
-      if (this.#waits.get(checkout) !== wait) continue
+    for (const wait of suspects) {
+      if (!this.#waits.includes(wait)) continue
+      const { checkout } = wait
       const missed = running?.some((begun) => checkout.waitingFor.some((text) => text.startsWith(begun))) === false
       if (missed && (wait.missed || moved)) silent.push(checkout)
       wait.missed = missed

@@ -2,12 +2,17 @@
 -- shares among lanes, take_band goes down the priorities, take_bands shares among bands, and claim_jobs is the way in.
 -- Every step is an index probe, so a claim costs by what it takes and not by what waits.
 
+-- A time as JavaScript counts it.
+create or replace function cronqueue.whole_ms(p_time timestamptz) returns bigint language sql stable
+  as $$ select (date_part('epoch', p_time) * 1000)::bigint $$;
+
 -- Marks locked rows as running. They are added to the answer as a block with a list for each column, which is the
 -- cheapest JSON to write and to read.
 create or replace function cronqueue.start_jobs(inout c cronqueue.claim_state, p_rows tid[], p_limited boolean)
 language plpgsql as $$
 declare
   v_now constant timestamptz := cronqueue.now();
+  v_now_ms constant bigint := cronqueue.whole_ms(v_now);
   v_worker constant int := c.worker;
   v_block text;
 begin
@@ -16,11 +21,13 @@ begin
     update cronqueue.job
     set state = 'running', worker_id = v_worker, run = run + 1, attempts = attempts + 1, started_at = v_now, limited = p_limited
     where ctid = any(p_rows)
-    returning id, run, attempts, type, tenant, payload, (date_part('epoch', run_at) * 1000)::bigint as run_at,
-      case when payload is null or num_nonnulls(batch_id, schedule_id, meta, checkpoint) > 0
-        then json_build_array(batch_id, schedule_id, meta, checkpoint, payload is null) end as extras)
-  select json_build_array(c.stage, c.band, p_limited, array_agg(id), array_agg(run), array_agg(attempts), array_agg(type),
-    array_agg(tenant), array_agg(payload), array_agg(run_at), array_agg(extras))::text, max(id)
+    returning id, type, tenant, payload, v_now_ms - cronqueue.whole_ms(run_at) as waited_ms,
+      case when run > 1 or attempts > 1 or num_nonnulls(batch_id, schedule_id, meta, checkpoint) > 0
+        then json_build_object('run', run, 'attempt', attempts, 'batchId', batch_id, 'scheduleId', schedule_id,
+          'meta', meta, 'checkpoint', checkpoint) end as extras)
+  select json_build_object('stage', c.stage, 'band', c.band, 'limited', p_limited, 'ids', array_agg(id),
+    'types', array_agg(type), 'tenants', array_agg(tenant), 'waitedMs', array_agg(waited_ms), 'payloads', array_agg(payload),
+    'extras', array_agg(extras), 'largeIds', array_agg(id) filter (where payload is null))::text, max(id)
   into v_block, c.last_id from started;
   c.blocks := c.blocks || v_block;
   c.wanted := c.wanted - cardinality(p_rows);
@@ -284,8 +291,21 @@ begin
   end if;
 
   return concat('{"blocks":[', array_to_string(c.blocks, ','), '],"outlook":', json_build_object(
-    'now', date_part('epoch', v_now) * 1000, 'turns', c.turns, 'more', c.more or c.wanted = 0, 'contended', c.contended,
+    'now', cronqueue.whole_ms(v_now), 'turns', c.turns, 'more', c.more or c.wanted = 0, 'contended', c.contended,
     'wantsSlots', c.wants_slots, 'expired', coalesce(v_found.next_expiry <= v_now, false), 'limitWaitMs', c.limit_wait_ms,
     'waitMs', least(c.limit_wait_ms, cronqueue.ms_between(v_now, v_found.next_due),
       case when v_found.next_expiry > v_now then cronqueue.ms_between(v_now, v_found.next_expiry) end)), '}');
+end $$;
+
+-- Has a new connection compile and plan the usual claim while its worker is still starting. It takes nothing, because
+-- it names no worker, no type and no row that exists. The settings are those of claim_jobs, so that the plans are too.
+create or replace function cronqueue.rehearse_claim() returns void language plpgsql
+set plan_cache_mode = force_generic_plan set jit = off set enable_seqscan = off set enable_bitmapscan = off
+set enable_sort = off set enable_hashjoin = off set enable_mergejoin = off as $$
+declare
+  c cronqueue.claim_state := jsonb_populate_record(null::cronqueue.claim_state, '{"types": [], "wanted": 1}');
+begin
+  perform cronqueue.claim_jobs('{}');
+  c := cronqueue.take_oldest(cronqueue.take_ordinary(cronqueue.keep_open_types(c)), null, null);
+  c := cronqueue.start_jobs(c, '{NULL}', false);
 end $$;

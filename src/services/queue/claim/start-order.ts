@@ -3,7 +3,7 @@
 
 interface Startable {
   readonly id: number
-  readonly runAt: number
+  readonly waitedMs: number
   readonly tenant: string | null
   readonly band: number | null
 }
@@ -15,7 +15,7 @@ const bandCycle = [Band.batch, Band.pipeline, Band.batch, Band.plain]
 
 /** Each tenant's oldest job, then each one's second, and so on. */
 const tenantsInTurn = <Job extends Startable>(jobs: Array<Job>): Array<Job> => {
-  jobs.sort((a, b) => a.runAt - b.runAt || a.id - b.id)
+  jobs.sort((a, b) => b.waitedMs - a.waitedMs || a.id - b.id)
   if (jobs.every(({ tenant }) => tenant === jobs[0]!.tenant)) return jobs
   const rounds: Array<Array<Job>> = []
   const counts = new Map<string | null, number>()

@@ -1,9 +1,10 @@
-import { type Context, Effect, Exit, type Fiber } from "effect"
+import { Context, Effect, Exit, type Fiber } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { InvalidJob } from "../../../domain/errors.ts"
 import type { Enqueued } from "../../../domain/job-request.ts"
 import { Cronqueue, type EngineParts } from "../../cronqueue.ts"
 import { StillWanted } from "../../database/pool/client.ts"
+import { withoutIdleTracing } from "../../tracing.ts"
 import { addJobs } from "./add.ts"
 import type { PreparedJob } from "./prepare.ts"
 
@@ -71,11 +72,11 @@ class Line {
     if (this.#senders.size >= mostSenders) return
     const sender: Sender = { callers: [] }
     this.#senders.add(sender)
-    const sending = this.#send(sender).pipe(
-      Effect.provideService(Cronqueue, this.#engine),
-      Effect.provideService(StillWanted, () => sender.callers.every(isWaiting)),
+    const context = first.context.pipe(
+      Context.add(Cronqueue, this.#engine),
+      Context.add(StillWanted, () => sender.callers.every(isWaiting)),
     )
-    sender.fiber = Effect.runForkWith(first.context)(sending)
+    sender.fiber = Effect.runForkWith(withoutIdleTracing(context))(this.#send(sender))
   }
 
   #stopOvertaking(): void {

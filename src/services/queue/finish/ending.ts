@@ -1,5 +1,5 @@
 import type { Outcome, RunDetails } from "../../../domain/outcome.ts"
-import type { ClaimedJob } from "../claim/claim.ts"
+import type { ClaimedJob } from "../claim/claimed-job.ts"
 import { describeCalls, isGraph } from "../enqueue/calls.ts"
 import type { PreparedJob } from "../enqueue/prepare.ts"
 
@@ -23,14 +23,15 @@ export interface Ending {
 const describeFollowUps = (jobs: ReadonlyArray<PreparedJob>, zone: string) =>
   isGraph(jobs) ? [{ graph: describeCalls(jobs, zone) }] : describeCalls(jobs, zone)
 
-/** The ending as ending.sql has it. A success with nothing to keep needs none. */
-export const describeEnding = ({ outcome, details, waitMs, retryAfterMs, followUps }: Ending, zone: string) =>
-  outcome === "succeeded" && details === undefined && followUps === undefined
-    ? undefined
-    : {
-        outcome,
-        details,
-        waitMs,
-        retryAfterMs,
-        followUps: followUps && describeFollowUps(followUps, zone),
-      }
+/** A success with nothing to keep is sent as its id and times alone. */
+export const needsDescribing = ({ outcome, details, followUps }: Ending): boolean =>
+  outcome !== "succeeded" || details !== undefined || followUps !== undefined
+
+/** The ending as ending.sql has it. */
+export const describeEnding = ({ outcome, details, waitMs, retryAfterMs, followUps }: Ending, zone: string) => ({
+  outcome,
+  details,
+  waitMs,
+  retryAfterMs,
+  followUps: followUps && describeFollowUps(followUps, zone),
+})

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
 import { callWithEvents, Cronqueue } from "../../cronqueue.ts"
 import { json, numbers } from "../../database/values.ts"
-import { describeEnding, type Ending } from "./ending.ts"
+import { describeEnding, type Ending, needsDescribing } from "./ending.ts"
 
 const longestAgoMs = 2 ** 31 - 1
 
@@ -19,11 +19,9 @@ export const storeEndings = Effect.fnUntraced(function* (
 ) {
   const { sql, settings } = yield* Cronqueue
   const byId = endings.toSorted((a, b) => a.job.id - b.job.id)
-  const described: Record<number, object> = {}
-  for (const ending of byId) {
-    const description = describeEnding(ending, settings.zone)
-    if (description !== undefined) described[ending.job.id] = description
-  }
+  const described = Object.fromEntries(
+    byId.filter(needsDescribing).map((ending) => [ending.job.id, describeEnding(ending, settings.zone)]),
+  )
   const ints = (of: (ending: Ending) => number) => numbers(byId.map(of), "int")
   const limitedIds = endings.filter(({ job }) => job.limited).map(({ job }) => job.id)
   const { result, freedSchedules } = yield* callWithEvents<Array<number>>(sql`
@@ -40,7 +38,7 @@ export const setAside = Effect.fnUntraced(function* (ending: Ending, now: number
   const { job, startedAt, endedAt } = ending
   yield* sql`
     select cronqueue.set_aside(${job.workerId}::int, ${job.id}::bigint, ${job.run}::int, ${ago(startedAt, now)}::int,
-      ${ago(endedAt, now)}::int, ${json(describeEnding(ending, settings.zone) ?? {})}, ${json(cause)} #>> '{}')::text`
+      ${ago(endedAt, now)}::int, ${json(needsDescribing(ending) ? describeEnding(ending, settings.zone) : {})}, ${json(cause)} #>> '{}')::text`
 })
 
 /** Tries again to store outcomes that were set aside, and gives how many it could. */

@@ -2,7 +2,7 @@ import { Effect } from "effect"
 import type { LogLine, Progress } from "../../../domain/outcome.ts"
 import { Cronqueue } from "../../cronqueue.ts"
 import { json, jsonText } from "../../database/values.ts"
-import type { ClaimedJob } from "../claim/claim.ts"
+import type { ClaimedJob } from "../claim/claimed-job.ts"
 
 /** False when the run no longer owns its job. */
 export const storeCheckpoint = (job: ClaimedJob, checkpoint: string) =>
