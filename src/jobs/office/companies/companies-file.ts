@@ -142,7 +142,7 @@ const readSheets = (sheets: ReadonlyArray<Sheet>): Result.Result<CompaniesFile, 
 }
 
 /** Reads a companies CSV as spreadsheets save it: any common separator, a title above the header, empty rows. */
-export const readCompaniesFile = (csv: string) => Result.flatMap(readCsv(csv), readSheets)
+export const readCompaniesFile = (csv: string) => Result.flatMap(readCsv(csv, isHeader), readSheets)
 
 const decode = (bytes: Uint8Array, encoding: string) =>
   Effect.try({

@@ -3,6 +3,8 @@ import Papa from "papaparse"
 import { type CompaniesFileInvalid, invalidFile, type Sheet, type SheetRow } from "./sheet.ts"
 
 const maxCharacters = 1_000_000
+/** Each separator is tried on this many rows only, since splitting a long file four times takes seconds. */
+const rowsWithHeader = 10_000
 const delimiters = [",", ";", "\t", "|"]
 
 /** The parser takes a quotation mark after a space, as in `a, "b"`, for part of the value. */
@@ -11,9 +13,9 @@ const withoutSpaceBeforeQuotes = (text: string, delimiter: string) =>
 
 const lineBreaksIn = (cell: string) => (cell.includes("\n") ? cell.split("\n").length - 1 : 0)
 
-const splitRows = (file: string, delimiter: string): ReadonlyArray<SheetRow> => {
+const splitRows = (file: string, delimiter: string, mostRows?: number): ReadonlyArray<SheetRow> => {
   const text = withoutSpaceBeforeQuotes(file, delimiter)
-  const { data, errors } = Papa.parse<Array<string>>(text, { delimiter, newline: "\n" })
+  const { data, errors } = Papa.parse<Array<string>>(text, { delimiter, newline: "\n", preview: mostRows })
   const broken = new Set(errors.map(({ row }) => row))
   const rows: Array<SheetRow> = []
   let line = 1
@@ -25,8 +27,11 @@ const splitRows = (file: string, delimiter: string): ReadonlyArray<SheetRow> => 
   return rows
 }
 
-/** The file as each common separator splits it. The right one is the one that gives a header. */
-export const readCsv = (file: string): Result.Result<ReadonlyArray<Sheet>, CompaniesFileInvalid> => {
+/** The file as the first separator that gives it a header splits it, or no sheet if none does. */
+export const readCsv = (
+  file: string,
+  isHeader: (row: SheetRow) => boolean,
+): Result.Result<ReadonlyArray<Sheet>, CompaniesFileInvalid> => {
   if (file.length > maxCharacters) {
     return Result.fail(
       invalidFile(
@@ -44,13 +49,6 @@ export const readCsv = (file: string): Result.Result<ReadonlyArray<Sheet>, Compa
     )
   }
   const text = file.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")
-  const splitOnDemand = (delimiter: string): Sheet => {
-    let rows: ReadonlyArray<SheetRow> | undefined
-    return {
-      get rows() {
-        return (rows ??= splitRows(text, delimiter))
-      },
-    }
-  }
-  return Result.succeed(delimiters.filter((delimiter) => text.includes(delimiter)).map(splitOnDemand))
+  const delimiter = delimiters.find((each) => splitRows(text, each, rowsWithHeader).some(isHeader))
+  return Result.succeed(delimiter === undefined ? [] : [{ rows: splitRows(text, delimiter) }])
 }
