@@ -41,6 +41,11 @@ it.effect("archives and messages are opened into documents, and what cannot be i
     const { items } = yield* (yield* documents).list({ query: { company: beta.taxNumber } })
     expect(items.map(({ name }) => name)).toEqual(["árvíztűrő.txt", "winmail.dat", "b.eml", "one.txt", "month.zip"])
 
+    const pasted = (bytes: number) =>
+      text(mailOf("a.png", Buffer.alloc(bytes), "image/png").toString().replace("attachment;", "inline;"))
+    expect(yield* inside(yield* upload("logo.eml", pasted(20_000)))).toHaveLength(0)
+    expect(yield* inside(yield* upload("photo.eml", pasted(21_000)))).toHaveLength(1)
+
     const pair = yield* zip({ "first.txt": text("first"), "second.txt": text("second") })
     const fromWindows = patched(pair, (entry) => {
       entry.writeUInt16LE(0, flagsAt)
