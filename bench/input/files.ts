@@ -105,7 +105,14 @@ export function fileCases(project: Project): Case[] {
     document("finished", "50 MB", () => Buffer.alloc(50 * MiB, "y")),
     document("refused", "a byte more", () => Buffer.alloc(50 * MiB + 1, "y")),
     plugin("finished", "50 MB unpacked", () => archive({ ...noise, zeros: Buffer.alloc(49 * MiB - 1000) })),
-    install("finished", "50 MB unpacked", () => archive({ ...noise, zeros: Buffer.alloc(49 * MiB - 1000) })),
+    // The route's case has installed version 1.0.0.
+    install("finished", "50 MB unpacked", () =>
+      archive({
+        ...noise,
+        "manifest.json": pluginManifest.replace("1.0.0", "2.0.0"),
+        zeros: Buffer.alloc(49 * MiB - 1000),
+      }),
+    ),
     plugin("refused", "a byte more", () => archive({ ...noise, zeros: Buffer.alloc(49 * MiB) })),
     plugin("refused", "a byte past 10 MB packed", () => Buffer.alloc(10 * MiB + 1)),
     plugin("finished", "a template of 48 MB, which is left out", () =>

@@ -35,6 +35,16 @@ export interface LongList {
 const [quote, backslash, comma, openList, closeList, openObject, closeObject] = new TextEncoder().encode('"\\,[]{}')
 const sliceBytes = 128 * 1024
 
+const isPunctuation = new Uint8Array(256)
+for (const byte of new TextEncoder().encode('",[]{}')) isPunctuation[byte] = 1
+
+/** Passes over spaces and numbers. In a function of its own, the loop is several times as fast. */
+const nextPunctuation = (bytes: Uint8Array, from: number): number => {
+  let at = from
+  while (at < bytes.length && isPunctuation[bytes[at]!] === 0) at++
+  return at
+}
+
 const past = (limit: PastLimit["limit"], message: string) => Result.fail<PastLimit>({ limit, message })
 const inWords = (amount: number) => amount.toLocaleString("en")
 
@@ -58,7 +68,7 @@ export const outlineJson = (bytes: Uint8Array, list?: LongList): Result.Result<O
     slices.length === 0 &&
     (list.key === undefined || key.every((byte, index) => bytes[lastString + index] === byte))
 
-  for (let at = 0; at < bytes.length; at++) {
+  for (let at = 0; at < bytes.length; at = nextPunctuation(bytes, at + 1)) {
     const byte = bytes[at]
     if (byte === quote) {
       lastString = at

@@ -32,12 +32,12 @@ export interface Growth {
 const largestExponent = 1000
 /** PostgreSQL writes 1e300 out in full, so a short text of such numbers would come back as a very long one. */
 const mostAddedDigits = 2 ** 20
-const mostGrowthOfList = 8 * 2 ** 20
+const mostGrowthOfList = 4 * 2 ** 20
 
 const countGrowth = (growth: Growth | undefined, characters: number) => {
   if (growth !== undefined && (growth.characters += characters) > mostGrowthOfList) {
     throw new BadNumber(
-      "has numbers with exponents that make the list over 8 MB longer when written out. Split the list.",
+      "has numbers with exponents that make the list over 4 MB longer when written out. Split the list.",
     )
   }
 }

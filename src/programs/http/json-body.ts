@@ -8,6 +8,7 @@ import { limits } from "../../domain/limits.ts"
 import { InvalidRequest, TooLarge } from "./api/errors.ts"
 import { BodyLimit, ExactPayloads, JobList } from "./api/group.ts"
 import { ListedJobs } from "./endpoint/listed-jobs.ts"
+import { restoreVerbatim, writtenVerbatimKey } from "./endpoint/verbatim-json.ts"
 
 type Endpoint = Pick<HttpApiEndpoint.Top, "annotations" | "payload">
 
@@ -75,6 +76,9 @@ export const withExactNumbers = (response: HttpServerResponse.HttpServerResponse
   const { body } = response
   if (body._tag !== "Uint8Array" || !isJson(body.contentType)) return response
   const bytes = Buffer.from(body.body.buffer, body.body.byteOffset, body.body.byteLength)
-  if (!bytes.includes(writtenMarkKey)) return response
-  return HttpServerResponse.text(unmarkNumbers(bytes.toString()), { status: response.status, contentType: json })
+  if (!bytes.includes(writtenMarkKey) && !bytes.includes(writtenVerbatimKey)) return response
+  return HttpServerResponse.text(restoreVerbatim(unmarkNumbers(bytes.toString())), {
+    status: response.status,
+    contentType: json,
+  })
 }

@@ -73,7 +73,7 @@ describe("a jobs file", () => {
     expect(withFlag(`{,}\n${"{}\n".repeat(1000)}`)).toContain("line 68: the jobs come to over 64 MB")
     expect(withFlag('{"Payload": 1}\n'.repeat(100))).toMatchObject({ jobs: { length: 100 } })
     const longNumbers = `{"payload": [${"1e1000,".repeat(1000)}0]}\n`
-    expect(read(longNumbers.repeat(1000))).toMatch(/^line 9: .* over 8 MB longer/)
+    expect(read(longNumbers.repeat(1000))).toMatch(/^line 5: .* over 4 MB longer/)
   })
 
   it("keeps every digit of a long number, even at the depth limit", () => {

@@ -30,8 +30,8 @@ it.effect("a body past a limit is refused with that limit, and nothing is stored
     expect(yield* send("/jobs/bulk", `{"jobs":[${tooMany}]}`)).toMatchObject(refusal(413, "1,000,000 values"))
     expect(yield* send("/jobs", '{"type":"work","payload":1e999999}')).toMatchObject(refusal(400, "exponent over 1000"))
     const longNumbers = `{"type":"work","payload":[${"1e1000,".repeat(1000)}0]}`.padEnd(140_000)
-    const growing = `{"jobs":[${Array(9).fill(longNumbers).join()}]}`
-    expect(yield* send("/jobs/bulk", growing)).toMatchObject(refusal(400, "over 8 MB longer"))
+    const growing = `{"jobs":[${Array(5).fill(longNumbers).join()}]}`
+    expect(yield* send("/jobs/bulk", growing)).toMatchObject(refusal(400, "over 4 MB longer"))
     // One job fewer is within the limit, and is read.
     expect(yield* send("/jobs/bulk", `{"jobs":[${tooMany.slice(4)}}`)).toMatchObject(refusal(400, "jobs.0.type"))
     expect((yield* Jobs.list()).items).toEqual([])
@@ -77,5 +77,16 @@ it.effect("a page of jobs ends early once its payloads pass 4 MB, and the next g
     expect(yield* page("limit=1000")).toEqual([6, "3"])
     expect(yield* page("cursor=3")).toEqual([2, null])
     expect(yield* page("brief=true")).toEqual([8, null])
+  }).pipe(served),
+)
+
+it.effect("a page of jobs gives a long payload back whole, with every digit", () =>
+  Effect.gen(function* () {
+    const note = 'ő", $&\\u0000json'.repeat(200)
+    yield* (yield* post)("/jobs", `{"type":"work","payload":[${JSON.stringify(note)},1234567890123456789,1.50]}`)
+    const url = yield* startServer({ access: {} })
+    const { text, json } = yield* call(`${url}/api/v1/jobs`)
+    expect(json.items[0].payload[0]).toBe(note)
+    expect(text).toMatch(/1234567890123456789,1\.50\]/)
   }).pipe(served),
 )

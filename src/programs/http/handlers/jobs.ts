@@ -20,6 +20,7 @@ import { Conflict, InvalidRequest, NotFound } from "../api/errors.ts"
 import { type JobSelection, JobsApi } from "../api/jobs.ts"
 import { audit } from "../endpoint/audit.ts"
 import { asInvalid, asNotFound, implement } from "../endpoint/implement.ts"
+import { readingVerbatim } from "../endpoint/verbatim-json.ts"
 import { asInvalidItem, readJobs, requireKnownTypes, toRequest } from "./new-jobs.ts"
 
 interface Action {
@@ -127,7 +128,7 @@ const applyToMany = Effect.fnUntraced(function* (action: Action, { ids, filter }
 })
 
 export const jobsApi = implement(JobsApi, {
-  list: ({ query }) => readingExactly(listJobs({ ...query, mostBytes: pageBytes })),
+  list: ({ query }) => readingVerbatim(listJobs({ ...query, mostBytes: pageBytes })),
   count: ({ query }) => countMatches(query),
   get: ({ params }) => findJob(params.id),
   why: ({ params }) => whyJob(params.id).pipe(Effect.catchTag("JobNotFound", asNotFound)),
