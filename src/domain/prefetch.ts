@@ -2,7 +2,7 @@ import { limits } from "./limits.ts"
 
 /** A quiet tenant waits about this long behind what was fetched ahead, so less is fairer. */
 const workAheadMs = 50
-const mostJobs = 2000
+const mostJobs = 3000
 const jobsPerSample = 16
 /** Quick jobs with payloads near the limit would otherwise be claimed by the gigabyte. */
 const mostCharacters = 16e6

@@ -10,10 +10,10 @@ import type { Group } from "../worker/outcomes.ts"
 import { Watched } from "../worker/watched.ts"
 import { statementTimeout, type Worker } from "../worker/worker.ts"
 
-const mostAtOnce = 2000
+const mostAtOnce = 3000
 const mostResultBytesAtOnce = 8 * 1024 * 1024
 /** While handlers are still running, fewer outcomes than this wait a moment for company. */
-const worthWriting = 1000
+const worthWriting = 1500
 const lingerMs = 10
 /** Jobs that wait for a slot promise more company, and each statement takes time from them. */
 const lingerInBacklogMs = 25

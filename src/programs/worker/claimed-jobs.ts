@@ -8,7 +8,7 @@ import { Gatherings } from "./gatherings.ts"
 import { Watched } from "./watched.ts"
 import type { Worker } from "./worker.ts"
 
-const mostPerClaim = 1000
+const mostPerClaim = 1500
 
 /** The jobs that a Dispatcher has claimed and not started, and the arithmetic of what to claim and start next. */
 export class ClaimedJobs extends Watched {

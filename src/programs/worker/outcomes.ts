@@ -4,7 +4,7 @@ import type { Ending } from "../../services/queue/finish/ending.ts"
 import { Watched } from "./watched.ts"
 
 /** Past any of these, nothing more is claimed until the Recorder has caught up. */
-const mostFresh = 2000
+const mostFresh = 6000
 const mostSetApart = 50_000
 const mostResultBytes = 32 * 1024 * 1024
 
