@@ -205,6 +205,9 @@ const unreported: Case = {
   mustCatch: /stood still .* while status said OK/,
 }
 
+/** These spend a minute waiting, and need next to no processor. */
+export const waitingCases: readonly Case[] = [unfenced, stalled, unreported]
+
 /** The short run, all at once: every fault, in four fixed episodes, and the cases with a purpose of their own. */
 export const quickCases: readonly Case[] = [
   underLoad("processes", false, [["kill", "freeze", "restart", "promote"]]),
@@ -215,9 +218,7 @@ export const quickCases: readonly Case[] = [
   limits,
   order,
   workflows,
-  unfenced,
-  stalled,
-  unreported,
+  ...waitingCases,
 ]
 
 /** Each fault alone, to look into a failure. */

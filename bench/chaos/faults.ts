@@ -45,7 +45,7 @@ const afterCommits =
   (how: Severance): Fault =>
   (world, victim) =>
     victim.inTurn(async () => {
-      const statements = { "a claim": /"blocks":\[\[/, "a finish": /cronqueue\.store_outcomes/, "a COMMIT": /COMMIT/ }
+      const statements = { "a claim": /"blocks":\[\{/, "a finish": /cronqueue\.store_outcomes/, "a COMMIT": /COMMIT/ }
       const sever = async () => {
         for (const [what, marker] of Object.entries(statements)) {
           await within(60_000, `${what} by ${victim.name}`, victim.proxy.severAfterCommit(marker, how))

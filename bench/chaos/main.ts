@@ -2,9 +2,9 @@ import { parseArgs } from "node:util"
 import { Effect } from "effect"
 import { namesIn, positive, runScript } from "../support/command-line.ts"
 import { requirePeers } from "../support/peers.ts"
-import { quickCases, seededCase, singleFaultCases } from "./cases.ts"
+import { quickCases, seededCase, singleFaultCases, waitingCases } from "./cases.ts"
 import { observationsTable, peerCases } from "./peers.ts"
-import { playCase, type Report } from "./world.ts"
+import { type Case, playCase, type Report } from "./world.ts"
 
 const named = [...quickCases, ...singleFaultCases]
 
@@ -16,7 +16,7 @@ With no options: ${quickCases.map(({ name }) => name).join(", ")}. Together they
   --seed N        the first seed (default 1); alone, just that one
   --only NAMES    named cases or single faults: ${named.map(({ name }) => name).join(", ")}
   --peers         a kill, a freeze and a restart on cronqueue and on the other queues
-  --parallel N    cases at once (default ${quickCases.length}, or 4 seeds); too many starve the workers, which then recover late
+  --parallel N    busy cases at once (default 4); too many starve the workers, which then recover late
   --verbose       prints each fault as it begins and ends
   --json          prints the results as JSON`
 
@@ -50,7 +50,7 @@ runScript(async () => {
       seed: { type: "string" },
       only: { type: "string", multiple: true },
       peers: { type: "boolean" },
-      parallel: { type: "string" },
+      parallel: { type: "string", default: "4" },
       verbose: { type: "boolean", default: false },
       json: { type: "boolean" },
       help: { type: "boolean" },
@@ -60,7 +60,7 @@ runScript(async () => {
     console.log(help)
     return true
   }
-  const concurrency = Math.ceil(positive("parallel", flags.parallel ?? (flags.seeds ? "4" : String(quickCases.length))))
+  const concurrency = Math.ceil(positive("parallel", flags.parallel))
   const runAll = <Result>(tasks: readonly (() => Promise<Result>)[]) =>
     Effect.runPromise(Effect.forEach(tasks, (task) => Effect.promise(task), { concurrency }))
 
@@ -82,13 +82,17 @@ runScript(async () => {
     ...Array.from({ length: seeds }, (_, i) => seededCase(positive("seed", flags.seed ?? "1") + i)),
   ]
   const print = flags.json ? console.error : console.log
-  const reports = await runAll(
-    (chosen.length > 0 ? chosen : quickCases).map((scenario) => async () => {
-      const report = await playCase(scenario, flags.verbose)
-      print(describe(report))
-      return report
-    }),
-  )
+  const play = async (scenario: Case) => {
+    const report = await playCase(scenario, flags.verbose)
+    print(describe(report))
+    return report
+  }
+  const cases = chosen.length > 0 ? chosen : quickCases
+  const [waiting, busy] = await Promise.all([
+    Promise.all(cases.filter((scenario) => waitingCases.includes(scenario)).map(play)),
+    runAll(cases.filter((scenario) => !waitingCases.includes(scenario)).map((scenario) => () => play(scenario))),
+  ])
+  const reports = [...busy, ...waiting]
   const passed = reports.filter((report) => report.passed).length
   print(`${passed} of ${reports.length} passed.`)
   if (flags.json) console.log(JSON.stringify(reports, null, 2))
