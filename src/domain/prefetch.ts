@@ -37,8 +37,6 @@ export class Prefetch {
   }
 
   size(concurrency: number): number {
-    // Before any job has been seen, two rounds are fetched ahead. They keep the slots busy until the next claim is back.
-    if (this.#jobSize === undefined) return 2 * concurrency
     // Growing with the evidence keeps a few quick jobs from causing a large claim of slow ones.
     const forSpeed = (workAheadMs * concurrency) / Math.max(this.#meanMs, 0.001)
     return Math.floor(

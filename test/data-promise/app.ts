@@ -119,7 +119,9 @@ const shop = ({ alerts }: Outside, recording: boolean) =>
     Hook.bind("order.placed", Echo.name),
     Calendar.make("shop", ["2026-03-03"]),
     Alerts.channel("pager", (alert) => Effect.sync(() => alerts.push(alert))),
-    Tenants.eraser("crm", { erase: () => (recording ? Effect.fail(new Error("Down.")) : Effect.void) }),
+    Tenants.eraser("crm", {
+      erase: (tenant) => (recording && tenant !== company.taxNumber ? Effect.fail(new Error("Down.")) : Effect.void),
+    }),
     Source.sql("statements", "select id as key, id as tenant, '*/15 * * * *' as cron from shop.customer", {
       type: "work",
     }),
