@@ -15,9 +15,7 @@ export const startActors = (worker: Worker, fibers: ActorFibers) =>
     // Simulated instances share one bus, since a NOTIFY in flight cannot be waited for.
     const hearing: Hearing | undefined = (yield* Simulation) === undefined ? { heard: false } : undefined
     yield* supervise("Recorder", fibers, recorder(worker))
-    if (hearing !== undefined && worker.mode === "serve") {
-      yield* supervise("Listener", fibers, Effect.andThen(worker.underWay.awaitAtMost(), listener(hearing)))
-    }
+    if (hearing !== undefined && worker.mode === "serve") yield* supervise("Listener", fibers, listener(hearing))
     yield* supervise("Heartbeat", fibers, heartbeat(worker, hearing))
     yield* Effect.forkScoped(watchLease(worker))
     yield* Effect.forkScoped(watchTimeouts(worker))
