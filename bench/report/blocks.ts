@@ -49,7 +49,11 @@ function headline(results: Results): string {
     `${formatNumber(peer.value)}${unit} (${peer.label.split(",")[0]})`,
     formatRatio(ratio),
   ])
-  const measured = `Measured ${when(results.setting)}, on ${platform(results.setting)}.`
+  const others = comparisonsOf(results).flatMap(({ measure, scenario }) => {
+    const note = otherRunNote(results, resultOf(results, scenario))
+    return note === "" ? [] : [` ${measure}:${note.replace("Measured", "measured")}`]
+  })
+  const measured = `Measured ${when(results.setting)}, on ${platform(results.setting)}.${others.join("")}`
   return [table([["", "cronqueue", "best tuned PostgreSQL peer", "ratio"], ...rows]), measured].join("\n\n")
 }
 
