@@ -10,6 +10,7 @@ import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { clockUpkeep } from "./steps/watching.ts"
 import type { ClaimPool } from "./worker/connections.ts"
+import { usualWaitMs } from "./worker/under-way.ts"
 import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
 import { startActors } from "./actors/start.ts"
 
@@ -21,12 +22,11 @@ const janitorsLoops = [
   stepsActor([erasing], { timeout: "10 minutes", whileSwitchedOff: true }),
 ]
 
-const firstChoreAfterMs = 500
 /** Chores that start together open a connection each. Under a backlog they start this far apart, and so share one. */
 const betweenChoresMs = 100
 
 const startChores = Effect.fnUntraced(function* ({ engine: { registry }, underWay }: Worker, fibers: ActorFibers) {
-  let longestWaitMs = firstChoreAfterMs - betweenChoresMs
+  let longestWaitMs = usualWaitMs - betweenChoresMs
   const inTurn = <R>(loop: Effect.Effect<never, unknown, R>) =>
     Effect.andThen(underWay.awaitAtMost((longestWaitMs += betweenChoresMs)), loop)
   const chore = <R>(name: SupervisedName, loop: Effect.Effect<never, unknown, R | Scope.Scope>) =>

@@ -1,15 +1,15 @@
 import { Cause, Effect, Record, Result } from "effect"
 import { describeError, retryAfterOf } from "../../domain/failure.ts"
 import { boundedJson } from "../../domain/job-request.ts"
-import { limits } from "../../domain/limits.ts"
 import type { RunError } from "../../domain/outcome.ts"
-import { cut, inEnglishAnd, inLocale, type Text } from "../../domain/text.ts"
+import { inEnglishAnd, inLocale, type Text } from "../../domain/text.ts"
 import type { Cronqueue } from "../../services/cronqueue.ts"
 import type { Ending } from "../../services/queue/finish/ending.ts"
 import { interruptedError } from "../../services/queue/lease/rescue.ts"
 import { cancelReason } from "../../services/queue/finish/cancel.ts"
 import { retryWait } from "../../services/retry-policy.ts"
 import { type ActiveRun, ChosenEnd } from "./active-run.ts"
+import { short } from "./run-notes.ts"
 
 const interruptions = {
   shutdown: "Its instance was shutting down.",
@@ -18,12 +18,10 @@ const interruptions = {
 
 const longestWaitMs = 2 ** 42
 
-const bounded = (words: string) => cut(words, limits.lineLength)
-
 const reasonOf = (reason: Text) =>
   typeof reason === "string"
-    ? { reason: bounded(reason) }
-    : { reason: bounded(inLocale(reason, "en")), localizedReason: Record.map(reason, bounded) }
+    ? { reason: short(reason) }
+    : { reason: short(inLocale(reason, "en")), localizedReason: Record.map(reason, short) }
 
 const failedAttempt = (run: ActiveRun, error: RunError, askedMs: number, failure?: unknown) =>
   Effect.map(retryWait(run.handler.definition.options, run.attempt, error), (waitMs) => {

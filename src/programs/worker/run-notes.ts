@@ -4,7 +4,8 @@ import type { LogLevel, LogLine, Progress, RunDetails } from "../../domain/outco
 import { byLocale, cut, type Text } from "../../domain/text.ts"
 import type { Run } from "../../services/handler.ts"
 
-const short = (words: string) => cut(words, limits.lineLength)
+/** Cuts what a handler has said to the length of a line. */
+export const short = (words: string) => cut(words, limits.lineLength)
 
 const bounded = (text: Text) =>
   typeof text === "string"
