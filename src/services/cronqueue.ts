@@ -61,25 +61,27 @@ export const announce = Effect.fnUntraced(function* (event: Announcement) {
   yield* sql.afterCommit(bus.publish(event))
 })
 
+type CollectedEvent = Announcement & { readonly freedSchedules?: Array<number> }
+
 /**
  * Calls an SQL function that may announce events, and publishes those here once they are committed. See events.sql.
  * Gives its result, and the schedules whose last unfinished job it ended.
  */
-export const callWithEvents = Effect.fnUntraced(function* <A>(call: Statement.Fragment) {
-  const { sql, bus } = yield* Cronqueue
-  const [, result, collected] = parsed<[unknown, A, Array<Announcement & { freedSchedules?: Array<number> }>]>(
-    yield* sql`
+export const callWithEvents = <A>(call: Statement.Fragment) =>
+  Cronqueue.use(({ sql, bus }) => {
+    const statement = sql`
       select json_build_array(cronqueue.collect_events(${bus.origin}), ${call}, cronqueue.collected_events())::text`
-      .values,
-  )
-  if (collected.length > 0) {
-    const publish = () => {
-      for (const event of collected) bus.publishUnsafe("freedSchedules" in event ? { _tag: "SchedulesChanged" } : event)
-    }
-    yield* sql.afterCommit(Effect.sync(publish))
-  }
-  return { result, freedSchedules: collected.flatMap(({ freedSchedules }) => freedSchedules ?? []) }
-})
+    return Effect.flatMap(statement.values, (rows) => {
+      const [, result, collected] = parsed<[unknown, A, Array<CollectedEvent>]>(rows)
+      const answer = { result, freedSchedules: collected.flatMap(({ freedSchedules }) => freedSchedules ?? []) }
+      if (collected.length === 0) return Effect.succeed(answer)
+      const publish = () => {
+        for (const event of collected)
+          bus.publishUnsafe("freedSchedules" in event ? { _tag: "SchedulesChanged" } : event)
+      }
+      return Effect.as(sql.afterCommit(Effect.sync(publish)), answer)
+    })
+  })
 
 /** The database's time, which decides everything. */
 export const now: Effect.Effect<Date, SqlError, Cronqueue> = Cronqueue.use(({ sql }) =>

@@ -40,13 +40,15 @@ class Prospect extends Watched {
 }
 
 /** Starts jobs that have just been claimed, and ends each burst of starts once the event loop has had a turn. */
-const startJobs = ({ runs, outcomes }: Worker, claimed: ClaimedJobs) =>
-  Effect.gen(function* () {
-    yield* Watched.until([claimed, runs, outcomes], () => claimed.canStart || claimed.burst.hasBegun)
-    claimed.startSome()
-    yield* Watched.tellingOnce([claimed, runs, outcomes], Effect.yieldNow)
-    claimed.burst.end()
-  }).pipe(Effect.forever)
+const startJobs = ({ runs, outcomes }: Worker, claimed: ClaimedJobs) => {
+  const owners = [claimed, runs, outcomes]
+  return Watched.until(owners, () => claimed.canStart || claimed.burst.hasBegun).pipe(
+    Effect.map(() => claimed.startSome()),
+    Effect.andThen(Watched.tellingOnce(owners, Effect.yieldNow)),
+    Effect.map(() => claimed.burst.end()),
+    Effect.forever,
+  )
+}
 
 /** Gives back jobs that were fetched ahead if they have not started soon. */
 const watchForSittingJobs = ({ runs }: Worker, claimed: ClaimedJobs) =>

@@ -53,6 +53,15 @@ const tryToStore = (worker: Worker, endings: ReadonlyArray<Ending>, lockWaitMs: 
 /** Such an ending is stored without waiting for company. */
 const letsAnotherStart = ({ job }: Ending) => job.limited || job.meta.sequence !== undefined
 
+const storeNextBatch = (worker: Worker) =>
+  Effect.suspend(() => {
+    const { outcomes } = worker
+    const batch = nextBatch(outcomes.fresh)
+    return Effect.map(tryToStore(worker, batch, freshLockWaitMs), (result) =>
+      "accepted" in result ? outcomes.freshStored(batch.length, result.accepted) : outcomes.setFreshApart(batch.length),
+    )
+  })
+
 const storeFresh = (worker: Worker) =>
   Effect.gen(function* () {
     const { runs, outcomes } = worker
@@ -64,11 +73,7 @@ const storeFresh = (worker: Worker) =>
       const waitMs = outcomes.moreWillStart ? lingerInBacklogMs : lingerMs
       yield* Effect.timeoutOption(Watched.until([outcomes, runs], isEnough), waitMs)
     }
-
-    const batch = nextBatch(outcomes.fresh)
-    const result = yield* tryToStore(worker, batch, freshLockWaitMs)
-    if ("accepted" in result) outcomes.freshStored(batch.length, result.accepted)
-    else outcomes.setFreshApart(batch.length)
+    yield* storeNextBatch(worker)
   }).pipe(Effect.forever)
 
 const asFailure = ({ job, startedAt, endedAt }: Ending, error: unknown): Ending => {

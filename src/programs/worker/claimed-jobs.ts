@@ -19,9 +19,8 @@ export class ClaimedJobs extends Watched {
   readonly #prefetch = new Prefetch()
   /** Limited and rescued jobs. Each was claimed into a free slot, and starts first. */
   #urgent: Array<ClaimedJob> = []
-  /** The rest, of which those before `#next` have started. */
+  /** The rest, with the next to start at the end. */
   #ordinary: Array<ClaimedJob> = []
-  #next = 0
   /** A job that has killed workers before. Nothing else is claimed or started until it is over. */
   #alone: { readonly job: ClaimedJob; started: boolean } | undefined
   /** Slots kept free of prefetched jobs, because limited or rescued ones are waiting for them. */
@@ -51,7 +50,7 @@ export class ClaimedJobs extends Watched {
 
   get jobs(): ReadonlyArray<ClaimedJob> {
     const alone = this.#alone?.started === false ? [this.#alone.job] : []
-    return this.#urgent.concat(alone, this.gatherings.jobs, this.#ordinary.slice(this.#next))
+    return this.#urgent.concat(alone, this.gatherings.jobs, this.#ordinary.toReversed())
   }
 
   /** How many have started so far. */
@@ -124,8 +123,6 @@ export class ClaimedJobs extends Watched {
   }
 
   add(claim: Claim): void {
-    this.#ordinary = this.#ordinary.slice(this.#next)
-    this.#next = 0
     this.#alone = undefined
     const urgentBefore = this.#urgent.length
     this.#keep(claim)
@@ -161,7 +158,7 @@ export class ClaimedJobs extends Watched {
   /** The handlers were slower than their estimate, and another instance may have a slot for these. */
   giveBackPrefetched(): void {
     this.#prefetch.forget()
-    this.#worker.outcomes.giveBack([...this.#ordinary.splice(this.#next), ...this.gatherings.remove("ready")])
+    this.#worker.outcomes.giveBack([...this.#ordinary.splice(0).toReversed(), ...this.gatherings.remove("ready")])
     this.changed()
   }
 
@@ -169,7 +166,6 @@ export class ClaimedJobs extends Watched {
     const { jobs } = this
     this.#urgent = []
     this.#ordinary = []
-    this.#next = 0
     this.#alone = undefined
     this.gatherings.remove("all")
     this.#worker.outcomes.giveBack(jobs)
@@ -182,7 +178,7 @@ export class ClaimedJobs extends Watched {
   }
 
   get #prefetched(): number {
-    return this.#ordinary.length - this.#next
+    return this.#ordinary.length
   }
 
   get #free(): number {
@@ -197,12 +193,14 @@ export class ClaimedJobs extends Watched {
   #keep({ jobs, characters }: Claim): void {
     if (jobs.length > 0) this.#prefetch.observeSize(characters / jobs.length)
     const now = this.#worker.now()
+    const ordinary: Array<ClaimedJob> = []
     for (const job of jobs) {
       if (job.stage === "alone") this.#alone = { job, started: false }
       else if (this.gatherings.accepts(job, now)) continue
       else if (job.limited || job.stage === "rescued") this.#urgent.push(job)
-      else this.#ordinary.push(job)
+      else ordinary.push(job)
     }
+    this.#ordinary = ordinary.toReversed().concat(this.#ordinary)
     if (this.#alone === undefined) return
     this.#worker.outcomes.giveBack(this.gatherings.remove("all"))
     this.giveBackPrefetched()
@@ -227,7 +225,7 @@ export class ClaimedJobs extends Watched {
 
   #take(): ClaimedJob {
     if (this.#urgent.length > 0) return this.#urgent.shift()!
-    if (this.#alone?.started !== false) return this.#ordinary[this.#next++]!
+    if (this.#alone?.started !== false) return this.#ordinary.pop()!
     this.#alone.started = true
     return this.#alone.job
   }

@@ -1,6 +1,7 @@
 import type { Outcome } from "../../domain/outcome.ts"
 import type { ClaimedJob } from "../../services/queue/claim/claimed-job.ts"
-import type { Ending } from "../../services/queue/finish/ending.ts"
+import type { EndedJob, Ending } from "../../services/queue/finish/ending.ts"
+import { SuccessRecords } from "./success-records.ts"
 import { Watched } from "./watched.ts"
 
 /** Past any of these, nothing more is claimed until the Recorder has caught up. */
@@ -19,6 +20,7 @@ export class Outcomes extends Watched {
   readonly #now: () => number
   readonly #tell: (sent: ReadonlyArray<Ending>, accepted: ReadonlyArray<Ending>) => void
   readonly #fresh: Array<Ending> = []
+  readonly #records = new SuccessRecords()
   /** Smaller and smaller groups, so that the one ending that is stuck delays only itself. In the order of `retryAt`. */
   #setApart: Array<Group> = []
   #setApartCount = 0
@@ -51,7 +53,7 @@ export class Outcomes extends Watched {
     return this.#fresh.length > mostFresh || this.#setApartCount > mostSetApart || this.#resultBytes > mostResultBytes
   }
 
-  get jobs(): ReadonlyArray<ClaimedJob> {
+  get jobs(): ReadonlyArray<EndedJob> {
     return [...this.#fresh, ...this.#setApart.flatMap(({ endings }) => endings)].map(({ job }) => job)
   }
 
@@ -82,7 +84,7 @@ export class Outcomes extends Watched {
 
   add(ending: Ending): void {
     if (this.#discarding) return
-    this.#fresh.push(ending)
+    this.#fresh.push(this.#records.hold(ending))
     this.#resultBytes += ending.resultBytes ?? 0
     this.changed()
   }
@@ -158,6 +160,7 @@ export class Outcomes extends Watched {
       if (outcome !== "unstarted") this.#stored[outcome] = (this.#stored[outcome] ?? 0) + 1
     }
     this.#tell(sent, accepted)
+    this.#records.release(sent)
     this.changed()
   }
 }

@@ -3,9 +3,15 @@ import type { ClaimedJob } from "../claim/claimed-job.ts"
 import { describeCalls, isGraph } from "../enqueue/calls.ts"
 import type { PreparedJob } from "../enqueue/prepare.ts"
 
+/** What is needed of a job once its run is over. */
+export type EndedJob = Pick<
+  ClaimedJob,
+  "id" | "workerId" | "run" | "attempt" | "type" | "tenant" | "waitedMs" | "stage" | "limited" | "meta"
+>
+
 /** How a worker is done with a job that it claimed. Times are the worker's monotonic milliseconds. */
 export interface Ending {
-  readonly job: ClaimedJob
+  readonly job: EndedJob
   /** `unstarted` gives back a job that never ran, and leaves no trace in history. */
   readonly outcome: Outcome | "unstarted"
   readonly startedAt: number

@@ -11,26 +11,30 @@ const ago = (time: number, now: number) => Math.min(longestAgoMs, Math.round(now
 /**
  * Stores one worker's endings, no two of the same job, with all that they cause. See finish.sql.
  * Gives those that were accepted, and the schedules that can now start a waiting slot.
+ *
+ * It is no generator, because V8 sometimes keeps whatever generators have yielded until its next full garbage
+ * collection, and these statements are large.
  */
-export const storeEndings = Effect.fnUntraced(function* (
-  endings: ReadonlyArray<Ending>,
-  now: number,
-  lockWaitMs?: number,
-) {
-  const { sql, settings } = yield* Cronqueue
-  const byId = endings.toSorted((a, b) => a.job.id - b.job.id)
-  const described = Object.fromEntries(
-    byId.filter(needsDescribing).map((ending) => [ending.job.id, describeEnding(ending, settings.zone)]),
-  )
-  const ints = (of: (ending: Ending) => number) => numbers(byId.map(of), "int")
-  const limitedIds = endings.filter(({ job }) => job.limited).map(({ job }) => job.id)
-  const { result, freedSchedules } = yield* callWithEvents<Array<number>>(sql`
-    cronqueue.store_outcomes(${byId[0]!.job.workerId}::int, ${numbers(byId.map(({ job }) => job.id))},
-      ${ints(({ job }) => job.run)}, ${ints(({ startedAt }) => ago(startedAt, now))},
-      ${ints(({ endedAt }) => ago(endedAt, now))}, ${json(described)}, ${numbers(limitedIds)}, ${lockWaitMs ?? null}::int)`)
-  const refused = new Set(result)
-  return { accepted: refused.size === 0 ? endings : endings.filter(({ job }) => !refused.has(job.id)), freedSchedules }
-})
+export const storeEndings = (endings: ReadonlyArray<Ending>, now: number, lockWaitMs?: number) =>
+  Cronqueue.use(({ sql, settings }) => {
+    const byId = endings.toSorted((a, b) => a.job.id - b.job.id)
+    const described = Object.fromEntries(
+      byId.filter(needsDescribing).map((ending) => [ending.job.id, describeEnding(ending, settings.zone)]),
+    )
+    const ints = (of: (ending: Ending) => number) => numbers(byId.map(of), "int")
+    const limitedIds = endings.filter(({ job }) => job.limited).map(({ job }) => job.id)
+    const call = sql`
+      cronqueue.store_outcomes(${byId[0]!.job.workerId}::int, ${numbers(byId.map(({ job }) => job.id))},
+        ${ints(({ job }) => job.run)}, ${ints(({ startedAt }) => ago(startedAt, now))},
+        ${ints(({ endedAt }) => ago(endedAt, now))}, ${json(described)}, ${numbers(limitedIds)}, ${lockWaitMs ?? null}::int)`
+    return Effect.map(callWithEvents<Array<number>>(call), ({ result, freedSchedules }) => {
+      const refused = new Set(result)
+      return {
+        accepted: refused.size === 0 ? endings : endings.filter(({ job }) => !refused.has(job.id)),
+        freedSchedules,
+      }
+    })
+  })
 
 /** Keeps an ending that cannot be stored in its job's own row, with the cause. See set-aside.sql. */
 export const setAside = Effect.fnUntraced(function* (ending: Ending, now: number, cause: string) {
