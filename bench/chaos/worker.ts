@@ -9,6 +9,9 @@ export type WorkerOptions = Pick<WorkerSetup, "schedules" | "upgraded" | "poison
   readonly skewMs?: number
 }
 
+/** Longer than any fault that may strike a process while it starts. */
+const longestStartMs = 90_000
+
 /** One place in the fleet, filled by one process after another, as a supervisor would. */
 export class Worker {
   /** Names the present process. */
@@ -45,12 +48,15 @@ export class Worker {
       })
       this.processes.set(this.name, this.child)
       try {
-        return await this.child.call.start({ ...this.#setup, name: this.name })
+        const started = this.child.call.start({ ...this.#setup, name: this.name })
+        if ((await Promise.race([started, sleep(longestStartMs, "hung", { ref: false })])) !== "hung") return
       } catch (error) {
         await this.kill()
         if (tries === 10) throw error
         await sleep(500)
+        continue
       }
+      throw new Error(`${this.name} neither started nor failed in ${longestStartMs / 1000} s.`)
     }
   }
 

@@ -6,6 +6,7 @@ import type { SqlError } from "effect/sql/SqlError"
 import { InvalidSetting } from "../../domain/errors.ts"
 import { readOnlyRemedy } from "./explain.ts"
 import { type Client, joining } from "./pool/client.ts"
+import { readFirstSession } from "./pool/first-session.ts"
 import { type Link, linked, linkOf, openPool } from "./pool/link.ts"
 import { Monitor } from "./pool/monitor.ts"
 import { isPostgres } from "./postgres.ts"
@@ -22,17 +23,17 @@ import {
 
 /** Puts a client that the host has made under a monitor. Its pool's size and its name transforms stay its own. */
 const linkTo = Effect.fnUntraced(function* (host: Client) {
-  const session = yield* readSession(host)
-  if (session.version < oldestServer) {
-    const problem = "is older than PostgreSQL 14. Upgrade it."
-    return yield* new InvalidSetting({ setting: "The database", problem })
-  }
   const endpoint: PgClient.PgPoolConfig = {
     ...host.config,
     transformQueryNames: undefined,
     transformResultNames: undefined,
     minConnections: 0,
     keepAlive: host.config.keepAlive ?? "10 seconds",
+  }
+  const session = yield* readFirstSession(host, endpoint)
+  if (session.version < oldestServer) {
+    const problem = "is older than PostgreSQL 14. Upgrade it."
+    return yield* new InvalidSetting({ setting: "The database", problem })
   }
   const monitor = yield* Monitor.make([endpoint])
   monitor.server = session.server
@@ -43,7 +44,7 @@ const linkTo = Effect.fnUntraced(function* (host: Client) {
 const poolThatMeets = Effect.fnUntraced(function* ({ monitor }: Link, assumptions: ReadonlyArray<Assumption>) {
   const settings = Object.fromEntries(assumptions.map(({ name, wanted }) => [name, wanted]))
   const { pool } = yield* openPool(monitor, { applicationName: "cronqueue", maxConnections: 10 }, settings)
-  const session = yield* Effect.result(readSession(pool))
+  const session = yield* Effect.result(readFirstSession(pool, monitor.endpoint))
   if (Result.isFailure(session) || brokenAssumptions(session.success).length > 0) return undefined
   yield* monitor.adopt(pool)
   return { pool, settings }

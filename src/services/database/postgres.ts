@@ -5,10 +5,11 @@ import { DatabaseUnreachable } from "../../domain/errors.ts"
 import { readAddress } from "./address/endpoints.ts"
 import { explainRefusals, readOnlyRemedy } from "./explain.ts"
 import { type Client, monitored } from "./pool/client.ts"
+import { readFirstSession } from "./pool/first-session.ts"
 import { linked, linkOf, openPool } from "./pool/link.ts"
 import { locate } from "./pool/locate.ts"
 import { discardIdle, Monitor } from "./pool/monitor.ts"
-import { oldestServer, readSession } from "./pool/session.ts"
+import { oldestServer } from "./pool/session.ts"
 
 export const isPostgres = (sql: SqlClient): sql is Client => Predicate.hasProperty(sql, PgClient.TypeId)
 
@@ -22,7 +23,7 @@ const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnecti
   // Each endpoint is tried through the pool itself, so that the connection which succeeds is kept.
   const { endpoint, answer: session } = yield* locate(endpoints, (next) => {
     monitor.endpoint = next
-    return Effect.andThen(discardIdle(pool), readSession(pool))
+    return Effect.andThen(discardIdle(pool), readFirstSession(pool, next))
   }).pipe(Effect.mapError((errors) => refuse(explainRefusals(errors))))
   if (monitor.endpoint !== endpoint) yield* discardIdle(pool)
   monitor.endpoint = endpoint

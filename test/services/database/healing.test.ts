@@ -77,6 +77,16 @@ describe.skipIf(!hasPostgres).concurrent("connections that heal", () => {
       }),
     )
 
+    it.live("a start whose first statement gets no answer fails, and the next one works", () =>
+      Effect.gen(function* () {
+        const { proxy, url } = yield* proxyBefore(yield* migratedPostgresUrl)
+        void proxy.severAfterCommit(/server_version_num/, "hang")
+        expect(String(yield* Effect.flip(client(connect(url))))).toContain("went silent")
+        const { duplicate } = yield* Effect.provide(Work.enqueue("stored"), yield* client(connect(url)))
+        expect(duplicate).toBe(false)
+      }),
+    )
+
     it.live("when every connection goes silent, one call fails and the rest get new connections", () =>
       Effect.gen(function* () {
         const { proxy, url } = yield* proxyBefore(yield* migratedPostgresUrl)

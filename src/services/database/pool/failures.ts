@@ -14,7 +14,7 @@ export const isReadOnly = (error: unknown): error is SqlError => isSqlError(erro
 /** A try to connect met no server at all, as opposed to one that turned it down. */
 export const isUnreachable = (error: SqlError): boolean =>
   /^E(CONN|HOST|NET|TIMEDOUT|PIPE|NOENT|NOTFOUND|AI_AGAIN)/.test(codeOf(error)) ||
-  /timed out|closed during startup/.test(error.reason.message ?? "")
+  /timed out|closed during startup|went silent/.test(error.reason.message ?? "")
 
 /** The server lets no one in just now: it has too many connections, or is starting or stopping. */
 export const isBusy = (error: SqlError): boolean => /^(53|57P)/.test(sqlStateOf(error) ?? "")
