@@ -19,6 +19,7 @@ export const MatchReason = Schema.Literals([
   "text",
   "person",
   "several",
+  "twoClients",
   "noTaxNumber",
   "unsureNumber",
   "otherTotal",

@@ -22,6 +22,7 @@ const reasons: Record<MatchReason, string> = {
   text: "by its number and tax numbers",
   person: "by a person",
   several: "it is one of several that fit",
+  twoClients: "both of its parties are clients, so the paper could be either's",
   noTaxNumber: "the partner's tax number is not on the paper",
   unsureNumber: "its number is not certain",
   otherTotal: "its total was not found on the scan",

@@ -33,8 +33,8 @@ export const saveClues = Effect.fnUntraced(function* (id: number, clues: Clues, 
     where (known.words, known.number_keys) <> (excluded.words, excluded.number_keys)`
 })
 
-/** The client companies that a paper names. */
-export const companiesOn = Effect.fnUntraced(function* ({ taxNumbers }: Clues) {
+/** The client companies that have any of these tax numbers. */
+export const companiesWith = Effect.fnUntraced(function* (taxNumbers: Iterable<string>) {
   const sql = yield* officeSql
   const rows = yield* sql<{ id: string }>`
     select id from office.company, jsonb_array_elements_text(${jsonOf(taxNumbers)}::jsonb) as named

@@ -4,9 +4,9 @@ import { deleted, DocMatch } from "../documents/jobs.ts"
 import { getDocumentWithText, lockDocument } from "../documents/store.ts"
 import { officeSql } from "../shared/sql.ts"
 import type { Words } from "../shared/words.ts"
-import { candidatesFor, companiesOn, saveClues } from "./candidates.ts"
+import { candidatesFor, companiesWith, saveClues } from "./candidates.ts"
 import { type Clues, cluesIn } from "./clues.ts"
-import { judge, type Verdict } from "./judge.ts"
+import { type Candidate, judge, type Verdict } from "./judge.ts"
 
 /** Gives a document to a company. If that has the same bytes already, it stays where it is, as a copy. */
 const route = Effect.fnUntraced(function* ({ id, sha256 }: Document, company: string) {
@@ -24,12 +24,20 @@ const route = Effect.fnUntraced(function* ({ id, sha256 }: Document, company: st
   return true
 })
 
+/** Such an invoice comes from NAV once for each client. Which of the two is synced first says nothing about the paper. */
+const isBetweenClients = ({ company, otherSide }: Candidate) =>
+  Effect.map(companiesWith(otherSide), (clients) => clients.some((client) => client !== company))
+
 const findVerdicts = Effect.fnUntraced(function* (document: Document, clues: Clues) {
-  const companies = document.company === null ? yield* companiesOn(clues) : [document.company]
-  const verdicts = judge({ ...clues, ocr: document.ocr }, yield* candidatesFor(document, clues, companies))
+  const companies = document.company === null ? yield* companiesWith(clues.taxNumbers) : [document.company]
+  const candidates = yield* candidatesFor(document, clues, companies)
+  const verdicts = judge({ ...clues, ocr: document.ocr }, candidates)
   if (document.company !== null) return verdicts
-  // Between two clients a paper could be either's, unless only one of them has its invoice.
   const matched = verdicts.find(({ state }) => state === "matched")
+  const invoice = candidates.find(({ id }) => id === matched?.id)
+  if (invoice !== undefined && (yield* isBetweenClients(invoice))) {
+    return verdicts.map((verdict): Verdict => ({ ...verdict, state: "suggested", reason: "twoClients" }))
+  }
   const company = matched?.company ?? (companies.length === 1 ? companies[0] : undefined)
   if (company === undefined) return verdicts
   return (yield* route(document, company)) ? verdicts.filter((verdict) => verdict.company === company) : []

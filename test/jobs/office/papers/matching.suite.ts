@@ -3,7 +3,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
 import { scorePapers } from "../../../../bench/papers/score.ts"
 import { zipOf } from "../../../../bench/papers/forms.ts"
-import { Tenants } from "../../../../src/index.ts"
+import { Switches, Tenants } from "../../../../src/index.ts"
 import { TestEngine } from "../../../../src/testing/index.ts"
 import { anyDatabase, describeOnBoth } from "../../../support/databases.ts"
 import { company, enrol } from "../nav/office.ts"
@@ -108,7 +108,13 @@ it.effect("a paper with no company goes to the one that it names, and stays wher
     const between = yield* upload("between.xml", asXml(toAlfa("B-1", { supplier: beta })))
     nav.report(toAlfa("2027/1"))
     nav.report(toAlfa("B-1", { supplier: beta }))
+    yield* Switches.pause({ tenant: beta.taxNumber })
     yield* synced
+    expect(yield* show(between)).toMatchObject({
+      company: null,
+      invoices: [{ company: alfa.taxNumber, state: "suggested", reason: "twoClients" }],
+    })
+    yield* Switches.resume({ tenant: beta.taxNumber })
     yield* enrol(nav, newcomer)
     yield* synced
     expect((yield* show(waiting)).company).toBe(newcomer.taxNumber)
