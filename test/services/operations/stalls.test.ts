@@ -219,7 +219,8 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
     const floods = Flood.toLayer((_, run) => Effect.sync(() => run.followUp(Flood.request(null))))
     return Effect.gen(function* () {
       const sql = yield* SqlClient
-      yield* Flood.enqueueMany(times(10_000, () => ({ payload: null })))
+      // A worker can hold about 10,000 jobs and unstored outcomes. The flood has to be larger, or it would run dry.
+      yield* Flood.enqueueMany(times(20_000, () => ({ payload: null })))
       yield* sql`update cronqueue.switch set changed_at = now() - interval '1 hour'`
       const { id } = yield* Work.enqueue(null, { delay: "1 day" })
       yield* sql`update cronqueue.job set state = 'ready', run_at = now() - interval '1 hour',
