@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { query } from "../support/database.ts"
-import { now, until } from "../support/time.ts"
+import { now, until, within } from "../support/time.ts"
 import { databaseFaults } from "./database-faults.ts"
 import type { Severance } from "./proxy.ts"
 import type { Random } from "./random.ts"
@@ -11,9 +11,9 @@ import type { World } from "./world.ts"
 type Fault = (world: World, victim: Worker, random: Random) => Promise<unknown>
 
 /** A fault that never struck would prove nothing. */
-async function within(ms: number, what: string, event: Promise<unknown>): Promise<void> {
-  const late = sleep(ms, "late", { ref: false })
-  if ((await Promise.race([event, late])) === "late") throw new Error(`Waited ${ms / 1000} s in vain for ${what}.`)
+async function mustHappen(ms: number, what: string, event: Promise<unknown>): Promise<void> {
+  const happened = event.then(() => true)
+  if (!(await within(ms, happened))) throw new Error(`Waited ${ms / 1000} s in vain for ${what}.`)
 }
 
 /** Stops the worker with SIGSTOP at a moment when it holds jobs of this type, and gives the ids of all that it holds. */
@@ -48,12 +48,12 @@ const afterCommits =
       const statements = { "a claim": /"blocks":\[\{/, "a finish": /cronqueue\.store_outcomes/, "a COMMIT": /COMMIT/ }
       const sever = async () => {
         for (const [what, marker] of Object.entries(statements)) {
-          await within(60_000, `${what} by ${victim.name}`, victim.proxy.severAfterCommit(marker, how))
+          await mustHappen(60_000, `${what} by ${victim.name}`, victim.proxy.severAfterCommit(marker, how))
         }
       }
       if (how === "hang") return victim.strike({ halted: false }, sever)
       await sever()
-      await within(30_000, "an enqueue", world.producerProxy.severAfterCommit(/add_jobs/, "cut"))
+      await mustHappen(30_000, "an enqueue", world.producerProxy.severAfterCommit(/add_jobs/, "cut"))
     })
 
 export const faults = {
@@ -69,7 +69,7 @@ export const faults = {
   block: (_, victim) =>
     victim.inTurn(() =>
       victim.strike({ halted: true }, () =>
-        within(80_000, "a handler to block", victim.child.call.blockEventLoop(28_000)),
+        mustHappen(80_000, "a handler to block", victim.child.call.blockEventLoop(28_000)),
       ),
     ),
 
@@ -120,7 +120,7 @@ export const faults = {
     await sleep(2000)
     for (const worker of world.workers.slice(0, 3)) {
       await worker.inTurn(async () => {
-        await within(40_000, `${worker.name} to shut down`, worker.terminate())
+        await mustHappen(40_000, `${worker.name} to shut down`, worker.terminate())
         await worker.start({ upgraded: true })
       })
     }

@@ -1,6 +1,7 @@
 import { once } from "node:events"
 import { setTimeout as sleep } from "node:timers/promises"
 import { type Child, startChild } from "../support/child.ts"
+import { within } from "../support/time.ts"
 import type { Journal } from "./journal.ts"
 import type { Proxy } from "./proxy.ts"
 import type { WorkerMethods, WorkerSetup } from "./worker-process.ts"
@@ -48,8 +49,8 @@ export class Worker {
       })
       this.processes.set(this.name, this.child)
       try {
-        const started = this.child.call.start({ ...this.#setup, name: this.name })
-        if ((await Promise.race([started, sleep(longestStartMs, "hung", { ref: false })])) !== "hung") return
+        const started = this.child.call.start({ ...this.#setup, name: this.name }).then(() => true)
+        if (await within(longestStartMs, started)) return
       } catch (error) {
         await this.kill()
         if (tries === 10) throw error

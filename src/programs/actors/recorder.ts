@@ -53,6 +53,7 @@ const tryToStore = (worker: Worker, endings: ReadonlyArray<Ending>, lockWaitMs: 
 /** Such an ending is stored without waiting for company. */
 const letsAnotherStart = ({ job }: Ending) => job.limited || job.meta.sequence !== undefined
 
+/** Kept out of the generator below, which could hold each batch in memory long after it is stored. See `storeEndings`. */
 const storeNextBatch = (worker: Worker) =>
   Effect.suspend(() => {
     const { outcomes } = worker

@@ -19,7 +19,7 @@ export class ClaimedJobs extends Watched {
   readonly #prefetch = new Prefetch()
   /** Limited and rescued jobs. Each was claimed into a free slot, and starts first. */
   #urgent: Array<ClaimedJob> = []
-  /** The rest, with the next to start at the end. */
+  /** The rest, with the next to start at the end, so that taking it also lets go of it. */
   #ordinary: Array<ClaimedJob> = []
   /** A job that has killed workers before. Nothing else is claimed or started until it is over. */
   #alone: { readonly job: ClaimedJob; started: boolean } | undefined
