@@ -53,7 +53,8 @@ const afterCommits =
       }
       if (how === "hang") return victim.strike({ halted: false }, sever)
       await sever()
-      await mustHappen(30_000, "an enqueue", world.producerProxy.severAfterCommit(/add_jobs/, "cut"))
+      // A prepared statement's text is sent only once, so an enqueue is known by its type's defaults.
+      await mustHappen(30_000, "an enqueue", world.producerProxy.severAfterCommit(/\{"priority":/, "cut"))
     })
 
 export const faults = {

@@ -53,7 +53,7 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
       const setReadOnly = (on: boolean) =>
         Effect.andThen(
           operator.unsafe(`alter database ${new URL(url).pathname.slice(1)} set default_transaction_read_only = ${on}`),
-          operator`select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()`,
+          operator`select pg_terminate_backend(pid, 5000) from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()`,
         )
       yield* Effect.gen(function* () {
         yield* jobs(1)
@@ -67,8 +67,9 @@ describe.skipIf(!hasPostgres)("on PostgreSQL", () => {
         // Six tries with backoff take longer than this lease.
         yield* Stream.runDrain(Stream.take(refusals, 6))
         yield* setReadOnly(false)
-        // The test's own query may be given a connection whose end has not reached the pool yet.
-        yield* Effect.retry(allEnded, { times: 10 })
+        // This gives the news of the closed connections time to arrive.
+        yield* operator`select 1`
+        yield* allEnded
         expect(yield* outcomes).toEqual(["succeeded"])
         expect(starts).toHaveLength(1)
       }).pipe(Effect.provide(yield* instance(Database.postgres(url), layer, { lease: "3 seconds" })))

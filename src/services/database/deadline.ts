@@ -3,6 +3,7 @@ import { Duration, Effect, Option } from "effect"
 import { Statement } from "effect/sql"
 import { activeTransactionConnection, type SqlClient } from "effect/sql/SqlClient"
 import { SqlError, StatementTimeoutError } from "effect/sql/SqlError"
+import { withShortcut } from "./pool/shortcut.ts"
 
 /**
  * The same client, except that a statement fails once it has taken this long, and is cancelled on the server.
@@ -23,5 +24,5 @@ export const withDeadline = <Client extends SqlClient>(client: Client, deadline:
       orElse: () => tooLate,
     }),
   )
-  return Object.assign(statements, client, { ...statements })
+  return withShortcut(Object.assign(statements, client, { ...statements }), undefined)
 }

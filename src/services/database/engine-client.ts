@@ -37,13 +37,15 @@ const linkTo = Effect.fnUntraced(function* (host: Client) {
   }
   const monitor = yield* Monitor.make([endpoint])
   monitor.server = session.server
+  monitor.mayPrepare = host.config.prepare !== false
   return { monitor, session, settings: {} } satisfies Link
 })
 
 /** A pool whose connections start with these assumptions met. There is none where a pooler refuses or ignores that. */
 const poolThatMeets = Effect.fnUntraced(function* ({ monitor }: Link, assumptions: ReadonlyArray<Assumption>) {
   const settings = Object.fromEntries(assumptions.map(({ name, wanted }) => [name, wanted]))
-  const { pool } = yield* openPool(monitor, { applicationName: "cronqueue", maxConnections: 10 }, settings)
+  const options = { applicationName: "cronqueue", maxConnections: 10, prepare: false }
+  const { pool } = yield* openPool(monitor, options, settings)
   const session = yield* Effect.result(readFirstSession(pool, monitor.endpoint))
   if (Result.isFailure(session) || brokenAssumptions(session.success).length > 0) return undefined
   yield* monitor.adopt(pool)

@@ -5,6 +5,7 @@ import { DatabaseUnreachable } from "../../domain/errors.ts"
 import { readAddress } from "./address/endpoints.ts"
 import { explainRefusals, readOnlyRemedy } from "./explain.ts"
 import { type Client, monitored } from "./pool/client.ts"
+import { isDirect } from "./pool/direct.ts"
 import { readFirstSession } from "./pool/first-session.ts"
 import { linked, linkOf, openPool } from "./pool/link.ts"
 import { locate } from "./pool/locate.ts"
@@ -33,7 +34,13 @@ const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnecti
     return yield* refuse({ problem: "it is older than PostgreSQL 14", remedy: "Upgrade it." })
   }
   if (session.readOnly && needsWritable) return yield* refuse({ problem: "it is read-only", remedy: readOnlyRemedy })
-  return linked(yield* monitored(pool, config, monitor), { monitor, session, settings: {} })
+  const client = yield* monitored(pool, config, monitor)
+  // After a failover, another of several hosts could turn out to be a pooler.
+  const hasOneHost = endpoints.every(({ host, port }) => host === endpoint.host && port === endpoint.port)
+  monitor.mayPrepare =
+    hasOneHost && (yield* Effect.mapError(isDirect(client), (error) => refuse(explainRefusals([error]))))
+  if (!monitor.mayPrepare) yield* discardIdle(pool)
+  return linked(client, { monitor, session, settings: {} })
 })
 
 /**

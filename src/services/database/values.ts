@@ -8,9 +8,12 @@ const cast = (value: unknown, type: string): Statement.Fragment =>
 /** A jsonb parameter from JSON text that is known to be storable. */
 export const jsonText = (text: string): Statement.Fragment => cast(text, "jsonb")
 
-/** A jsonb parameter. Characters that PostgreSQL refuses are visibly replaced. */
-export const json = (value: unknown): Statement.Fragment =>
-  cast(value === undefined ? null : storableJson(JSON.stringify(value)), "jsonb")
+/** The text for a parameter that is written `$1::text::jsonb`. Characters that PostgreSQL refuses are visibly replaced. */
+export const asJson = (value: unknown): string | null =>
+  value === undefined ? null : storableJson(JSON.stringify(value))
+
+/** A jsonb parameter. */
+export const json = (value: unknown): Statement.Fragment => cast(asJson(value), "jsonb")
 
 /**
  * An array parameter, sent as text: the driver refuses arrays that mix small and large numbers.

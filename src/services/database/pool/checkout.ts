@@ -23,6 +23,12 @@ const wentSilent = () => {
   return new SqlError({ reason: new ConnectionError({ message, cause: new Error(message), operation: "query" }) })
 }
 
+/**
+ * Which statements are prepared, where the pool allows it. A prepared statement may get one plan for all values, which
+ * suits few of ours. So only the host's pools prepare all, as their owner has asked.
+ */
+export type Prepares = "all" | "on request"
+
 /** A pooled connection while someone has it. It lets the monitor see what it waits for, and cut that wait short. */
 export class Checkout implements Connection {
   readonly raw: Connection
@@ -31,14 +37,23 @@ export class Checkout implements Connection {
   readonly waitingFor: Array<string> = []
   /** The connection is known to be closed. */
   lost = false
+  /** A select cannot leave a transaction open. After any other statement, the pool has to check that. */
+  #hasOnlySelected = true
+  readonly #preparesAll: boolean
   readonly #scope: Scope.Closeable
   readonly #observer: Observer
 
-  constructor(raw: Connection, scope: Scope.Closeable, observer: Observer) {
+  constructor(raw: Connection, scope: Scope.Closeable, observer: Observer, prepares: Prepares) {
     this.raw = raw
+    this.#preparesAll = prepares === "all"
     this.generation = observer.generation
     this.#scope = scope
     this.#observer = observer
+  }
+
+  /** Whether someone else can have it without its going back to the pool first. */
+  get isReusable(): boolean {
+    return this.#hasOnlySelected && !this.lost && this.generation === this.#observer.generation
   }
 
   /** Gives the connection back, to be closed if it belongs to an earlier generation. */
@@ -57,6 +72,7 @@ export class Checkout implements Connection {
   #watch<A>(text: string, run: Effect.Effect<A, SqlError>): Effect.Effect<A, SqlError> {
     return Effect.suspend(() => {
       if (this.lost) return Effect.fail(wentSilent())
+      this.#hasOnlySelected &&= /^\s*select\s/.test(text)
       this.waitingFor.push(text)
       this.#observer.sent(this)
       let failure: SqlError | undefined
@@ -70,7 +86,7 @@ export class Checkout implements Connection {
   }
 
   execute(...args: Parameters<Connection["execute"]>) {
-    return this.#watch(args[0], this.raw.execute(...args))
+    return this.#watch(args[0], this.#preparesAll ? this.raw.execute(...args) : this.raw.executeUnprepared(...args))
   }
 
   executeRaw(text: string, params: ReadonlyArray<unknown>) {
@@ -78,6 +94,10 @@ export class Checkout implements Connection {
   }
 
   executeValues(text: string, params: ReadonlyArray<unknown>) {
+    return this.#preparesAll ? this.executeValuesPrepared(text, params) : this.executeValuesUnprepared(text, params)
+  }
+
+  executeValuesPrepared(text: string, params: ReadonlyArray<unknown>) {
     return this.#watch(text, this.raw.executeValues(text, params))
   }
 
@@ -102,6 +122,7 @@ export class Checkout implements Connection {
   }
 
   executeBatch(...args: Parameters<NonNullable<Connection["executeBatch"]>>) {
+    this.#hasOnlySelected = false
     return this.raw.executeBatch!(...args)
   }
 }

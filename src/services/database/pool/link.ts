@@ -36,10 +36,11 @@ export const openPool = Effect.fnUntraced(function* (
     keepAlive: "10 seconds",
     ...monitor.endpoint,
     startupParameters: { ...monitor.endpoint.startupParameters, ...settings },
-    // Unprepared statements pass through PgBouncer. The hot ones are functions, whose plans the server keeps anyway.
-    prepare: false,
     idleTimeout: "5 minutes",
     maxMessageSize,
+    get prepare() {
+      return monitor.mayPrepare
+    },
     ...options,
     get host() {
       return monitor.endpoint.host

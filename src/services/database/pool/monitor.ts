@@ -3,7 +3,7 @@ import { Effect, Exit, Fiber, Result, Scope } from "effect"
 import type { SqlError } from "effect/sql/SqlError"
 import type { Endpoint } from "../address/endpoints.ts"
 import { isReadOnly, isUnreachable, sqlStateOf } from "./failures.ts"
-import { Checkout, type Observer, spoil } from "./checkout.ts"
+import { Checkout, type Observer, type Prepares, spoil } from "./checkout.ts"
 import { locate, look, type Sighting } from "./locate.ts"
 
 // The monitor counts real seconds with a timer of its own, so a statement costs it no timer and no reading of a clock.
@@ -12,8 +12,10 @@ const secondsBetweenMisses = 2
 const secondsWhileRunning = 5
 const secondsBetweenLooks = 10
 const secondsDiskCountsAsFull = 10
+/** A pool can close a connection that is idle or old only once it has it back. */
+const secondsSparesAreKept = 30
 
-type Restore = <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>
+export type Restore = <A, E>(effect: Effect.Effect<A, E>) => Effect.Effect<A, E>
 
 interface Wait {
   readonly checkout: Checkout
@@ -45,8 +47,11 @@ export class Monitor implements Observer {
   endpoint: Endpoint
   /** The identity of the server that the connections are on. */
   server: string | undefined
+  /** Whether new connections may prepare statements, which not every pooler can pass on. */
+  mayPrepare = true
   readonly #endpoints: ReadonlyArray<Endpoint>
-  readonly #pools = new Set<PgClient>()
+  /** Each with the way to give it back the connection that is kept as its spare. */
+  readonly #pools = new Map<PgClient, Effect.Effect<void>>()
   /** A `Map` that changes this often would keep old statements and their answers in memory until a full collection. */
   #waits: Array<Wait> = []
   #second = 0
@@ -78,9 +83,9 @@ export class Monitor implements Observer {
   }
 
   /** Includes a pool in renewals until the Scope closes. */
-  adopt(pool: PgClient): Effect.Effect<void, never, Scope.Scope> {
+  adopt(pool: PgClient, releaseSpare = Effect.void): Effect.Effect<void, never, Scope.Scope> {
     return Effect.suspend(() => {
-      this.#pools.add(pool)
+      this.#pools.set(pool, releaseSpare)
       return Effect.addFinalizer(() => Effect.sync(() => this.#pools.delete(pool)))
     })
   }
@@ -89,12 +94,12 @@ export class Monitor implements Observer {
    * Takes a connection, which the caller has to release. Where the address has another endpoint, it tries that too.
    * Call it under `uninterruptibleMask`, so that an interruption can end the wait but never lose the connection.
    */
-  checkOut(pool: PgClient, restore: Restore): Effect.Effect<Checkout, SqlError> {
+  checkOut(pool: PgClient, prepares: Prepares, restore: Restore): Effect.Effect<Checkout, SqlError> {
     const once = () => {
       const scope = Scope.makeUnsafe()
       return restore(Scope.provide(pool.reserve, scope)).pipe(
         Effect.onError(() => Scope.close(scope, Exit.void)),
-        Effect.map((raw) => new Checkout(raw, scope, this)),
+        Effect.map((raw) => new Checkout(raw, scope, this, prepares)),
       )
     }
     if (this.#endpoints.length === 1) return once()
@@ -140,7 +145,8 @@ export class Monitor implements Observer {
   /** Replaces every connection. The second step up covers those that were taken while the idle ones were closed. */
   readonly renew: Effect.Effect<void> = Effect.suspend(() => {
     this.generation++
-    return Effect.map(Effect.forEach([...this.#pools], discardIdle, { discard: true }), () => {
+    const discarding = [...this.#pools].map(([pool, releaseSpare]) => Effect.andThen(releaseSpare, discardIdle(pool)))
+    return Effect.map(Effect.all(discarding), () => {
       this.generation++
     })
   })
@@ -159,6 +165,7 @@ export class Monitor implements Observer {
 
   #everySecond(): void {
     this.#second++
+    if (this.#second % secondsSparesAreKept === 0) Effect.runFork(Effect.all([...this.#pools.values()]))
     const isDue = this.#usedSinceLook && this.#second - this.#lookedAt >= secondsBetweenLooks
     if (isDue || this.#suspects().length > 0) this.#look()
   }

@@ -82,7 +82,7 @@ const query = `
   )::text`
 
 export const readSession = (sql: SqlClient): Effect.Effect<Session, SqlError> =>
-  Effect.map(sql.unsafe(query).values, (rows): Session => JSON.parse(String(rows[0]?.[0])))
+  Effect.map(sql.unsafe(query).valuesUnprepared, (rows): Session => JSON.parse(String(rows[0]?.[0])))
 
 /** The assumptions that a session breaks, each with the value that it has. */
 export const brokenAssumptions = (session: Session): ReadonlyArray<Assumption & { readonly found: string }> =>

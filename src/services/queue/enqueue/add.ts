@@ -1,14 +1,14 @@
 import { Data, Effect } from "effect"
-import type { Statement } from "effect/sql"
 import type { SqlError } from "effect/sql/SqlError"
 import { InvalidJob } from "../../../domain/errors.ts"
 import { messageOf } from "../../../domain/failure.ts"
 import type { Enqueued } from "../../../domain/job-request.ts"
-import { Cronqueue, transaction } from "../../cronqueue.ts"
+import { Cronqueue, type EngineParts, transaction } from "../../cronqueue.ts"
 import { refusedCode, sqlStateOf } from "../../database/errors.ts"
-import { json, jsonText, parsed } from "../../database/values.ts"
+import { selectValues } from "../../database/pool/shortcut.ts"
+import { asJson, parsed } from "../../database/values.ts"
 import type { RunInProgress } from "../../handler.ts"
-import { describeCalls, inCalls, inParts, isGraph } from "./calls.ts"
+import { type Call, describeCalls, inCalls, inParts, isGraph } from "./calls.ts"
 import type { PreparedJob } from "./prepare.ts"
 
 /** A defect inside a handler whose job has gone to someone else. Its outcome is never stored. */
@@ -18,23 +18,35 @@ export class RunFenced extends Data.TaggedError("RunFenced")<{ readonly id: numb
   }
 }
 
+// A job waits while its statement is put together, so these are written out.
+const addCall =
+  "select to_json(cronqueue.add_jobs($1, $2::text::jsonb, $3::text::jsonb, $4::text[], $5::text::jsonb, $6))::text"
+const addGraphCall = "select to_json(cronqueue.add_graph($1::text::jsonb, $2))::text"
+
+const ifOwned = (call: string, parameters: ReadonlyArray<unknown>, { id, fence }: RunInProgress) => {
+  const last = parameters.length
+  const fenced = `${call} from cronqueue.job where id = $${last + 1} and worker_id = $${last + 2} and run = $${last + 3}`
+  return [fenced, [...parameters, id, fence.workerId, fence.run]] as const
+}
+
 /** Calls an SQL function that stores jobs, and gives their ids, negated for duplicates. */
-const store = Effect.fnUntraced(function* (
-  call: Statement.Fragment,
+const store = (
+  { sql }: EngineParts,
+  call: string,
+  parameters: ReadonlyArray<unknown>,
   refuse: (problem: string) => InvalidJob,
   owner: RunInProgress | undefined,
-) {
-  const { sql } = yield* Cronqueue
-  const rows = yield* sql`
-    select to_json(${call})::text
-    ${
-      owner === undefined
-        ? sql.literal("")
-        : sql`from cronqueue.job where id = ${owner.id} and worker_id = ${owner.fence.workerId} and run = ${owner.fence.run}`
-    }`.values.pipe(Effect.mapError((error) => (sqlStateOf(error) === refusedCode ? refuse(messageOf(error)) : error)))
-  if (owner !== undefined && rows.length === 0) return yield* Effect.die(new RunFenced({ id: owner.id }))
-  return parsed<Array<number>>(rows)
-})
+): Effect.Effect<Array<number>, InvalidJob | SqlError> => {
+  const statement =
+    owner === undefined ? selectValues(sql, call, parameters) : selectValues(sql, ...ifOwned(call, parameters, owner))
+  return Effect.matchEffect(statement, {
+    onFailure: (error) => Effect.fail(sqlStateOf(error) === refusedCode ? refuse(messageOf(error)) : error),
+    onSuccess: (rows) =>
+      owner !== undefined && rows.length === 0
+        ? Effect.die(new RunFenced({ id: owner.id }))
+        : Effect.succeed(parsed<Array<number>>(rows)),
+  })
+}
 
 /** The database names the parent that it does not know, which tells whose request it has refused. */
 const refusalOf = (jobs: ReadonlyArray<PreparedJob>, problem: string, type: string) => {
@@ -52,50 +64,44 @@ export const mayBeRefused = ({ options }: PreparedJob): boolean => (options?.bat
 
 const toEnqueued = (id: number): Enqueued => ({ id: Math.abs(id), duplicate: id < 0 })
 
-const addByType = Effect.fnUntraced(function* (all: ReadonlyArray<PreparedJob>, owner: RunInProgress | undefined) {
-  const { sql, bus, settings } = yield* Cronqueue
-  const calls = inCalls(all, settings.zone)
-  const enqueued = Array.from<Enqueued>({ length: all.length })
-  const addAll = Effect.forEach(
-    calls,
-    ({ type, defaults, jobs, places }) => {
-      const call = sql`cronqueue.add_jobs(${type}, ${json(defaults)},
-        ${jsonText(`[${jobs.map((job) => job.payload).join(",")}]`)},
-        ${jobs.some((job) => job.tenant !== "") ? jobs.map((job) => job.tenant) : null}::text[],
-        ${json(jobs.some((job) => job.options !== undefined) ? jobs.map((job) => job.options ?? {}) : undefined)},
-        ${bus.origin})`
-      return Effect.map(
-        store(call, (problem) => refusalOf(all, problem, type), owner),
-        (ids) => ids.forEach((id, index) => (enqueued[places[index]!] = toEnqueued(id))),
-      )
-    },
-    { discard: true },
-  )
+const addByType = (engine: EngineParts, all: ReadonlyArray<PreparedJob>, owner: RunInProgress | undefined) => {
+  const calls = inCalls(all, engine.settings.zone)
+  const enqueued: Array<Enqueued> = Array(all.length)
+  const add = ({ type, defaults, jobs, places }: Call) => {
+    const parameters = [
+      type,
+      asJson(defaults),
+      `[${jobs.map((job) => job.payload).join(",")}]`,
+      jobs.some((job) => job.tenant !== "") ? jobs.map((job) => job.tenant) : null,
+      jobs.some((job) => job.options !== undefined) ? asJson(jobs.map((job) => job.options ?? {})) : null,
+      engine.bus.origin,
+    ]
+    return Effect.map(
+      store(engine, addCall, parameters, (problem) => refusalOf(all, problem, type), owner),
+      (ids) => ids.forEach((id, index) => (enqueued[places[index]!] = toEnqueued(id))),
+    )
+  }
   // The savepoint keeps a refusal from spoiling the caller's transaction.
-  yield* calls.length > 1 || all.some(mayBeRefused) ? transaction(addAll) : addAll
-  return enqueued
-})
+  const needsTransaction = calls.length > 1 || all.some(mayBeRefused)
+  return Effect.as(needsTransaction ? transaction(Effect.forEach(calls, add)) : add(calls[0]!), enqueued)
+}
 
-const addGraph = Effect.fnUntraced(function* (all: ReadonlyArray<PreparedJob>, owner: RunInProgress | undefined) {
-  const { sql, bus, settings } = yield* Cronqueue
-  const ids = yield* Effect.forEach(inParts(all), (jobs) =>
-    store(
-      sql`cronqueue.add_graph(${json(describeCalls(jobs, settings.zone))}, ${bus.origin})`,
-      (problem) => refusalOf(all, problem, jobs[0]!.type),
-      owner,
-    ),
+const addGraph = (engine: EngineParts, all: ReadonlyArray<PreparedJob>, owner: RunInProgress | undefined) =>
+  Effect.forEach(inParts(all), (jobs) => {
+    const parameters = [asJson(describeCalls(jobs, engine.settings.zone)), engine.bus.origin]
+    return store(engine, addGraphCall, parameters, (problem) => refusalOf(all, problem, jobs[0]!.type), owner)
+  }).pipe(
+    Effect.map((ids) => ids.flat().map(toEnqueued)),
+    transaction,
   )
-  return ids.flat().map(toEnqueued)
-}, transaction)
 
 /** Stores prepared jobs, all or nothing. With an `owner`, only while that run still owns its job. */
-export const addJobs = Effect.fnUntraced(function* (
+export const addJobs = (
   jobs: ReadonlyArray<PreparedJob>,
   owner?: RunInProgress,
-): Effect.fn.Return<Array<Enqueued>, InvalidJob | SqlError, Cronqueue> {
-  if (jobs.length === 0) return []
-  const { sql, bus } = yield* Cronqueue
-  const enqueued = yield* isGraph(jobs) ? addGraph(jobs, owner) : addByType(jobs, owner)
-  yield* sql.afterCommit(bus.publish({ _tag: "JobsAvailable" }))
-  return enqueued
-})
+): Effect.Effect<Array<Enqueued>, InvalidJob | SqlError, Cronqueue> =>
+  Cronqueue.use((engine) => {
+    if (jobs.length === 0) return Effect.succeed([])
+    const adding = isGraph(jobs) ? addGraph(engine, jobs, owner) : addByType(engine, jobs, owner)
+    return Effect.tap(adding, () => engine.sql.afterCommit(engine.bus.publish({ _tag: "JobsAvailable" })))
+  })
