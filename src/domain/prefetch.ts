@@ -3,7 +3,6 @@ import { limits } from "./limits.ts"
 /** A quiet tenant waits about this long behind what was fetched ahead, so less is fairer. */
 const workAheadMs = 50
 const mostJobs = 3000
-const jobsPerSample = 16
 /** Quick jobs with payloads near the limit would otherwise be claimed by the gigabyte. */
 const mostCharacters = 16e6
 /** About a second of the database's time, which is well inside a statement's timeout. */
@@ -39,8 +38,6 @@ export class Prefetch {
   size(concurrency: number): number {
     // Growing with the evidence keeps a few quick jobs from causing a large claim of slow ones.
     const forSpeed = (workAheadMs * concurrency) / Math.max(this.#meanMs, 0.001)
-    return Math.floor(
-      Math.min(mostJobs, this.#samples * jobsPerSample, forSpeed, mostCharacters / (this.#jobSize ?? 1)),
-    )
+    return Math.floor(Math.min(mostJobs, 3 * this.#samples ** 2, forSpeed, mostCharacters / (this.#jobSize ?? 1)))
   }
 }

@@ -10,7 +10,7 @@ import { pruning } from "./steps/pruning.ts"
 import { makeScheduleSteps } from "./steps/schedule-steps.ts"
 import { clockUpkeep } from "./steps/watching.ts"
 import type { ClaimPool } from "./worker/connections.ts"
-import { usualWaitMs } from "./worker/under-way.ts"
+import { usualWaitMs } from "./worker/milestone.ts"
 import { asEngine, openWorker, type Worker } from "./worker/worker.ts"
 import { startActors } from "./actors/start.ts"
 

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Fiber, Latch, Layer, Schedule, Stream } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { Batches, Engine, Job, Jobs, Migrations } from "../../src/index.ts"
+import { Batches, Engine, Job, Jobs, Migrations, Switches } from "../../src/index.ts"
 import { withDeadline } from "../../src/services/database/deadline.ts"
 import { TestEngine } from "../../src/testing/index.ts"
 import { anyDatabase, hasPostgres, postgres } from "../support/databases.ts"
@@ -56,6 +56,21 @@ describe.skipIf(!hasPostgres)("an application's open transaction", () => {
         yield* Effect.all([unrelated, succeeded(200)])
         expect(installing.pollUnsafe()).toBeUndefined()
         yield* Effect.andThen(transaction.commit, Fiber.join(installing))
+      }),
+    ),
+  )
+
+  it.live("that has locked one of a few waiting jobs delays only that one, and only until it ends", () =>
+    withEngine(() =>
+      Effect.gen(function* () {
+        const sql = yield* SqlClient
+        yield* Effect.all([Work.enqueue("first"), succeeded(1), Switches.set("master", false)])
+        const { id } = yield* Work.enqueue("locked", { tenant: "a" })
+        yield* Work.enqueue("free", { tenant: "b" })
+        const transaction = yield* leaveOpen(sql`select 1 from cronqueue.job where id = ${id} for update`)
+        yield* Effect.all([Switches.set("master", true), succeeded(2)])
+        expect((yield* Jobs.get(id)).state).toBe("ready")
+        yield* Effect.andThen(transaction.rollBack, succeeded(3))
       }),
     ),
   )

@@ -99,6 +99,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
   let contendedWaitMs = firstContendedWaitMs
   let expectsWorkSoon = false
   let sawEndOfBacklog = false
+  let expectsFew = false
 
   /** Each type's top-ups go round its tenants by themselves, so they cost no tenant its turn at other types. */
   const turnsOfTopUps = new Map<string, object>()
@@ -118,6 +119,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
       ...request,
       wanted,
       free_slots: Math.min(request.free_slots, wanted),
+      expects_few: expectsFew && !floors.areInUse,
       number: claimNumber,
       instance_room: claimed.instanceRoom,
       busy_by_band: claimed.busyByBand,
@@ -152,8 +154,10 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     if (claim.jobs.length > 0) claimNumber++
     expectsWorkSoon = outlook.contended || (outlook.limitWaitMs ?? Infinity) <= longestLimitWaitInPassMs
     if (outlook.more) prospect.wake()
+    expectsFew = !outlook.more && claim.jobs.length <= settings.concurrency
     sawEndOfBacklog ||= !outlook.more
     claimed.add(claim)
+    worker.firstClaim.pass()
     if (outlook.expired) yield* bus.publish({ _tag: "JobsExpired" })
 
     const waitMs = Math.min(outlook.waitMs ?? Infinity, outlook.contended ? contendedWaitMs : Infinity)
@@ -191,7 +195,7 @@ export const dispatcher = Effect.fnUntraced(function* (worker: Worker, stop?: St
     [claimed, runs, outcomes],
     () => sawEndOfBacklog && claimed.size + runs.size + outcomes.size === 0,
   )
-  yield* Effect.forkScoped(Effect.andThen(noticeFirstLull, worker.underWay.begin))
+  yield* Effect.forkScoped(Effect.map(noticeFirstLull, () => worker.underWay.pass()))
 
   return yield* Effect.raceAllFirst([
     startJobs(worker, claimed),

@@ -25,7 +25,7 @@ export const heartbeat = Effect.fnUntraced(function* (worker: Worker, hearing: H
   const wake = Latch.makeUnsafe()
   yield* bus.watch(settings.polls ? ["CancelRequested"] : ["CancelRequested", "Poll"], () => wake.openUnsafe())
   // Taking the lease has counted as the first renewal.
-  if (!worker.underWay.isSo) yield* Effect.raceFirst(worker.underWay.awaitAtMost(), wake.await)
+  if (!worker.underWay.isPassed) yield* Effect.raceFirst(worker.underWay.awaitAtMost(), wake.await)
 
   while (true) {
     if (canStoreNothing(worker)) {

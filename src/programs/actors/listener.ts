@@ -1,4 +1,4 @@
-import { Effect, Option, Queue, Schema } from "effect"
+import { Effect, Option, Queue, Scheduler, Schema } from "effect"
 import type { Announcement } from "../../domain/events.ts"
 import { channel, Cronqueue } from "../../services/cronqueue.ts"
 import { pgliteOf } from "../../services/database/pglite.ts"
@@ -32,6 +32,9 @@ const decode = Schema.decodeUnknownOption(
 // This is how an enqueue writes it. A job waits while it is read, so it is matched and not decoded.
 const jobsAvailable = '{"_tag":"JobsAvailable"'
 
+/** A queue hands over through the scheduler that it was made with. The usual one waits for the next turn of the event loop. */
+const atOnce = Effect.provideService(Scheduler.Scheduler, new Scheduler.MixedScheduler("sync"))
+
 const deafForTooLong = "15 seconds"
 
 /** Brings other instances' announcements onto the bus. */
@@ -60,7 +63,7 @@ export const listener = Effect.fnUntraced(function* (hearing: Hearing) {
 
   // Its own pings never stop, so a long silence means a connection that died unnoticed, and a new one is made.
   return yield* Effect.gen(function* () {
-    const notifications = yield* Effect.timeout(sql.listen(channel), "10 seconds")
+    const notifications = yield* Effect.timeout(atOnce(sql.listen(channel)), "10 seconds")
     yield* bus.publish({ _tag: "Poll" })
     let silent = false
     const hear = Effect.map(Queue.take(notifications), ({ payload }) => {

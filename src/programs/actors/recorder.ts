@@ -124,7 +124,7 @@ const storeThoseSetApart = (worker: Worker) =>
 
 /** Has the door compiled and planned while the first jobs are being claimed, so that their outcomes do not wait for it. */
 const warmUpDoor = ({ underWay, forOutcomes: { sql } }: Worker) =>
-  underWay.isSo ? Effect.void : warmUp(sql`select cronqueue.end_runs(row(0, '{}', '{}', '{}', '{}', '{}'))::text`)
+  underWay.isPassed ? Effect.void : warmUp(sql`select cronqueue.end_runs(row(0, '{}', '{}', '{}', '{}', '{}'))::text`)
 
 /** Stores outcomes, many to a statement. Those that meet trouble are tried on the side, and hold up no others. */
 export const recorder = (worker: Worker) =>

@@ -19,6 +19,11 @@ export class Burst {
     return ++this.#starts <= mostStarts && now - this.#since < longestMs
   }
 
+  /** Starts nothing more until the event loop has had a turn. */
+  useUp(): void {
+    this.#starts = mostStarts
+  }
+
   end(): void {
     this.#starts = 0
   }

@@ -8,7 +8,7 @@ import { Gatherings } from "./gatherings.ts"
 import { Watched } from "./watched.ts"
 import type { Worker } from "./worker.ts"
 
-const mostPerClaim = 1500
+const mostPerClaim = 3000
 
 /** The jobs that a Dispatcher has claimed and not started, and the arithmetic of what to claim and start next. */
 export class ClaimedJobs extends Watched {
@@ -111,7 +111,9 @@ export class ClaimedJobs extends Watched {
   /** For each band, the jobs that are running or about to. */
   get busyByBand(): ReadonlyArray<number> {
     const counts = [...this.#worker.runs.byBand]
-    this.jobs.forEach(({ band }) => band !== null && counts[band]!++)
+    for (const waiting of [this.#urgent, this.#ordinary, ...this.gatherings.calls]) {
+      for (const { band } of waiting) if (band !== null) counts[band]!++
+    }
     return counts
   }
 
@@ -126,6 +128,8 @@ export class ClaimedJobs extends Watched {
     this.#alone = undefined
     const urgentBefore = this.#urgent.length
     this.#keep(claim)
+    // A call decodes all its payloads as it starts. The next claim goes first, so that the database is not idle meanwhile.
+    if (claim.outlook.more && this.gatherings.readyJobs > 0) this.burst.useUp()
     // One slot more than they could use this time, so that their share grows until it is half.
     const share = Math.min(Math.ceil(this.#concurrency / 2), this.#urgent.length - urgentBefore + 1)
     this.#reserved = claim.outlook.wantsSlots ? share : 0

@@ -47,6 +47,8 @@ export const openClaimPool = Effect.fnUntraced(function* (host: SqlClient) {
   // The database may not have been migrated yet.
   const rehearsal = sql`do $$ begin perform cronqueue.rehearse_claim(); exception when others then null; end $$`
   const connecting = yield* Effect.forkScoped(warmUp(rehearsal), { startImmediately: true })
+  // The pool needs two turns of the event loop to send its first packet. The rest of start-up would keep it waiting.
+  yield* Effect.andThen(Effect.yieldNow, Effect.yieldNow)
   return { sql, connected: Effect.asVoid(Fiber.await(connecting)) } satisfies ClaimPool
 })
 

@@ -27,6 +27,10 @@ export class Floors extends Watched {
     return this.#byType ?? {}
   }
 
+  get areInUse(): boolean {
+    return this.#byType !== undefined
+  }
+
   noteClaim(jobs: number, tookMs: number): void {
     this.#jobsSinceSurvey += tookMs >= slowClaimMs ? jobsBeforeFirstSurvey : jobs
     this.changed()

@@ -32,12 +32,17 @@ export class Gatherings {
     this.#onNews = onNews
   }
 
+  get calls(): ReadonlyArray<ReadonlyArray<ClaimedJob>> {
+    return this.#all.map(({ jobs }) => jobs)
+  }
+
   get jobs(): ReadonlyArray<ClaimedJob> {
-    return this.#all.flatMap(({ jobs }) => jobs)
+    return this.calls.flat()
   }
 
   /** How many jobs are in calls that wait only for a slot. */
   get readyJobs(): number {
+    if (this.#all.length === 0) return 0
     let count = 0
     for (const gathering of this.#all) if (isReady(gathering)) count += gathering.jobs.length
     return count
@@ -98,6 +103,7 @@ export class Gatherings {
   }
 
   takeReadyCall(): ReadonlyArray<ClaimedJob> | undefined {
+    if (this.#all.length === 0) return undefined
     const place = this.#all.findIndex(isReady)
     return place === -1 ? undefined : this.#all.splice(place, 1)[0]?.jobs
   }

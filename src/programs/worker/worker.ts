@@ -19,7 +19,7 @@ import { Outcomes } from "./outcomes.ts"
 import { Runs } from "./runs.ts"
 import type { Surroundings } from "./surroundings.ts"
 import { makeTell } from "./tell.ts"
-import { UnderWay } from "./under-way.ts"
+import { Milestone } from "./milestone.ts"
 import { Watched } from "./watched.ts"
 
 /** What outlives the actors: a lease, the handlers that run under it, and their outcomes until these are stored. */
@@ -29,7 +29,9 @@ export interface Worker extends Surroundings, OwnConnections {
   readonly runs: Runs
   readonly outcomes: Outcomes
   readonly floors: Floors
-  readonly underWay: UnderWay
+  readonly firstClaim: Milestone
+  /** The jobs that were due when the worker started have run. */
+  readonly underWay: Milestone
 }
 
 /** How long an actor on a job's path waits for a statement before it takes the connection for dead. */
@@ -66,7 +68,7 @@ export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode, claimPo
     const fork = Effect.runForkWith(yield* Effect.context<Cronqueue>())
     const runs = new Runs(surroundings, yield* bindHandlers(host), outcomes, fork)
     const lease = new Lease(identity, surroundings)
-    const underWay = new UnderWay(mode === "pass" || engine === host, now)
+    const startsAllAtOnce = mode === "pass" || engine === host
     const worker: Worker = {
       ...surroundings,
       ...connections,
@@ -75,7 +77,8 @@ export const openWorker = Effect.fnUntraced(function* (mode: WorkerMode, claimPo
       runs,
       outcomes,
       floors: new Floors(),
-      underWay,
+      firstClaim: new Milestone(startsAllAtOnce, now),
+      underWay: new Milestone(startsAllAtOnce, now),
     }
     return worker
   }).pipe(asEngine(engine))

@@ -15,6 +15,7 @@ const functions: ReadonlyArray<string> = [
   textFile(import.meta.url, "../queue/enqueue/public.sql"),
   textFile(import.meta.url, "../queue/claim/state.sql"),
   textFile(import.meta.url, "../queue/claim/claim.sql"),
+  textFile(import.meta.url, "../queue/claim/no-choice.sql"),
   textFile(import.meta.url, "../queue/claim/turns.sql"),
   textFile(import.meta.url, "../queue/claim/rescued.sql"),
   textFile(import.meta.url, "../queue/claim/floors.sql"),

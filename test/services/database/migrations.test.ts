@@ -55,9 +55,9 @@ describeOnBothEmpty("migrations", (database) => {
     Effect.gen(function* () {
       const { engine } = Migrations
       const { version, sql } = engine.functions!
-      const line = "if c.wanted > 0 then c := cronqueue.take_ordinary(c); end if;"
+      const line = "c := cronqueue.take_ordinary(c);"
       expect(sql).toContain(line)
-      yield* Migrations.run({ ...engine, functions: { version, sql: sql.replace(line, "") } })
+      yield* Migrations.run({ ...engine, functions: { version, sql: sql.replace(line, "null;") } })
 
       const Work = Job.make("work")
       const start = (migrate: boolean) =>

@@ -49,6 +49,24 @@ describeCore("sharing", (database) => {
     ),
   )
 
+  it.effect("a few jobs that reach an idle worker all start at once, but a priority still decides among too many", () =>
+    scenario(
+      app,
+      function* () {
+        yield* advanceSeconds(1)
+        yield* whileOff(Effect.all([flood("a", 2), flood("b", 1, Other), flood("c", 1)]))
+        yield* advanceSeconds(1)
+        expect(yield* startsBy((run) => run.tenant)).toEqual({ a: 2, b: 1, c: 1 })
+
+        yield* advanceSeconds(1)
+        yield* whileOff(Effect.all([flood("d", 4), Work.enqueue(1, { tenant: "urgent", priority: 1 })]))
+        yield* advanceSeconds(1)
+        expect(yield* startsBy((run) => run.tenant)).toMatchObject({ d: 3, urgent: 1 })
+      },
+      { concurrency: 4 },
+    ),
+  )
+
   it.effect.each([
     ["within a second while its tenant's backlog lasts", 1300, 1000],
     ["as soon as that backlog ends", 200, 200],

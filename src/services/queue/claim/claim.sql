@@ -175,23 +175,6 @@ begin
   end loop;
 end $$;
 
--- Takes the oldest jobs of one type and tenant, in the current band and priority.
-create or replace function cronqueue.take_oldest(inout c cronqueue.claim_state, p_type text, p_tenant text) language plpgsql as $$
-declare
-  v_floor constant timestamptz := cronqueue.floor_of(c.floors, p_type);
-begin
-  c := cronqueue.start_jobs(c, p_limited => false, p_rows => array(
-    select place from cronqueue.claimable
-    where type = p_type and band = c.band and priority = c.priority and tenant = p_tenant and run_at >= v_floor
-    order by run_at, id limit c.wanted for update skip locked));
-  -- Any that are left were passed over because another transaction has them locked.
-  if c.wanted > 0 then
-    c.contended := c.contended or (select id from cronqueue.claimable
-      where type = p_type and band = c.band and priority = c.priority and tenant = p_tenant and run_at >= v_floor
-      order by run_at desc limit 1) is not null;
-  end if;
-end $$;
-
 -- Takes jobs that have not been rescued, in the documented order.
 create or replace function cronqueue.take_ordinary(inout c cronqueue.claim_state) language plpgsql as $$
 declare
@@ -238,19 +221,16 @@ begin
   c.contended := not c.more and exists (select from cronqueue.job where state = 'scheduled' and run_at <= v_now);
 end $$;
 
--- Leaves out the types that a switch or a pause holds, and notes which of the rest have limits.
-create or replace function cronqueue.keep_open_types(inout c cronqueue.claim_state) language plpgsql as $$
+-- The types that no switch or pause holds.
+create or replace function cronqueue.open_types(p_types text[]) returns text[] language plpgsql as $$
 begin
-  select coalesce(array_agg(name), '{}'),
-    coalesce(array_agg(name) filter (where at_most_once or c.instance_room ? name
-      or num_nonnulls(dependency, rate_name, concurrency, concurrency_per_tenant, concurrency_per_key) > 0), '{}')
-  into c.types, c.limited_types
-  from cronqueue.job_type t
-  where name = any(c.types)
-    and (select enabled from cronqueue.switch where name = 'master')
-    and not (select enabled from cronqueue.switch where name = 'maintenance')
-    and (t.switch is null or coalesce((select enabled from cronqueue.switch where name = t.switch), true))
-    and name not in (select name from cronqueue.pause where kind = 'type');
+  return array(
+    select name from cronqueue.job_type t
+    where name = any(p_types)
+      and (select enabled from cronqueue.switch where name = 'master')
+      and not (select enabled from cronqueue.switch where name = 'maintenance')
+      and (t.switch is null or coalesce((select enabled from cronqueue.switch where name = t.switch), true))
+      and name not in (select name from cronqueue.pause where kind = 'type'));
 end $$;
 
 -- The way in. Returns a ClaimAnswer as JSON, or null if the worker has been revoked or has fenced this claim off.
@@ -265,26 +245,37 @@ declare
     p_request || '{"blocks": [], "more": false, "contended": false, "wants_slots": false, "yielding": false}');
   v_open_types text[];
   v_found record;
+  v_has_promoted boolean;
 begin
   -- Revoking a worker takes this lock too, so no claim is half done when its jobs are looked for.
   perform pg_advisory_xact_lock_shared(cronqueue.lock_class('worker'), c.worker);
+  -- One statement finds out which of the steps below are needed. Usually few are.
   select exists (select from cronqueue.worker where id = c.worker and epoch = c.epoch) as has_lease,
-    (select min(run_at) from cronqueue.job where state = 'scheduled') as next_due,
-    (select min(expires_at) from cronqueue.job where expires_at is not null and state <> 'running') as next_expiry,
-    (select min(type) from cronqueue.hold_review) is not null as has_holds
+    (select run_at from cronqueue.job where state = 'scheduled' order by run_at limit 1) as next_due,
+    (select expires_at from cronqueue.job where expires_at is not null and state <> 'running' order by expires_at limit 1) as next_expiry,
+    (select type from cronqueue.hold_review order by type limit 1) is not null as has_holds,
+    (select type from cronqueue.job where state = 'ready' and hold is null and rescues > 0 order by type limit 1) is not null as has_rescued,
+    (select kind from cronqueue.pause order by kind limit 1) is not null as has_pauses,
+    exists (select from cronqueue.switch where enabled = (name = 'maintenance')) as has_closed_switch,
+    array(select name from cronqueue.job_type where name = any(c.types) and (at_most_once or c.instance_room ? name
+      or num_nonnulls(dependency, rate_name, concurrency, concurrency_per_tenant, concurrency_per_key) > 0)) as limited_types
   into v_found;
   if not v_found.has_lease then return 'null'; end if;
 
-  if v_found.next_due <= v_now then
+  v_has_promoted := v_found.next_due <= v_now;
+  if v_has_promoted then
     c := cronqueue.promote_due_jobs(c);
     v_found.next_due := (select min(run_at) from cronqueue.job where state = 'scheduled' and run_at > v_now);
   end if;
-  c := cronqueue.keep_open_types(c);
+  if v_found.has_closed_switch or v_found.has_pauses then c.types := cronqueue.open_types(c.types); end if;
+  c.limited_types := v_found.limited_types;
   v_open_types := c.types;
 
   if v_found.has_holds then c := cronqueue.review_holds(c, v_open_types); end if;
-  c := cronqueue.take_rescued(c);
-  if c.wanted > 0 then c := cronqueue.take_ordinary(c); end if;
+  -- A job that has just been promoted or released may be one that was rescued before.
+  if v_found.has_rescued or v_found.has_holds or v_has_promoted then c := cronqueue.take_rescued(c); end if;
+  if c.expects_few and c.wanted > 0 and not v_found.has_pauses then c := cronqueue.take_all_if_few(c); end if;
+  if c.wanted > 0 and c.types <> '{}' then c := cronqueue.take_ordinary(c); end if;
   if c.reviews_requested then c := cronqueue.review_holds(c, v_open_types); end if;
   if v_found.has_holds or c.reviews_requested then
     c.limit_wait_ms := least(c.limit_wait_ms, cronqueue.ms_until_timed_review(v_open_types));
@@ -306,6 +297,6 @@ declare
   c cronqueue.claim_state := jsonb_populate_record(null::cronqueue.claim_state, '{"types": [], "wanted": 1}');
 begin
   perform cronqueue.claim_jobs('{}');
-  c := cronqueue.take_oldest(cronqueue.take_ordinary(cronqueue.keep_open_types(c)), null, null);
+  c := cronqueue.take_oldest(cronqueue.take_ordinary(c), null, null);
   c := cronqueue.start_jobs(c, '{NULL}', false);
 end $$;

@@ -2,7 +2,8 @@ import { Effect } from "effect"
 import { parseExact, stringifyExact } from "../../../domain/json/exact.ts"
 import { mayHaveHugeNumber } from "../../../domain/json/numbers.ts"
 import { Cronqueue, type EngineParts } from "../../cronqueue.ts"
-import { json, numbers, parsed } from "../../database/values.ts"
+import { selectValues } from "../../database/pool/shortcut.ts"
+import { asJson, json, numbers, parsed } from "../../database/values.ts"
 import { ClaimedJob, type Extras, PayloadText, type Stage } from "./claimed-job.ts"
 import { inStartOrder } from "./start-order.ts"
 
@@ -17,6 +18,8 @@ export interface ClaimRequest {
   readonly wanted: number
   /** How many of them can start at once. Limited and rescued jobs are taken only into these. */
   readonly free_slots: number
+  /** The last claim found no backlog, so this one first looks whether it can take all there is. */
+  readonly expects_few: boolean
   /** Counts the claims that took something, so that what cannot be divided can be given in turn. */
   readonly number: number
   /** What is left of each type's limit per instance. */
@@ -106,8 +109,8 @@ export const claimJobs = Effect.fnUntraced(function* (
   { id: worker, epoch }: WorkerIdentity,
   request: ClaimRequest,
 ) {
-  const rows = yield* sql`
-    select cronqueue.claim_jobs(${json({ ...request, worker, epoch, concurrency: settings.concurrency })})`.values
+  const wanted = asJson({ ...request, worker, epoch, concurrency: settings.concurrency })
+  const rows = yield* selectValues(sql, "select cronqueue.claim_jobs($1::text::jsonb)", [wanted])
   const answer = parsed<ClaimAnswer | null>(rows)
   if (answer === null) return undefined
   const { blocks, outlook } = answer

@@ -10,7 +10,7 @@ where state = 'ready' and hold is null and rescues = 0 and (expires_at is null o
 drop type if exists cronqueue.claim_state cascade;
 create type cronqueue.claim_state as (
   -- What the worker asks for. ClaimRequest in claim.ts explains each.
-  worker int, epoch int, concurrency int, number bigint, types text[], wanted int, free_slots int,
+  worker int, epoch int, concurrency int, number bigint, types text[], wanted int, free_slots int, expects_few boolean,
   instance_room jsonb, busy_by_band int[], pass_jobs int, pass_used_by_band int[], turns jsonb, floors jsonb,
   -- Of `types`, those that have any limit. Each is a lane of its own, and the rest share one.
   limited_types text[],

@@ -4,32 +4,32 @@ import { Effect, Latch } from "effect"
 export const usualWaitMs = 500
 
 /**
- * Whether the jobs that were due when the worker started have run. The actors that are not on a job's path wait for
- * that, though not for long, because the connections that they open would slow those first jobs down.
+ * A point in a worker's start-up. Actors that are not needed before it wait for it, though not for long, because the
+ * connections that they open would slow the first jobs down.
  */
-export class UnderWay {
+export class Milestone {
   readonly #latch: Latch.Latch
   readonly #now: () => number
 
   /** `now` counts from the worker's start. */
-  constructor(isAlready: boolean, now: () => number) {
-    this.#latch = Latch.makeUnsafe(isAlready)
+  constructor(isPassed: boolean, now: () => number) {
+    this.#latch = Latch.makeUnsafe(isPassed)
     this.#now = now
   }
 
-  get isSo(): boolean {
+  get isPassed(): boolean {
     return this.#latch.isOpen()
   }
 
-  get begin(): Effect.Effect<unknown> {
-    return this.#latch.open
+  pass(): void {
+    this.#latch.openUnsafe()
   }
 
   /** Waits for it, but only until the worker is this old. */
   awaitAtMost(ageMs = usualWaitMs): Effect.Effect<unknown> {
     return Effect.suspend(() => {
       const leftMs = ageMs - this.#now()
-      return this.isSo || leftMs <= 0 ? Effect.void : Effect.timeoutOption(this.#latch.await, leftMs)
+      return this.isPassed || leftMs <= 0 ? Effect.void : Effect.timeoutOption(this.#latch.await, leftMs)
     })
   }
 }
