@@ -8,6 +8,21 @@ const longestAgoMs = 2 ** 31 - 1
 /** Times are sent as so long before now, because only the database's clock counts. */
 const ago = (time: number, now: number) => Math.min(longestAgoMs, Math.round(now - time))
 
+/** Endings as lists in the order of their ids. See `cronqueue.endings` in ending.sql. */
+const columnsOf = (endings: ReadonlyArray<Ending>, now: number, zone: string) => {
+  const [ids, runs, started, ended] = [Array<number>(), Array<number>(), Array<number>(), Array<number>()]
+  const described: Record<number, unknown> = {}
+  for (const ending of endings.toSorted((a, b) => a.job.id - b.job.id)) {
+    const { job } = ending
+    ids.push(job.id)
+    runs.push(job.run)
+    started.push(ago(ending.startedAt, now))
+    ended.push(ago(ending.endedAt, now))
+    if (needsDescribing(ending)) described[job.id] = describeEnding(ending, zone)
+  }
+  return { ids, runs, started, ended, described }
+}
+
 /**
  * Stores one worker's endings, no two of the same job, with all that they cause. See finish.sql.
  * Gives those that were accepted, and the schedules that can now start a waiting slot.
@@ -17,16 +32,11 @@ const ago = (time: number, now: number) => Math.min(longestAgoMs, Math.round(now
  */
 export const storeEndings = (endings: ReadonlyArray<Ending>, now: number, lockWaitMs?: number) =>
   Cronqueue.use(({ sql, settings }) => {
-    const byId = endings.toSorted((a, b) => a.job.id - b.job.id)
-    const described = Object.fromEntries(
-      byId.filter(needsDescribing).map((ending) => [ending.job.id, describeEnding(ending, settings.zone)]),
-    )
-    const ints = (of: (ending: Ending) => number) => numbers(byId.map(of), "int")
+    const { ids, runs, started, ended, described } = columnsOf(endings, now, settings.zone)
     const limitedIds = endings.filter(({ job }) => job.limited).map(({ job }) => job.id)
     const call = sql`
-      cronqueue.store_outcomes(${byId[0]!.job.workerId}::int, ${numbers(byId.map(({ job }) => job.id))},
-        ${ints(({ job }) => job.run)}, ${ints(({ startedAt }) => ago(startedAt, now))},
-        ${ints(({ endedAt }) => ago(endedAt, now))}, ${json(described)}, ${numbers(limitedIds)}, ${lockWaitMs ?? null}::int)`
+      cronqueue.store_outcomes(${endings[0]!.job.workerId}::int, ${numbers(ids)}, ${numbers(runs, "int")},
+        ${numbers(started, "int")}, ${numbers(ended, "int")}, ${json(described)}, ${numbers(limitedIds)}, ${lockWaitMs ?? null}::int)`
     return Effect.map(callWithEvents<Array<number>>(call), ({ result, freedSchedules }) => {
       const refused = new Set(result)
       return {
