@@ -1,3 +1,4 @@
+import pg from "pg"
 import { built } from "../support/built.ts"
 import type { Manner, NewJob, Queue } from "./queue.ts"
 
@@ -17,6 +18,14 @@ export async function openCronqueue(location: string): Promise<Queue> {
   const storage = Layer.provideMerge(Migrations.layer(Migrations.engine), database)
   const client = ManagedRuntime.make(Layer.provideMerge(Engine.client, storage))
   const sql = await client.runPromise(Effect.service(SqlClient.SqlClient))
+
+  // Jobs that are meant to stay are enqueued before the others, so the newest job tells whether any other is left.
+  const text = `select from (select type, run_at from cronqueue.job order by id desc limit 1) newest
+    where type <> 'limited' and run_at < now() + interval '1 hour'`
+  // The peers are asked through `pg`. Through Effect, the asking itself would slow the end of a short drain.
+  const pool = URL.canParse(location) ? new pg.Pool({ connectionString: location, idleTimeoutMillis: 0 }) : undefined
+  const newestIfDue = async () =>
+    (await pool?.query({ name: "newest", text }))?.rows ?? client.runPromise(sql.unsafe(text))
 
   const enqueueMany = (jobs: readonly NewJob[], manner?: Manner): Promise<unknown> => {
     switch (manner) {
@@ -55,12 +64,6 @@ export async function openCronqueue(location: string): Promise<Queue> {
       const engine = Engine.layer(app, slots ? { concurrency: slots } : {})
       return ManagedRuntime.make(Layer.provide(engine, Layer.succeed(SqlClient.SqlClient, sql))).runPromise(Effect.void)
     },
-    isDrained: async () => {
-      // Jobs that are meant to stay are enqueued before the others, so the newest job tells whether any other is left.
-      const left = await client.runPromise(sql`
-        select from (select type, run_at from cronqueue.job order by id desc limit 1) newest
-        where type <> 'limited' and run_at < now() + interval '1 hour'`)
-      return left.length === 0
-    },
+    isDrained: async () => (await newestIfDue()).length === 0,
   }
 }

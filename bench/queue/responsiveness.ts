@@ -20,14 +20,15 @@ const singleJobs: Scenario = {
   name: "single",
   title: "One job at a time",
   method:
-    "One process enqueues a job and another, idle until then, runs it: 300 times about 10 ms apart, after 500 in quick succession to warm up. " +
+    "One process enqueues a job and another, idle until then, runs it: 300 times about 10 ms apart, after 1,000 in quick succession to warm up. " +
+    "V8 compiles a function again after about 500 calls, which would otherwise fall among the timed ones. " +
     "Then, with no worker, 32 callers in one process each enqueue one job after another for a second.",
   contenders: ["cronqueue", "graphile-tuned", "pg-boss-tuned", "bullmq-postgres"],
   once: ["pg-boss-tuned"],
   references: ["bullmq-redis", "sql"],
   async measure(trial) {
     const url = await storeFor(trial)
-    const [warmUp, jobs] = [trial.size(500), trial.size(500) + trial.size(300)]
+    const [warmUp, jobs] = [trial.size(1000), trial.size(1000) + trial.size(300)]
     const producer = await startQueue(trial, url)
     const worker = await startQueue(trial, url)
     await worker.call.work({ jobs, timed: true })
