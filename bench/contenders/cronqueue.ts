@@ -24,8 +24,8 @@ export async function openCronqueue(location: string): Promise<Queue> {
     where type <> 'limited' and run_at < now() + interval '1 hour'`
   // The peers are asked through `pg`. Through Effect, the asking itself would slow the end of a short drain.
   const pool = URL.canParse(location) ? new pg.Pool({ connectionString: location, idleTimeoutMillis: 0 }) : undefined
-  const newestIfDue = async () =>
-    (await pool?.query({ name: "newest", text }))?.rows ?? client.runPromise(sql.unsafe(text))
+  pool?.on("error", console.error)
+  const newestIfDue = async () => (await pool?.query(text))?.rows ?? client.runPromise(sql.unsafe(text))
 
   const enqueueMany = (jobs: readonly NewJob[], manner?: Manner): Promise<unknown> => {
     switch (manner) {

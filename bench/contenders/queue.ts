@@ -39,7 +39,7 @@ export interface Queue {
   work(handler: Handler, options: WorkOptions): Promise<unknown>
   /**
    * Whether every job that is due has been recorded as finished.
-   * It is polled at the end of a drain, so it is one cheap statement on a connection that the enqueuer has open.
+   * It is polled at the end of a drain, so it is one cheap statement on a connection that is open by then.
    */
   isDrained(): Promise<boolean>
 }

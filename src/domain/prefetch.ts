@@ -36,8 +36,9 @@ export class Prefetch {
   }
 
   size(concurrency: number): number {
-    // Growing with the evidence keeps a few quick jobs from causing a large claim of slow ones.
+    // A few quick jobs must not cause a large claim of slow ones: four of them allow 48 jobs, and it takes 32 to allow all.
+    const forEvidence = 3 * this.#samples ** 2
     const forSpeed = (workAheadMs * concurrency) / Math.max(this.#meanMs, 0.001)
-    return Math.floor(Math.min(mostJobs, 3 * this.#samples ** 2, forSpeed, mostCharacters / (this.#jobSize ?? 1)))
+    return Math.floor(Math.min(mostJobs, forEvidence, forSpeed, mostCharacters / (this.#jobSize ?? 1)))
   }
 }

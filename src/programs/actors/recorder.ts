@@ -122,7 +122,7 @@ const storeThoseSetApart = (worker: Worker) =>
     else yield* giveUpOn(worker, group, result.trouble, result.error)
   }).pipe(Effect.forever)
 
-/** Has the door compiled and planned while the first jobs are being claimed, so that their outcomes do not wait for it. */
+/** Has the door compiled and planned while the first jobs run, and not only once their outcomes are waiting. */
 const warmUpDoor = ({ underWay, forOutcomes: { sql } }: Worker) =>
   underWay.isPassed ? Effect.void : warmUp(sql`select cronqueue.end_runs(row(0, '{}', '{}', '{}', '{}', '{}'))::text`)
 

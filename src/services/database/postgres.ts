@@ -18,6 +18,8 @@ const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnecti
   const { endpoints, place, needsWritable } = yield* readAddress(url)
   const refuse = (why: { problem: string; remedy: string }) => new DatabaseUnreachable({ place, ...why })
   const monitor = yield* Monitor.make(endpoints)
+  // After a failover, another of several hosts could turn out to be a pooler.
+  monitor.mayPrepare = new Set(endpoints.map(({ host, port }) => `${host}:${port}`)).size === 1
   const { pool, config } = yield* openPool(monitor, { maxConnections }).pipe(
     Effect.mapError((error) => refuse(explainRefusals([error]))),
   )
@@ -35,11 +37,11 @@ const connect = Effect.fnUntraced(function* (url: Redacted.Redacted, maxConnecti
   }
   if (session.readOnly && needsWritable) return yield* refuse({ problem: "it is read-only", remedy: readOnlyRemedy })
   const client = yield* monitored(pool, config, monitor)
-  // After a failover, another of several hosts could turn out to be a pooler.
-  const hasOneHost = endpoints.every(({ host, port }) => host === endpoint.host && port === endpoint.port)
-  monitor.mayPrepare =
-    hasOneHost && (yield* Effect.mapError(isDirect(client), (error) => refuse(explainRefusals([error]))))
-  if (!monitor.mayPrepare) yield* discardIdle(pool)
+  if (monitor.mayPrepare) {
+    monitor.mayPrepare = yield* Effect.mapError(isDirect(client), (error) => refuse(explainRefusals([error])))
+    // The driver decides whether to prepare as it opens a connection.
+    if (!monitor.mayPrepare) yield* discardIdle(pool)
+  }
   return linked(client, { monitor, session, settings: {} })
 })
 

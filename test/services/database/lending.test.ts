@@ -1,12 +1,12 @@
-import type { PgClient } from "@effect/sql-pg"
+import { PgClient } from "@effect/sql-pg"
 import { describe, expect, it } from "@effect/vitest"
-import { Effect, Layer, Queue } from "effect"
+import { Effect, Layer, Queue, Redacted } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { startPgBouncer } from "../../../bench/chaos/pgbouncer.ts"
 import { Database, Engine, Job } from "../../../src/index.ts"
 import { hasPostgres, migratedPostgresUrl } from "../../support/databases.ts"
 import { hasPgBouncer } from "../../support/postgres-server.ts"
-import { connectTo, ownServer, withPort } from "./support.ts"
+import { connectTo, ownServer, until, withPort } from "./support.ts"
 
 const Work = Job.make("work")
 
@@ -16,11 +16,13 @@ const clientOn = (url: string) =>
 const preparedAfterEnqueues = Effect.gen(function* () {
   const sql = yield* SqlClient
   for (const n of [1, 2, 3]) yield* Effect.andThen(Work.enqueue(n), sql`select count(*)::int from cronqueue.job`)
+  yield* sql`select id from cronqueue.job`.raw
+  yield* (sql as SqlClient & PgClient.PgClient).queryTextValues("select type from cronqueue.job")
   const rows = yield* sql<{ statement: string }>`select statement from pg_prepared_statements`
   return rows.map(({ statement }) => statement).filter((statement) => statement.includes("cronqueue."))
 })
 
-describe.skipIf(!hasPostgres).concurrent("a pool of one connection", () => {
+describe.skipIf(!hasPostgres).concurrent("a pool's spare connection", () => {
   it.live("serves a transaction, a notification and a listener straight after a query", () =>
     Effect.gen(function* () {
       const sql = (yield* connectTo(yield* migratedPostgresUrl)) as SqlClient & PgClient.PgClient
@@ -60,6 +62,23 @@ describe.skipIf(!hasPostgres).concurrent("a pool of one connection", () => {
           [{ payload: "before" }, { payload: "after" }],
         ])
       }).pipe(Effect.provide(yield* clientOn(url)))
+    }),
+  )
+
+  it.live("is not kept by a worker whose host has a hook for each use", () =>
+    Effect.gen(function* () {
+      let held = 0
+      const hold = Effect.acquireRelease(
+        Effect.sync(() => held++),
+        () => Effect.sync(() => held--),
+      )
+      const host = PgClient.layer({ url: Redacted.make(yield* migratedPostgresUrl), onAcquire: Effect.asVoid(hold) })
+      yield* Effect.gen(function* () {
+        yield* Work.await((yield* Work.enqueue({})).id)
+        // The Listener's is the one that stays out.
+        const isBack = until(Effect.sync(() => held === 1))
+        expect((yield* Effect.timeoutOption(isBack, "20 seconds"))._tag).toBe("Some")
+      }).pipe(Effect.provide(Layer.provideMerge(Engine.layer(Work.toLayer(async () => {})), host)))
     }),
   )
 

@@ -1,3 +1,4 @@
+import type { PgConnection } from "@effect/sql-pg/PgConnection"
 import { Effect, Exit, Scope } from "effect"
 import type { Connection } from "effect/sql/SqlConnection"
 import { ConnectionError, SqlError } from "effect/sql/SqlError"
@@ -51,6 +52,14 @@ export class Checkout implements Connection {
     this.#observer = observer
   }
 
+  /**
+   * The driver's own connection, for what `raw` does not offer. The driver does not declare this field, so it is read
+   * only in cronqueue's own pools, whose version of the driver is fixed.
+   */
+  get driver(): PgConnection {
+    return (this.raw as Connection & { readonly connection: PgConnection }).connection
+  }
+
   /** Whether someone else can have it without its going back to the pool first. */
   get isReusable(): boolean {
     return this.#hasOnlySelected && !this.lost && this.generation === this.#observer.generation
@@ -90,7 +99,14 @@ export class Checkout implements Connection {
   }
 
   executeRaw(text: string, params: ReadonlyArray<unknown>) {
-    return this.#watch(text, this.raw.executeRaw(text, params))
+    return this.#watch(
+      text,
+      this.#preparesAll ? this.raw.executeRaw(text, params) : this.driver.query(text, params, false),
+    )
+  }
+
+  queryTextValues(text: string, params: ReadonlyArray<unknown> | undefined) {
+    return this.#watch(text, this.driver.queryTextValues(text, params, false))
   }
 
   executeValues(text: string, params: ReadonlyArray<unknown>) {

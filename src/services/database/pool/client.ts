@@ -30,7 +30,8 @@ const commit = (connection: Connection) =>
 /** The driver's client again, with every statement and transaction under the monitor. */
 export const monitored = Effect.fnUntraced(function* (pool: Client, config: PgClient.PgClientConfig, monitor: Monitor) {
   const lender = new Lender(pool, monitor, "on request")
-  yield* lender.keepSpare
+  // A host's hook has to run for each statement, and may hold something until its connection is back.
+  if (config.onAcquire === undefined) yield* lender.keepSpare
   yield* monitor.adopt(pool, lender.releaseSpare)
   const { transformQueryNames, transformResultNames, transformJson } = config
   const client = yield* SqlClient.make({
@@ -54,10 +55,9 @@ export const monitored = Effect.fnUntraced(function* (pool: Client, config: PgCl
 
   const queryTextValues: Client["queryTextValues"] = Effect.fnUntraced(function* (text, params) {
     const open = yield* Effect.serviceOption(client.transactionService)
-    const query = pool.queryTextValues(text, params)
-    if (Option.isNone(open)) return yield* lender.besides(query)
-    const { raw } = (yield* SqlClient.activeTransactionConnection(open.value)) as Checkout
-    return yield* Effect.provideService(query, pool.transactionService, [raw, open.value[1]])
+    const query = (checkout: Checkout) => checkout.queryTextValues(text, params)
+    if (Option.isNone(open)) return yield* lender.borrow(query)
+    return yield* query((yield* SqlClient.activeTransactionConnection(open.value)) as Checkout)
   })
 
   const notify: Client["notify"] = (channel, payload) => lender.besides(pool.notify(channel, payload))

@@ -1,12 +1,6 @@
-import { Effect, Predicate } from "effect"
+import { Effect } from "effect"
 import type { Checkout } from "./checkout.ts"
 import type { Client } from "./client.ts"
-
-/** The process id that the server gave when the connection opened. The driver's client has no call for it. */
-const announcedPid = ({ raw }: Checkout): unknown =>
-  Predicate.hasProperty(raw, "connection") && Predicate.hasProperty(raw.connection, "processId")
-    ? raw.connection.processId
-    : undefined
 
 /**
  * Whether a connection keeps to one process of the server, so that what it has prepared stays there. A pooler that
@@ -15,5 +9,5 @@ const announcedPid = ({ raw }: Checkout): unknown =>
 export const isDirect = Effect.fnUntraced(function* (client: Client) {
   const checkout = (yield* client.reserve) as Checkout
   const rows = yield* checkout.executeValuesUnprepared("select pg_backend_pid()", [])
-  return rows[0]?.[0] === announcedPid(checkout)
+  return rows[0]?.[0] === checkout.driver.processId
 }, Effect.scoped)

@@ -31,7 +31,7 @@ begin
   v_places := array(
     select place from cronqueue.claimable
     where type = any(c.types) and band = 0 and priority = 0 and type <> all(c.limited_types)
-    limit c.free_slots for update skip locked);
+    limit v_waiting for update skip locked);
   c.contended := c.contended or cardinality(v_places) < v_waiting;
   c.types := '{}';
   c.stage := 'ordinary';

@@ -1,4 +1,5 @@
 import { Data, Effect } from "effect"
+import type { SqlClient } from "effect/sql/SqlClient"
 import type { SqlError } from "effect/sql/SqlError"
 import { InvalidJob } from "../../../domain/errors.ts"
 import { messageOf } from "../../../domain/failure.ts"
@@ -23,10 +24,11 @@ const addCall =
   "select to_json(cronqueue.add_jobs($1, $2::text::jsonb, $3::text::jsonb, $4::text[], $5::text::jsonb, $6))::text"
 const addGraphCall = "select to_json(cronqueue.add_graph($1::text::jsonb, $2))::text"
 
-const ifOwned = (call: string, parameters: ReadonlyArray<unknown>, { id, fence }: RunInProgress) => {
+/** Not prepared: a plan that was made for an empty queue would read the whole backlog to find the owner's row. */
+const ifOwned = (sql: SqlClient, call: string, parameters: ReadonlyArray<unknown>, { id, fence }: RunInProgress) => {
   const last = parameters.length
   const fenced = `${call} from cronqueue.job where id = $${last + 1} and worker_id = $${last + 2} and run = $${last + 3}`
-  return [fenced, [...parameters, id, fence.workerId, fence.run]] as const
+  return sql.unsafe(fenced, [...parameters, id, fence.workerId, fence.run]).values
 }
 
 /** Calls an SQL function that stores jobs, and gives their ids, negated for duplicates. */
@@ -37,8 +39,7 @@ const store = (
   refuse: (problem: string) => InvalidJob,
   owner: RunInProgress | undefined,
 ): Effect.Effect<Array<number>, InvalidJob | SqlError> => {
-  const statement =
-    owner === undefined ? selectValues(sql, call, parameters) : selectValues(sql, ...ifOwned(call, parameters, owner))
+  const statement = owner === undefined ? selectValues(sql, call, parameters) : ifOwned(sql, call, parameters, owner)
   return Effect.matchEffect(statement, {
     onFailure: (error) => Effect.fail(sqlStateOf(error) === refusedCode ? refuse(messageOf(error)) : error),
     onSuccess: (rows) =>
