@@ -248,6 +248,8 @@ const manyPerCall: Scenario = {
   method: "The drain of 100,000 jobs by a handler that takes 500 in a call, beside plain SQL.",
   contenders: ["cronqueue", "sql"],
   optional: true,
+  // Plain SQL is done in half a second, so one slow moment of the machine could decide the ratio.
+  rounds: briefRounds,
   measure: drainOf(100_000, { perCall: 500 }),
 }
 
