@@ -8,7 +8,8 @@ import { Gatherings } from "./gatherings.ts"
 import { Watched } from "./watched.ts"
 import type { Worker } from "./worker.ts"
 
-const mostPerClaim = 3000
+/** Twice this is no clear gain, and in some runs made Node grow its heap by 60 MB. */
+const mostPerClaim = 1500
 
 /** The jobs that a Dispatcher has claimed and not started, and the arithmetic of what to claim and start next. */
 export class ClaimedJobs extends Watched {
