@@ -64,11 +64,8 @@ export class Lender {
     execute: (checkout: Checkout) => Effect.Effect<A, E, R>,
   ): Effect.Effect<A, E | SqlError, R> =>
     Effect.uninterruptibleMask((restore) => {
-      // The pool passes over a connection that has closed while it was idle, but a spare may be one. The driver then
-      // sends nothing and fails before any microtask has run, which is sooner than an answer could come.
       let mayHaveSent = false
       let endedUnsent = false
-      void Promise.resolve().then(() => (mayHaveSent = true))
 
       const runOn = (checkout: Checkout) =>
         Effect.withFiber((fiber) => {
@@ -90,6 +87,9 @@ export class Lender {
       const runFromPool = () => Effect.flatMap(this.#checkOut(restore), runOrRenew)
 
       if (this.#spare?.generation !== this.#monitor.generation) return runFromPool()
+      // The pool passes over a connection that has closed while it was idle, but a spare may be one. The driver then
+      // sends nothing and fails before any microtask has run, which is sooner than an answer could come.
+      void Promise.resolve().then(() => (mayHaveSent = true))
       return Effect.catchIf(runOrRenew(this.#takeSpare()!), () => endedUnsent, runFromPool)
     })
 
