@@ -4,10 +4,10 @@ import { spawnSync } from "node:child_process"
 import { randomBytes } from "node:crypto"
 import { existsSync } from "node:fs"
 import pg from "pg"
-import { startPgBouncer } from "../../../bench/chaos/pgbouncer.ts"
 import { Database } from "../../../src/index.ts"
 import { Plugins } from "../../../src/jobs/plugins/index.ts"
 import { freshPostgresUrl, hasPostgres, migratedPostgresUrl } from "../../support/databases.ts"
+import { ownPgBouncer } from "../../services/database/support.ts"
 import { engine, rows, runByHand } from "./engine.ts"
 import { plugin, pluginRunning } from "./packages.ts"
 
@@ -66,10 +66,7 @@ it.effect.skipIf(!hasPostgres)("a plugin installs where the role may not create 
 const behindPgBouncer = Layer.unwrap(
   Effect.gen(function* () {
     const url = new URL(yield* migratedPostgresUrl)
-    const { port } = yield* Effect.acquireRelease(
-      Effect.promise(() => startPgBouncer(Number(url.port), ["server_round_robin = 1"])),
-      ({ stop }) => Effect.sync(stop),
-    )
+    const { port } = yield* ownPgBouncer(Number(url.port), ["server_round_robin = 1"])
     url.port = String(port)
     const clients = yield* Effect.replicateEffect(connected(url.href), 3)
     for (const statement of ["begin", "commit"]) {

@@ -3,13 +3,12 @@ import { describe, expect, it } from "@effect/vitest"
 import { Clock, Effect, Layer } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
 import { TestClock } from "effect/testing"
-import { startPgBouncer } from "../../../bench/chaos/pgbouncer.ts"
 import { Database, Doctor, type DoctorReport, Engine, Job } from "../../../src/index.ts"
 import { call, startServer } from "../../support/api.ts"
 import { makeProject } from "../../support/binary.ts"
 import { embedded, freshPostgresUrl, hasPostgres, migratedPostgresUrl } from "../../support/databases.ts"
 import { hasPgBouncer } from "../../support/postgres-server.ts"
-import { connectTo, nameOf, newRole, ownServer, withPort } from "./support.ts"
+import { connectTo, nameOf, newRole, ownPgBouncer, ownServer, withPort } from "./support.ts"
 
 const Work = Job.make("work")
 const works = Work.toLayer(() => Effect.void)
@@ -85,10 +84,7 @@ describe.skipIf(!hasPostgres)("the doctor", () => {
     () =>
       Effect.gen(function* () {
         const server = yield* ownServer()
-        const bouncer = yield* Effect.acquireRelease(
-          Effect.promise(() => startPgBouncer(server.port)),
-          ({ stop }) => Effect.sync(stop),
-        )
+        const bouncer = yield* ownPgBouncer(server.port)
         yield* (yield* connectTo(server.url))`alter role postgres set default_transaction_isolation = 'serializable'`
         const direct = yield* examine(server.url)
         expect([direct.ok, direct.findings.map(({ code }) => code)]).toEqual([

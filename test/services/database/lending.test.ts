@@ -2,11 +2,10 @@ import { PgClient } from "@effect/sql-pg"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer, Queue, Redacted } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { startPgBouncer } from "../../../bench/chaos/pgbouncer.ts"
 import { Database, Engine, Job } from "../../../src/index.ts"
 import { hasPostgres, migratedPostgresUrl } from "../../support/databases.ts"
 import { hasPgBouncer } from "../../support/postgres-server.ts"
-import { connectTo, ownServer, until, withPort } from "./support.ts"
+import { connectTo, ownPgBouncer, ownServer, until, withPort } from "./support.ts"
 
 const Work = Job.make("work")
 
@@ -92,10 +91,7 @@ describe.skipIf(!hasPostgres).concurrent("a pool's spare connection", () => {
   it.live.skipIf(!hasPgBouncer)("prepares nothing behind a pooler", () =>
     Effect.gen(function* () {
       const server = yield* ownServer()
-      const bouncer = yield* Effect.acquireRelease(
-        Effect.promise(() => startPgBouncer(server.port)),
-        ({ stop }) => Effect.sync(stop),
-      )
+      const bouncer = yield* ownPgBouncer(server.port)
       const client = yield* clientOn(withPort(server.url, bouncer.port))
       expect(yield* Effect.provide(preparedAfterEnqueues, client)).toEqual([])
     }),

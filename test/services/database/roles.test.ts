@@ -3,11 +3,10 @@ import { PgClient } from "@effect/sql-pg"
 import { describe, expect, it } from "@effect/vitest"
 import { Effect, Layer, Redacted } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
-import { startPgBouncer } from "../../../bench/chaos/pgbouncer.ts"
 import { Database, Engine, Job, Jobs, Migrations } from "../../../src/index.ts"
 import { freshPostgresUrl, hasPostgres, migratedPostgresUrl } from "../../support/databases.ts"
 import { hasPgBouncer } from "../../support/postgres-server.ts"
-import { connectTo, nameOf, newRole, ownServer, until, withPort } from "./support.ts"
+import { connectTo, nameOf, newRole, ownPgBouncer, ownServer, until, withPort } from "./support.ts"
 
 const Work = Job.make("work")
 
@@ -65,10 +64,7 @@ describe.skipIf(!hasPostgres)("a database's defaults", () => {
     () =>
       Effect.gen(function* () {
         const server = yield* ownServer()
-        const bouncer = yield* Effect.acquireRelease(
-          Effect.promise(() => startPgBouncer(server.port)),
-          ({ stop }) => Effect.sync(stop),
-        )
+        const bouncer = yield* ownPgBouncer(server.port)
         const operator = yield* connectTo(server.url)
         const change = (setting: string) => operator.unsafe(`alter role postgres in database postgres set ${setting}`)
         const endSessions = operator`select pg_terminate_backend(pid, 5000) from pg_stat_activity

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto"
 import { Context, Effect, Layer, Schedule } from "effect"
 import { SqlClient } from "effect/sql/SqlClient"
+import { startPgBouncer } from "../../../bench/chaos/pgbouncer.ts"
 import { startProxy } from "../../../bench/chaos/proxy.ts"
 import { Database } from "../../../src/index.ts"
 import { type PostgresServer, startPostgres } from "../../support/postgres-server.ts"
@@ -17,6 +18,12 @@ export const connectTo = (url: string, maxConnections = 1) =>
 
 export const ownServer = (start: () => Promise<PostgresServer> = startPostgres) =>
   Effect.acquireRelease(Effect.promise(start), (server) => Effect.promise(() => server.stop()))
+
+export const ownPgBouncer = (...options: Parameters<typeof startPgBouncer>) =>
+  Effect.acquireRelease(
+    Effect.promise(() => startPgBouncer(...options)),
+    ({ stop }) => Effect.sync(stop),
+  )
 
 export const withPort = (url: string, port: number) => Object.assign(new URL(url), { port }).href
 
